@@ -1,0 +1,1 @@
+//! Dedicated algorithms in plain Rust. They share no code with the models.

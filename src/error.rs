@@ -1,0 +1,69 @@
+//! Why a command could not give a result.
+
+use std::fmt;
+use std::path::Path;
+
+/// The three ways to end without a verdict; each has its own exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// Bad usage, model or input.
+    Input,
+    /// A time limit or an interrupt ended the work.
+    Undecided,
+    /// Two parts of Gainsay disagree.
+    Contradiction,
+}
+
+/// An error whose text names its file, line and cause, ready to show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    cause: Cause,
+    message: String,
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        Self {
+            cause: Cause::Input,
+            message: message.into(),
+        }
+    }
+
+    pub(crate) fn undecided(message: impl Into<String>) -> Self {
+        Self {
+            cause: Cause::Undecided,
+            message: message.into(),
+        }
+    }
+
+    pub(crate) fn contradiction(message: impl Into<String>) -> Self {
+        Self {
+            cause: Cause::Contradiction,
+            message: message.into(),
+        }
+    }
+
+    pub(crate) fn io(path: &Path, error: std::io::Error) -> Self {
+        Self::input(format!("{}: {error}", path.display()))
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        self.cause
+    }
+
+    /// The same error with a further line of explanation.
+    pub(crate) fn note(mut self, note: impl fmt::Display) -> Self {
+        self.message = format!("{}\n{note}", self.message);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,1 @@
+//! MiniZinc text to IR; the only place that knows MiniZinc.

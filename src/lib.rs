@@ -1,0 +1,17 @@
+//! A verification workbench for combinatorial problems stated in MiniZinc.
+
+pub mod algorithms;
+
+mod candidate;
+
+mod deadline;
+mod error;
+mod source;
+
+mod ir;
+
+mod lang;
+
+mod problem;
+
+pub use error::Error;

@@ -1,0 +1,1 @@
+//! A problem: its manifest, instances, claims and text formats.
