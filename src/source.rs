@@ -71,8 +71,8 @@ impl Source {
                 .collect::<String>()
         };
         let text = match bytes[..] {
-            [0xff, 0xfe, ..] | [1.., 0, ..] => utf16(u16::from_le_bytes),
-            [0xfe, 0xff, ..] | [0, 1.., ..] => utf16(u16::from_be_bytes),
+            [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(u16::from_le_bytes),
+            [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(u16::from_be_bytes),
             _ => String::from_utf8(bytes)
                 .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
         };
