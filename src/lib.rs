@@ -4,6 +4,8 @@ pub mod algorithms;
 
 mod candidate;
 
+mod certificate;
+
 mod deadline;
 mod error;
 mod source;

@@ -1,0 +1,240 @@
+//! A grid of bits, 64 to a word, so that algorithms handle a word of cells at a time.
+//!
+//! Invariant: each row starts a new word, column 0 is the lowest bit, and the bits past the
+//! last column are zero. A grid of up to eight words needs no allocation.
+
+use std::fmt;
+
+use smallvec::{SmallVec, smallvec};
+
+/// The cells of a word that lie in even columns.
+pub(super) const EVEN_COLUMNS: u64 = 0x5555_5555_5555_5555;
+
+const LOW_BITS: u64 = 0x0101_0101_0101_0101;
+
+/// A rectangle of booleans. Rows and columns count from 0.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct BitGrid {
+    height: usize,
+    width: usize,
+    words: SmallVec<[u64; 8]>,
+}
+
+impl BitGrid {
+    /// A grid with every cell false.
+    #[inline]
+    pub fn new(height: usize, width: usize) -> Self {
+        Self {
+            height,
+            width,
+            words: smallvec![0; height.saturating_mul(width.div_ceil(64))],
+        }
+    }
+
+    /// A grid whose cells are `cell(row, column)`, asked in reading order.
+    pub fn from_fn(
+        height: usize,
+        width: usize,
+        mut cell: impl FnMut(usize, usize) -> bool,
+    ) -> Self {
+        let mut grid = Self::new(height, width);
+        for row in 0..height {
+            let words = grid.row_mut(row);
+            for column in 0..width {
+                words[column / 64] |= u64::from(cell(row, column)) << (column % 64);
+            }
+        }
+        grid
+    }
+
+    /// A grid from one byte per cell in reading order; a byte other than 0 is true.
+    ///
+    /// # Panics
+    /// If there are not `height * width` bytes.
+    pub fn from_bytes(height: usize, width: usize, cells: &[u8]) -> Self {
+        assert_eq!(Some(cells.len()), height.checked_mul(width));
+        let mut grid = Self::new(height, width);
+        for row in 0..height {
+            let (whole, rest) = cells[row * width..][..width].as_chunks::<64>();
+            let words = grid.row_mut(row);
+            for (word, bytes) in words.iter_mut().zip(whole) {
+                *word = pack(bytes);
+            }
+            if let Some(word) = words.get_mut(whole.len()) {
+                *word = pack(rest);
+            }
+        }
+        grid
+    }
+
+    /// One byte per cell in reading order, 0 or 1.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        // Eight cells are written at once; the spare ones are overwritten by the next row.
+        let mut cells = Vec::with_capacity(self.height * self.width + 8);
+        for row in 0..self.height {
+            let words = self.row(row);
+            cells.extend((0..self.width.div_ceil(8)).flat_map(|index| {
+                let byte = (words[index / 8] >> (index % 8 * 8)) & 0xff;
+                nonzero_bytes((byte * LOW_BITS) & 0x8040_2010_0804_0201).to_le_bytes()
+            }));
+            cells.truncate((row + 1) * self.width);
+        }
+        cells
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn height(&self) -> usize {
+        self.height
+    }
+
+    /// The number of columns.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// One cell.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[inline]
+    pub fn get(&self, row: usize, column: usize) -> bool {
+        (self.words[self.word_of(row, column)] >> (column % 64)) & 1 == 1
+    }
+
+    /// Changes one cell.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[inline]
+    pub fn set(&mut self, row: usize, column: usize, value: bool) {
+        let index = self.word_of(row, column);
+        let word = &mut self.words[index];
+        *word = (*word & !(1 << (column % 64))) | (u64::from(value) << (column % 64));
+    }
+
+    pub(crate) fn count_ones(&self) -> usize {
+        let counts = self.words.iter().map(|word| word.count_ones() as usize);
+        counts.sum()
+    }
+
+    #[inline]
+    pub(super) fn row(&self, row: usize) -> &[u64] {
+        let stride = self.width.div_ceil(64);
+        &self.words[row * stride..][..stride]
+    }
+
+    /// The caller keeps the bits past the last column zero.
+    #[inline]
+    pub(super) fn row_mut(&mut self, row: usize) -> &mut [u64] {
+        let stride = self.width.div_ceil(64);
+        &mut self.words[row * stride..][..stride]
+    }
+
+    #[inline]
+    fn word_of(&self, row: usize, column: usize) -> usize {
+        assert!(row < self.height && column < self.width, "no such cell");
+        row * self.width.div_ceil(64) + column / 64
+    }
+}
+
+/// Rows of `#` and `.`, with `/` between them.
+impl fmt::Debug for BitGrid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for row in 0..self.height {
+            f.write_str(if row == 0 { "" } else { "/" })?;
+            for column in 0..self.width {
+                f.write_str(if self.get(row, column) { "#" } else { "." })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Turns each nonzero byte into 1.
+#[inline]
+fn nonzero_bytes(bytes: u64) -> u64 {
+    let low_seven = 0x7f * LOW_BITS;
+    ((((bytes & low_seven) + low_seven) | bytes) >> 7) & LOW_BITS
+}
+
+/// Up to 64 cells as one word.
+#[inline]
+fn pack(cells: &[u8]) -> u64 {
+    let (groups, rest) = cells.as_chunks::<8>();
+    let mut word = 0;
+    for &cell in rest.iter().rev() {
+        word = (word << 1) | u64::from(cell != 0);
+    }
+    for &group in groups.iter().rev() {
+        // The product gathers the eight low bits in its top byte.
+        let gathered = nonzero_bytes(u64::from_le_bytes(group)).wrapping_mul(0x0102_0408_1020_4080);
+        word = (word << 8) | (gathered >> 56);
+    }
+    word
+}
+
+/// The positions of a word's set bits, lowest first.
+#[inline]
+pub(super) fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lowest = (word != 0).then(|| word.trailing_zeros())?;
+        word &= word - 1;
+        Some(lowest)
+    })
+}
+
+#[cfg(test)]
+impl BitGrid {
+    /// Rows with `/` between them; the cells in `on` are true.
+    pub(crate) fn parse(text: &str, on: &str) -> Self {
+        let rows: Vec<&[u8]> = text.split('/').map(str::as_bytes).collect();
+        Self::from_fn(rows.len(), rows[0].len(), |row, column| {
+            on.as_bytes().contains(&rows[row][column])
+        })
+    }
+
+    /// Every grid of this shape.
+    pub(crate) fn every(height: usize, width: usize) -> impl Iterator<Item = Self> {
+        (0..1_u32 << (height * width)).map(move |bits| {
+            Self::from_fn(height, width, |row, column| {
+                (bits >> (row * width + column)) & 1 == 1
+            })
+        })
+    }
+
+    pub(crate) fn random(height: usize, width: usize, density: f64, seed: u64) -> Self {
+        use rand::{Rng, SeedableRng};
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
+        Self::from_fn(height, width, |_, _| rng.random_bool(density))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_and_cells_agree_at_every_width() {
+        for width in 0..200 {
+            let grid = BitGrid::random(3, width, 0.5, width as u64);
+            let cells: Vec<u8> = itertools::iproduct!(0..3, 0..width)
+                .map(|(row, column)| u8::from(grid.get(row, column)))
+                .collect();
+            assert_eq!(grid.to_bytes(), cells);
+            for on in [1, 2, 128, 255] {
+                let scaled: Vec<u8> = cells.iter().map(|cell| cell * on).collect();
+                assert_eq!(BitGrid::from_bytes(3, width, &scaled), grid);
+            }
+        }
+    }
+
+    #[test]
+    fn setting_a_cell_changes_no_other() {
+        let mut grid = BitGrid::parse("#.#/.#.", "#");
+        grid.set(0, 0, false);
+        grid.set(1, 2, true);
+        assert_eq!(format!("{grid:?}"), "..#/.##");
+    }
+}

@@ -1,0 +1,3 @@
+//! Evidence and its checker.
+
+pub mod dedicated;
