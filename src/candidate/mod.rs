@@ -1,1 +1,6 @@
 //! Things under test.
+
+pub mod build;
+mod group;
+mod java;
+pub mod process;

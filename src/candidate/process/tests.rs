@@ -1,0 +1,193 @@
+use std::process::Command;
+
+use super::*;
+
+const ROOMY: Limits = Limits {
+    time: Duration::from_secs(60),
+    memory_bytes: 1 << 30,
+    output_bytes: 4 << 20,
+};
+
+const BRIEF: Limits = Limits {
+    time: Duration::from_millis(300),
+    ..ROOMY
+};
+
+fn shell(script: &str) -> Invocation {
+    Invocation::command(&["sh", "-c", script].map(String::from)).unwrap()
+}
+
+/// Runs a script, and asserts that no process of its group is left.
+fn run_until(script: &str, input: &[u8], limits: &Limits, deadline: Deadline) -> Run {
+    let mut run = run(
+        &shell(&format!("echo $$ >&2; {script}")),
+        input,
+        limits,
+        deadline,
+    )
+    .unwrap();
+    let first_line = run.stderr.iter().position(|&byte| byte == b'\n').unwrap();
+    let group = String::from_utf8(run.stderr.drain(..=first_line).collect()).unwrap();
+
+    let processes = Command::new("ps")
+        .args(["-A", "-o", "pgid=,stat=,pid="])
+        .output()
+        .unwrap();
+    assert!(processes.status.success());
+    for line in String::from_utf8(processes.stdout).unwrap().lines() {
+        let fields: Vec<&str> = line.split_whitespace().collect();
+        let is_orphan_zombie = fields[1].starts_with('Z') && fields[2] != fields[0];
+        assert!(
+            fields[0] != group.trim() || is_orphan_zombie,
+            "left behind: {line}"
+        );
+    }
+    run
+}
+
+fn run_script(script: &str, input: &[u8], limits: &Limits) -> Run {
+    run_until(script, input, limits, Deadline::NEVER)
+}
+
+#[test]
+fn input_larger_than_a_pipe_comes_back_whole() {
+    for length in [0, 5, 3 << 20] {
+        let input: Vec<u8> = (0..length).map(|index| (index % 251) as u8).collect();
+        let run = run_script(
+            "cat",
+            &input,
+            &Limits {
+                output_bytes: length,
+                ..ROOMY
+            },
+        );
+        assert_eq!(run.ending, Ending::Exited(0));
+        assert!(run.stdout == input);
+    }
+}
+
+#[test]
+fn a_crash_keeps_its_signal_or_code_and_its_last_words() {
+    let run = run_script("echo oops >&2; kill -SEGV $$", b"", &ROOMY);
+    assert_eq!(run.ending, Ending::Signaled(libc::SIGSEGV));
+    assert!(run.ending.to_string().starts_with("was killed by SIGSEGV"));
+    assert_eq!(run.stderr, b"oops\n");
+    assert_eq!(run_script("exit 3", b"", &ROOMY).ending, Ending::Exited(3));
+}
+
+#[test]
+fn a_hang_times_out_however_it_resists() {
+    for script in [
+        "sleep 600",
+        "exec >&- 2>&-; sleep 600",
+        "kill -STOP $$",
+        "trap '' TERM; sleep 600 & sleep 600",
+        "(trap '' TERM; sleep 600) & wait",
+    ] {
+        assert_eq!(
+            run_script(script, b"", &BRIEF).ending,
+            Ending::TimedOut,
+            "{script}"
+        );
+    }
+}
+
+#[test]
+fn a_grandchild_that_keeps_the_pipes_does_not_outlive_the_program() {
+    let run = run_script("trap '' TERM; sleep 600 & echo done", b"", &ROOMY);
+    assert_eq!(
+        (run.ending, &run.stdout[..]),
+        (Ending::Exited(0), &b"done\n"[..])
+    );
+}
+
+#[test]
+fn a_program_need_not_read_its_input() {
+    let input = vec![b'x'; 3 << 20];
+    assert_eq!(
+        run_script("exec <&-; sleep 0.05; echo no", &input, &ROOMY).stdout,
+        b"no\n"
+    );
+    assert_eq!(
+        run_script("sleep 600", &input, &BRIEF).ending,
+        Ending::TimedOut
+    );
+}
+
+#[test]
+fn a_flood_is_cut_at_the_limit() {
+    let run = run_script("yes", b"", &ROOMY);
+    assert_eq!(
+        (run.ending, run.stdout.len()),
+        (Ending::Flooded, ROOMY.output_bytes)
+    );
+}
+
+#[test]
+fn a_long_standard_error_keeps_both_ends() {
+    let run = run_script(
+        "(echo first; yes | head -n 2000000; echo last) >&2",
+        b"",
+        &ROOMY,
+    );
+    assert_eq!(run.ending, Ending::Exited(0));
+    assert!(run.stderr.starts_with(b"first\n") && run.stderr.ends_with(b"last\n"));
+    assert!(run.stderr.len() < 3 * STDERR_END_BYTES);
+    assert_eq!(run_script("yes >&2", b"", &BRIEF).ending, Ending::TimedOut);
+}
+
+#[test]
+fn a_memory_hog_is_caught_also_as_a_grandchild() {
+    let hog = r#"awk 'BEGIN { s = "x"; for (i = 0; i < 27; i++) s = s s; system("sleep 600") }'"#;
+    let limits = Limits {
+        memory_bytes: 32 << 20,
+        ..ROOMY
+    };
+    assert_eq!(
+        run_script(&format!("exec {hog}"), b"", &limits).ending,
+        Ending::OutOfMemory
+    );
+    if cfg!(target_os = "linux") {
+        assert_eq!(
+            run_script(&format!("{hog}; true"), b"", &limits).ending,
+            Ending::OutOfMemory
+        );
+    }
+}
+
+#[test]
+fn the_callers_deadline_is_not_the_programs_fault() {
+    let run = run_until("sleep 600", b"", &ROOMY, Deadline::after(BRIEF.time));
+    assert_eq!(run.ending, Ending::Stopped);
+}
+
+#[test]
+fn concurrent_runs_keep_their_own_pipes() {
+    let cat = Invocation::command(&["cat".into()]).unwrap();
+    std::thread::scope(|scope| {
+        for thread in 0..4 {
+            let cat = &cat;
+            scope.spawn(move || {
+                for input in (0..50).map(|round| format!("{thread} {round}").into_bytes()) {
+                    assert_eq!(
+                        run(cat, &input, &ROOMY, Deadline::NEVER).unwrap().stdout,
+                        input
+                    );
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn an_executable_that_has_vanished_is_an_error() {
+    let mut vanished = shell("true");
+    vanished.program = "/no/such/program".into();
+    let error = run(&vanished, b"", &ROOMY, Deadline::NEVER)
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.starts_with("cannot run /no/such/program: No such file"),
+        "{error}"
+    );
+}
