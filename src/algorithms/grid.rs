@@ -69,15 +69,16 @@ impl BitGrid {
 
     /// One byte per cell in reading order, 0 or 1.
     pub fn to_bytes(&self) -> Vec<u8> {
-        // Eight cells are written at once; the spare ones are overwritten by the next row.
-        let mut cells = Vec::with_capacity(self.height * self.width + 8);
+        let mut cells = vec![0; self.height * self.width];
         for row in 0..self.height {
+            let (whole, rest) = cells[row * self.width..][..self.width].as_chunks_mut::<64>();
             let words = self.row(row);
-            cells.extend((0..self.width.div_ceil(8)).flat_map(|index| {
-                let byte = (words[index / 8] >> (index % 8 * 8)) & 0xff;
-                nonzero_bytes((byte * LOW_BITS) & 0x8040_2010_0804_0201).to_le_bytes()
-            }));
-            cells.truncate((row + 1) * self.width);
+            for (bytes, &word) in whole.iter_mut().zip(words) {
+                unpack(word, bytes);
+            }
+            if let Some(&word) = words.get(whole.len()) {
+                unpack(word, rest);
+            }
         }
         cells
     }
@@ -173,6 +174,21 @@ fn pack(cells: &[u8]) -> u64 {
         word = (word << 8) | (gathered >> 56);
     }
     word
+}
+
+/// One word as up to 64 cells.
+#[inline]
+fn unpack(mut word: u64, cells: &mut [u8]) {
+    let (groups, rest) = cells.as_chunks_mut::<8>();
+    for group in groups {
+        // Each byte gets a copy of the eight bits, and keeps its own.
+        *group = nonzero_bytes(((word & 0xff) * LOW_BITS) & 0x8040_2010_0804_0201).to_le_bytes();
+        word >>= 8;
+    }
+    for cell in rest {
+        *cell = (word & 1) as u8;
+        word >>= 1;
+    }
 }
 
 /// The positions of a word's set bits, lowest first.

@@ -3,6 +3,7 @@
 //! Invariant: every alternative before the current one has failed, so a search that runs out of
 //! them has covered its space. A stop on request is an outcome of its own.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::variants::Partial;
@@ -136,9 +137,7 @@ pub(crate) fn highest_pair_with_any_ties(
         if seen.len() == MOST_REMEMBERED {
             seen.clear();
         }
-        if is_realizable(&partial.rows_left, &partial.cols_left)
-            && seen.insert(partial.board.clone())
-        {
+        if may_be_completed(partial) && seen.insert(partial.board.clone()) {
             waiting.extend(
                 highest_pairs(partial)
                     .into_iter()
@@ -157,11 +156,25 @@ pub(crate) fn highest_pair_with_any_ties(
     })
 }
 
-fn highest_pairs(partial: &Partial) -> Vec<(usize, usize)> {
-    use itertools::Itertools;
+fn open_squares(partial: &Partial) -> impl Iterator<Item = (usize, usize)> {
     let (rows, cols) = (&partial.rows_left, &partial.cols_left);
     itertools::iproduct!(0..rows.len(), 0..cols.len())
         .filter(|&(row, column)| rows[row] > 0 && cols[column] > 0)
         .filter(|&(row, column)| !partial.board.get(row, column))
-        .max_set_by_key(|&(row, column)| rows[row] + cols[column])
+}
+
+fn highest_pairs(partial: &Partial) -> Vec<(usize, usize)> {
+    open_squares(partial)
+        .max_set_by_key(|&(row, column)| partial.rows_left[row] + partial.cols_left[column])
+}
+
+/// False only at a dead end: what is left has no board, or a line has too few open squares.
+fn may_be_completed(partial: &Partial) -> bool {
+    let (mut rows, mut cols) = (partial.rows_left.clone(), partial.cols_left.clone());
+    for (row, column) in open_squares(partial) {
+        rows[row] = rows[row].saturating_sub(1);
+        cols[column] = cols[column].saturating_sub(1);
+    }
+    rows.iter().chain(&cols).all(|&short| short == 0)
+        && is_realizable(&partial.rows_left, &partial.cols_left)
 }

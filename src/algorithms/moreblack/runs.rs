@@ -6,11 +6,13 @@
 //!
 //! A square is *even* when its row plus its column is.
 
-use smallvec::SmallVec;
+use std::hint::select_unpredictable;
+
+use smallvec::{SmallVec, smallvec};
 
 use crate::algorithms::grid::{BitGrid, EVEN_COLUMNS, set_bits};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Run {
     parent: u32,
     /// Even squares minus odd ones. Painting replaces it by 1 if the even ones are black, else 0.
@@ -22,12 +24,23 @@ struct Run {
 pub(super) fn paint(board: &BitGrid, first_is_black: impl Fn(i32) -> bool) -> BitGrid {
     let cells = board.height() * board.width();
     assert!(i32::try_from(cells).is_ok(), "the board is too large");
-    let mut runs = measure(board);
+    let count: u32 = (0..board.height())
+        .map(|row| count_runs(board.row(row)))
+        .sum();
+    let mut runs: SmallVec<[Run; 16]> = smallvec![Run::default(); count as usize];
     let runs = runs.as_mut_slice();
-    connect(board, runs);
+    let (mut upper_first, mut first) = (0, 0);
+    for row in 0..board.height() {
+        let next = measure(board, row, runs, first);
+        if row > 0 {
+            let firsts = [upper_first as u32, first as u32];
+            connect([board.row(row - 1), board.row(row)], firsts, runs);
+        }
+        (upper_first, first) = (first, next);
+    }
     for index in (0..runs.len()).rev() {
         let Run { parent, lead } = runs[index];
-        runs[parent as usize].lead += if parent as usize == index { 0 } else { lead };
+        runs[parent as usize].lead += select_unpredictable(parent as usize == index, 0, lead);
     }
 
     let mut black = BitGrid::new(board.height(), board.width());
@@ -41,9 +54,9 @@ pub(super) fn paint(board: &BitGrid, first_is_black: impl Fn(i32) -> bool) -> Bi
                 let parent = runs[index].parent as usize;
                 let lead = runs[parent].lead;
                 let first_is_even = (even_squares >> bit) & 1 == 1;
-                let as_root =
-                    first_is_black(if first_is_even { lead } else { -lead }) == first_is_even;
-                let even_is_black = if parent == index { as_root } else { lead == 1 };
+                let as_root = first_is_black(select_unpredictable(first_is_even, lead, -lead))
+                    == first_is_even;
+                let even_is_black = select_unpredictable(parent == index, as_root, lead == 1);
                 runs[index].lead = i32::from(even_is_black);
                 chosen_starts |= u64::from(even_is_black) << bit;
                 index += 1;
@@ -76,76 +89,69 @@ impl Edge {
     }
 }
 
-/// Every run, alone in its component.
-fn measure(board: &BitGrid) -> SmallVec<[Run; 16]> {
-    let mut runs = SmallVec::<[Run; 16]>::new();
-    for row in 0..board.height() {
-        // Left of column c, even columns outnumber odd ones by c % 2.
-        let sign = if row % 2 == 0 { 1 } else { -1 };
-        let lead_before = |bit: u32| sign * (bit % 2) as i32;
-        let mut edge = Edge::default();
-        let mut open = runs.len();
-        for &word in board.row(row) {
-            let left = edge.shift(word);
-            for bit in set_bits(word & !left) {
-                runs.push(Run {
-                    parent: runs.len() as u32,
-                    lead: -lead_before(bit),
-                });
-            }
-            let runs = runs.as_mut_slice();
-            for bit in set_bits(left & !word) {
-                runs[open].lead += lead_before(bit);
-                open += 1;
-            }
-        }
-    }
-    runs
-}
-
-/// Unites the runs that touch in consecutive rows.
-fn connect(board: &BitGrid, runs: &mut [Run]) {
-    if board.height() == 0 {
-        return;
-    }
+fn count_runs(row: &[u64]) -> u32 {
     let mut edge = Edge::default();
-    let first_row = board.row(0).iter();
-    let mut lower_runs: u32 = first_row.map(|&word| edge.starts(word).count_ones()).sum();
-    let mut upper_runs = 0;
-    for row in 1..board.height() {
-        let [mut upper_edge, mut lower_edge, mut shared_edge] = <[Edge; 3]>::default();
-        for (&upper, &lower) in board.row(row - 1).iter().zip(board.row(row)) {
-            let upper_starts = upper_edge.starts(upper);
-            let lower_starts = lower_edge.starts(lower);
-            for bit in set_bits(shared_edge.starts(upper & lower)) {
-                let so_far = u64::MAX >> (63 - bit);
-                unite(
-                    runs,
-                    upper_runs + (upper_starts & so_far).count_ones() - 1,
-                    lower_runs + (lower_starts & so_far).count_ones() - 1,
-                );
-            }
-            upper_runs += upper_starts.count_ones();
-            lower_runs += lower_starts.count_ones();
+    row.iter().map(|&word| edge.starts(word).count_ones()).sum()
+}
+
+/// Makes each run of a row a component of its own, and returns the number of the next run.
+fn measure(board: &BitGrid, row: usize, runs: &mut [Run], first: usize) -> usize {
+    // Left of column c, even columns outnumber odd ones by c % 2.
+    let sign = if row % 2 == 0 { 1 } else { -1 };
+    let lead_before = |bit: u32| sign * (bit % 2) as i32;
+    let mut edge = Edge::default();
+    let (mut started, mut ended) = (first, first);
+    for &word in board.row(row) {
+        let left = edge.shift(word);
+        for bit in set_bits(word & !left) {
+            runs[started] = Run {
+                parent: started as u32,
+                lead: -lead_before(bit),
+            };
+            started += 1;
         }
+        for bit in set_bits(left & !word) {
+            runs[ended].lead += lead_before(bit);
+            ended += 1;
+        }
+    }
+    started
+}
+
+/// Unites the runs that touch in two consecutive rows, given each row's first run.
+fn connect(rows: [&[u64]; 2], [mut upper_runs, mut lower_runs]: [u32; 2], runs: &mut [Run]) {
+    let [mut upper_edge, mut lower_edge, mut shared_edge] = <[Edge; 3]>::default();
+    let (mut previous_lower, mut previous_root) = (u32::MAX, 0);
+    for (&upper, &lower) in rows[0].iter().zip(rows[1]) {
+        let upper_starts = upper_edge.starts(upper);
+        let lower_starts = lower_edge.starts(lower);
+        for bit in set_bits(shared_edge.starts(upper & lower)) {
+            let so_far = u64::MAX >> (63 - bit);
+            let upper_run = upper_runs + (upper_starts & so_far).count_ones() - 1;
+            let lower_run = lower_runs + (lower_starts & so_far).count_ones() - 1;
+            // A lower run is its own root, unless the contact before this one was also its.
+            let lower_root =
+                select_unpredictable(lower_run == previous_lower, previous_root, lower_run);
+            let upper_root = root(runs, upper_run);
+            (previous_lower, previous_root) = (lower_run, upper_root.min(lower_root));
+            runs[upper_root.max(lower_root) as usize].parent = previous_root;
+        }
+        upper_runs += upper_starts.count_ones();
+        lower_runs += lower_starts.count_ones();
     }
 }
 
-#[inline]
-fn unite(runs: &mut [Run], one: u32, other: u32) {
-    let (one, other) = (root(runs, one), root(runs, other));
-    runs[one.max(other) as usize].parent = one.min(other);
-}
-
+/// Three steps nearly always reach the root, and taking them blindly spares a branch that no
+/// processor can predict.
 #[inline]
 fn root(runs: &mut [Run], mut run: u32) -> u32 {
     loop {
         let parent = runs[run as usize].parent;
-        let grandparent = runs[parent as usize].parent;
-        if parent == grandparent {
-            return parent;
+        let ancestor = runs[runs[parent as usize].parent as usize].parent;
+        runs[run as usize].parent = ancestor;
+        if runs[ancestor as usize].parent == ancestor {
+            return ancestor;
         }
-        runs[run as usize].parent = grandparent;
-        run = grandparent;
+        run = ancestor;
     }
 }
