@@ -97,7 +97,7 @@ fn count_runs(row: &[u64]) -> u32 {
 /// Makes each run of a row a component of its own, and returns the number of the next run.
 fn measure(board: &BitGrid, row: usize, runs: &mut [Run], first: usize) -> usize {
     // Left of column c, even columns outnumber odd ones by c % 2.
-    let sign = if row % 2 == 0 { 1 } else { -1 };
+    let sign = if row.is_multiple_of(2) { 1 } else { -1 };
     let lead_before = |bit: u32| sign * (bit % 2) as i32;
     let mut edge = Edge::default();
     let (mut started, mut ended) = (first, first);
