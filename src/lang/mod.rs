@@ -1,1 +1,18 @@
 //! MiniZinc text to IR; the only place that knows MiniZinc.
+//!
+//! `syntax` reads text, `check` resolves it against the library (`builtins.mzn`, `globals.mzn`)
+//! into a `program`, and `lower` interprets that for the instances of one shape.
+
+mod check;
+mod data;
+mod lower;
+mod model;
+mod program;
+mod rule;
+mod syntax;
+mod types;
+
+pub use data::{Assignment, Datum, parse_data};
+pub use lower::{Binding, Frame, Known, Lowered};
+pub use model::{Base, Declaration, Expression, Model};
+pub use rule::{Parameter, Rule};

@@ -1,0 +1,23 @@
+//! The interpreter that turns a checked program into a graph.
+//!
+//! What is known is computed; what is not becomes a node. An undefined value is a condition that
+//! waits on a stack for the nearest Boolean context, or in a rule becomes a check of its own.
+
+mod arithmetic;
+mod array;
+mod bound;
+mod declare;
+mod evaluate;
+mod iterate;
+mod machine;
+mod model;
+mod native;
+mod precondition;
+mod rule;
+mod set;
+mod show;
+mod value;
+
+pub use declare::Frame;
+pub use machine::{Binding, Inputs, Known, Lowered, Machine};
+pub use value::Value;
