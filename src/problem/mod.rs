@@ -1,1 +1,136 @@
-//! A problem: its manifest, instances, claims and text formats.
+//! A problem: its model, its manifest, and the texts that its instances and answers are written in.
+
+mod alphabet;
+mod claim;
+mod cursor;
+mod datum;
+mod dzn;
+mod field;
+mod folder;
+mod format;
+mod instance;
+mod json;
+mod layout;
+mod manifest;
+mod read;
+mod template;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::error::{Error, Result};
+use crate::lang::Model;
+use crate::source::Source;
+
+pub use claim::{Answer, Claim, Statement};
+pub use folder::built_in_names;
+pub use format::Format;
+use manifest::Manifest;
+
+const MODEL: &str = "model.mzn";
+const MANIFEST: &str = "problem.toml";
+
+/// A problem's texts by relative path. No path leaves the problem's folder.
+pub type Files = BTreeMap<String, Source>;
+
+pub struct Problem {
+    /// The folder's name, or the stem of a bare model.
+    pub name: String,
+    pub built_in: bool,
+    pub title: Option<String>,
+    pub model: Model,
+    pub files: Files,
+    pub assumptions: Vec<String>,
+    /// The `[range]` entries as written. Each text is named by its file and line.
+    pub ranges: Vec<(String, Source)>,
+    formats: Vec<Format>,
+}
+
+impl Problem {
+    /// Builds a problem from stored texts, without touching the disk.
+    pub fn from_files(name: &str, files: Files, assumptions: &[String]) -> Result<Self> {
+        Self::assemble(name, files, assumptions, &mut |_| Ok(None))
+    }
+
+    /// `fetch` supplies the includes that `files` lacks; they are added to it.
+    fn assemble(
+        name: &str,
+        mut files: Files,
+        assumptions: &[String],
+        fetch: &mut dyn FnMut(&str) -> Result<Option<Source>>,
+    ) -> Result<Self> {
+        let main = files.get(MODEL).cloned();
+        let main = main.ok_or_else(|| Error::input(format!("{name}: there is no {MODEL}")))?;
+        let manifest_text = files.get(MANIFEST).cloned();
+        let manifest = Manifest::parse(manifest_text.unwrap_or_else(|| Source::new(MANIFEST, "")))?;
+        let mut include = |path: &str| {
+            let key = folder::include_key(path);
+            if !files.contains_key(&key) {
+                files.extend(fetch(path)?.map(|source| (key.clone(), source)));
+            }
+            Ok(files.get(&key).cloned())
+        };
+        let assumed = assumptions.iter().map(|text| Source::new("--assume", text));
+        let model = Model::parse(main, &mut include, manifest.tie_break(), assumed.collect())?;
+        Ok(Self {
+            name: name.to_owned(),
+            built_in: false,
+            title: manifest.title(),
+            ranges: manifest.ranges()?,
+            formats: Format::all(&manifest, &model)?,
+            assumptions: assumptions.to_vec(),
+            model,
+            files,
+        })
+    }
+
+    fn stems(&self, folder: &'static str, extension: &'static str) -> impl Iterator<Item = &str> {
+        let paths = self.files.keys();
+        paths.filter_map(move |path| path.strip_prefix(folder)?.strip_suffix(extension))
+    }
+
+    pub fn rule_names(&self) -> Vec<&str> {
+        self.stems("rules/", ".mzn").collect()
+    }
+
+    pub fn rule_source(&self, name: &str) -> Option<&Source> {
+        self.files.get(&format!("rules/{name}.mzn"))
+    }
+
+    /// Each sample's input, and its answer if it has one.
+    pub fn samples(&self) -> Vec<(&Source, Option<&Source>)> {
+        let file =
+            |stem: &str, extension: &str| self.files.get(&format!("samples/{stem}.{extension}"));
+        self.stems("samples/", ".in")
+            .filter_map(|stem| Some((file(stem, "in")?, file(stem, "ans"))))
+            .collect()
+    }
+
+    pub fn format_names(&self) -> Vec<&str> {
+        self.formats
+            .iter()
+            .map(|format| format.name.as_str())
+            .collect()
+    }
+
+    /// The format of this name. Without a name it is `default`, or `dzn` if there is none.
+    pub fn format(&self, name: Option<&str>) -> Result<&Format> {
+        let find = |name: &str| self.formats.iter().find(|format| format.name == name);
+        let found = match name {
+            None | Some(format::DEFAULT) => find(format::DEFAULT).or_else(|| find("dzn")),
+            Some(name) => find(name),
+        };
+        found.ok_or_else(|| {
+            Error::input(format!(
+                "{} has no format `{}`; its formats are {}",
+                self.name,
+                name.unwrap_or(format::DEFAULT),
+                self.format_names().iter().join(", ")
+            ))
+        })
+    }
+}

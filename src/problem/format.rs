@@ -1,0 +1,145 @@
+//! A format: the notation of a problem's input and of its output.
+
+use toml::Spanned;
+
+use super::field::{MAX_CASES, Side};
+use super::manifest::{FormatEntry, Manifest};
+use super::template::{Literal, Template};
+use crate::error::Result;
+use crate::lang::Model;
+
+pub const DEFAULT: &str = "default";
+pub const IMPOSSIBLE: &str = "impossible";
+
+#[derive(Clone, Debug)]
+pub enum Notation {
+    Template(Template),
+    Dzn,
+    Json,
+}
+
+#[derive(Clone, Debug)]
+pub struct Format {
+    pub name: String,
+    /// The input starts with a count of cases. This many at most are packed into one run.
+    pub cases: Option<usize>,
+    pub(super) input: Notation,
+    pub(super) output: Notation,
+    pub(super) impossible: Literal,
+    shown_variables: Vec<usize>,
+    shows_objective: bool,
+}
+
+impl Format {
+    /// The variables that an output needs the values of, in declaration order.
+    pub fn shown_variables(&self) -> Vec<usize> {
+        self.shown_variables.clone()
+    }
+
+    pub fn shows_objective(&self) -> bool {
+        self.shows_objective
+    }
+
+    /// The manifest's formats, `default` first, then `dzn` and `json`.
+    pub(super) fn all(manifest: &Manifest, model: &Model) -> Result<Vec<Self>> {
+        let mut entries: Vec<_> = manifest.formats().collect();
+        entries.sort_by_key(|(name, _)| name.get_ref() != DEFAULT);
+        let default = entries
+            .first()
+            .filter(|(name, _)| name.get_ref() == DEFAULT);
+        let default = default.map(|&(_, entry)| entry);
+        let mut formats = Vec::new();
+        for (name, entry) in entries {
+            if ["dzn", "json"].contains(&name.get_ref().as_str()) {
+                return Err(
+                    manifest.error(name, "every problem has this format; choose another name")
+                );
+            }
+            formats.push(Self::declared(
+                name.get_ref(),
+                entry,
+                default,
+                manifest,
+                model,
+            )?);
+        }
+        formats.push(Self::data("dzn", Notation::Dzn, IMPOSSIBLE, model));
+        formats.push(Self::data(
+            "json",
+            Notation::Json,
+            &format!("\"{IMPOSSIBLE}\""),
+            model,
+        ));
+        Ok(formats)
+    }
+
+    fn data(name: &str, notation: Notation, impossible: &str, model: &Model) -> Self {
+        let variables = model.variables();
+        Self {
+            name: name.to_owned(),
+            cases: None,
+            input: notation.clone(),
+            output: notation,
+            impossible: Literal::new(impossible),
+            shown_variables: (0..variables.len())
+                .filter(|&v| variables[v].is_answer)
+                .collect(),
+            shows_objective: model.sense().is_some(),
+        }
+    }
+
+    /// A side that `entry` leaves out is the default format's, and failing that dzn.
+    fn declared(
+        name: &str,
+        entry: &FormatEntry,
+        default: Option<&FormatEntry>,
+        manifest: &Manifest,
+        model: &Model,
+    ) -> Result<Self> {
+        let input_entry = default.filter(|_| entry.input.is_none()).unwrap_or(entry);
+        let output_entry = default.filter(|_| entry.output.is_none()).unwrap_or(entry);
+        let cases = entry.cases.as_ref().or(input_entry.cases.as_ref());
+        let impossible = entry
+            .impossible
+            .as_ref()
+            .or(output_entry.impossible.as_ref());
+        let impossible_text = impossible.map_or(IMPOSSIBLE, |text| text.get_ref().trim());
+        if let Some(text) = impossible.filter(|_| impossible_text.is_empty()) {
+            return Err(manifest.error(text, "`impossible` must not be blank"));
+        }
+        let mut format = Self::data(name, Notation::Dzn, impossible_text, model);
+
+        if let Some(cases) = cases {
+            let limit = usize::try_from(*cases.get_ref()).ok();
+            format.cases = limit.filter(|limit| (1..=MAX_CASES).contains(limit));
+            if format.cases.is_none() {
+                return Err(manifest.error(cases, &format!("`cases` must be in 1..{MAX_CASES}")));
+            }
+            if input_entry.input.is_none() || output_entry.output.is_none() {
+                return Err(
+                    manifest.error(cases, "`cases` needs an `input` and an `output` template")
+                );
+            }
+        }
+        let compile = |text: &Spanned<String>, side| {
+            Template::compile(text.get_ref(), side, cases.is_some(), model)
+                .map_err(|fault| manifest.error_within(text, fault.at, &fault.message))
+        };
+        if let Some(text) = &input_entry.input {
+            format.input = Notation::Template(compile(text, Side::Input)?);
+        }
+        if let Some(text) = &output_entry.output {
+            let template = compile(text, Side::Output)?;
+            if text.get_ref().trim().is_empty() {
+                return Err(manifest.error(text, "`output` must not be blank"));
+            }
+            if format.impossible.is_all_of(text.get_ref()) {
+                return Err(manifest.error(text, "`output` reads the same as `impossible`"));
+            }
+            format.shown_variables = template.targets();
+            format.shows_objective = template.shows_objective();
+            format.output = Notation::Template(template);
+        }
+        Ok(format)
+    }
+}

@@ -1,0 +1,143 @@
+//! `problem.toml`, with the place of every entry kept for error messages.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+use crate::error::{Error, Result};
+use crate::source::Source;
+
+/// The newest layout of the manifest that is understood.
+const VERSION: i64 = 1;
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<Spanned<i64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entries {
+    version: Option<Spanned<i64>>,
+    title: Option<String>,
+    tie_break: Option<Spanned<String>>,
+    #[serde(default)]
+    range: BTreeMap<String, Spanned<Value>>,
+    #[serde(default)]
+    format: BTreeMap<Spanned<String>, FormatEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [format.default]")]
+pub struct FormatEntry {
+    pub input: Option<Spanned<String>>,
+    pub output: Option<Spanned<String>>,
+    pub impossible: Option<Spanned<String>>,
+    pub cases: Option<Spanned<i64>>,
+}
+
+pub struct Manifest {
+    source: Source,
+    entries: Entries,
+}
+
+impl Manifest {
+    pub fn parse(source: Source) -> Result<Self> {
+        let text = source.text.trim_end_matches(['\u{1a}', '\n']);
+        let entries = toml::from_str::<Entries>(text);
+        // A newer manifest may have keys unknown here; its version is the real cause.
+        let version = match &entries {
+            Ok(entries) => entries.version.clone(),
+            Err(_) => toml::from_str::<Versioned>(text)
+                .ok()
+                .and_then(|found| found.version),
+        };
+        if let Some(version) = version.filter(|version| *version.get_ref() != VERSION) {
+            let number = *version.get_ref();
+            let advice = if number > VERSION {
+                "needs a newer Gainsay"
+            } else {
+                "does not exist"
+            };
+            let message =
+                format!("manifest version {number} {advice}; this one reads version {VERSION}");
+            return Err(source.error_at(version.span().start, message));
+        }
+        let entries = entries.map_err(|error| {
+            let message = error
+                .message()
+                .trim_end()
+                .replace("unknown field", "unknown key");
+            source.error_at(error.span().map_or(0, |span| span.start), message)
+        })?;
+        Ok(Self { source, entries })
+    }
+
+    pub fn title(&self) -> Option<String> {
+        self.entries.title.clone()
+    }
+
+    /// The expression, padded so that its errors have the manifest's line and column.
+    pub fn tie_break(&self) -> Option<Source> {
+        let entry = self.entries.tie_break.as_ref()?;
+        let before = self.source.text[..self.locate(entry, 0, entry.get_ref().len())].chars();
+        let padding: String = before.map(|c| if c == '\n' { c } else { ' ' }).collect();
+        Some(Source::new(&self.source.name, padding + entry.get_ref()))
+    }
+
+    pub fn ranges(&self) -> Result<Vec<(String, Source)>> {
+        let entries = self.entries.range.iter();
+        let in_order = entries.sorted_by_key(|(_, value)| value.span().start);
+        in_order
+            .map(|(name, value)| {
+                let text = match value.get_ref() {
+                    Value::String(text) => text.clone(),
+                    Value::Integer(number) => number.to_string(),
+                    _ => {
+                        return Err(
+                            self.error(value, "a range is a string such as \"1..50\", or a number")
+                        );
+                    }
+                };
+                let line = self.source.line_of(value.span().start);
+                Ok((
+                    name.clone(),
+                    Source::new(format!("{}:{line}", self.source.name), text),
+                ))
+            })
+            .collect()
+    }
+
+    /// The formats, in the order written.
+    pub fn formats(&self) -> impl Iterator<Item = (&Spanned<String>, &FormatEntry)> {
+        self.entries
+            .format
+            .iter()
+            .sorted_by_key(|(name, _)| name.span().start)
+    }
+
+    pub fn error<T>(&self, entry: &Spanned<T>, message: &str) -> Error {
+        self.source.error_at(entry.span().start, message)
+    }
+
+    /// An error at byte `offset` of a string's value.
+    pub fn error_within(&self, entry: &Spanned<String>, offset: usize, message: &str) -> Error {
+        let first = entry.get_ref()[offset..].chars().next();
+        let at = self.locate(entry, offset, first.map_or(0, char::len_utf8));
+        self.source.error_at(at, message)
+    }
+
+    /// Where a piece of a string's value was written. Escapes shift offsets, but seldom change
+    /// which occurrence of the piece it is.
+    fn locate(&self, entry: &Spanned<String>, offset: usize, length: usize) -> usize {
+        let (value, span) = (entry.get_ref(), entry.span());
+        let piece = &value[offset..offset + length];
+        let earlier = value[..offset].matches(piece).count();
+        let found = self.source.text[span.clone()]
+            .match_indices(piece)
+            .nth(earlier);
+        span.start + found.map_or(0, |(at, _)| at)
+    }
+}
