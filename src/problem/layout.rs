@@ -6,7 +6,7 @@
 use super::alphabet::{count_letters, quoted_rows};
 use super::cursor::{Cursor, Fault, Scan, count_words, is_blank};
 use super::field::{Side, is_ready, named_enum, so_far};
-use super::template::{Ending, Kind, Slot, Template};
+use super::template::{Ending, Kind, Slot, Step, Template};
 use crate::ir::Field;
 use crate::lang::{Base, Declaration, Model};
 
@@ -60,13 +60,14 @@ impl Slot {
     }
 }
 
-/// Walks a template as the reader will, and says whether any length has to be measured.
-pub fn check(template: &Template, model: &Model) -> Scan<bool> {
+/// Walks a template as the reader will, and notes in it which lengths have to be measured.
+pub fn plan(template: &mut Template, model: &Model) -> Scan<()> {
     let declarations = template.side.declarations(model);
     let mut walk = Walk {
         model,
         present: vec![template.side == Side::Output; model.inputs().len()],
         measures: false,
+        measured_lines: Vec::new(),
     };
     let mut counted = Vec::new();
     for slot in template.slots() {
@@ -83,8 +84,15 @@ pub fn check(template: &Template, model: &Model) -> Scan<bool> {
             walk.read(slot)?;
         }
     }
+    template.measures = walk.measures;
+    for step in &mut template.steps {
+        if let Step::Slot(slot) = step {
+            // A line that is measured has to be there even when it is empty.
+            slot.drops_empty_line &= !walk.measured_lines.contains(&slot.at);
+        }
+    }
     match walk.present.iter().position(|present| !present) {
-        None => Ok(walk.measures),
+        None => Ok(()),
         Some(input) => {
             let Declaration { name, place, .. } = &model.inputs()[input];
             let message = format!(
@@ -99,6 +107,8 @@ struct Walk<'a> {
     model: &'a Model,
     present: Vec<bool>,
     measures: bool,
+    /// The places of the slots whose first line is measured.
+    measured_lines: Vec<usize>,
 }
 
 impl Walk<'_> {
@@ -128,6 +138,7 @@ impl Walk<'_> {
 
     fn measure(&mut self, slot: &Slot, along_line: bool, remedy: &str) -> Scan<()> {
         self.measures = true;
+        self.measured_lines.extend(along_line.then_some(slot.at));
         let end = match along_line {
             true if !slot.can_measure_width() => "end the line after it",
             false if !slot.can_measure_height() => "put a blank line after it",

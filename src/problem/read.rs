@@ -171,6 +171,7 @@ impl<'a, 'text> Reader<'a, 'text> {
         if let Some(frame) = frame {
             return frame.dims[dim];
         }
+        // Only the length is certain until the frame is known.
         let (size, shift) = self.model.size_input(target, dim)?;
         let high = self.reading.fields[size].as_ref()?.cells.get(0);
         Some(IndexRange {
@@ -295,7 +296,7 @@ impl<'a, 'text> Reader<'a, 'text> {
 
     /// A table without rows is printed without the line break that follows it.
     fn pass_empty_table(&mut self, slot: &Slot) {
-        self.cursor.breaks -= isize::from(slot.is_alone);
+        self.cursor.breaks -= isize::from(slot.drops_empty_line);
     }
 
     fn assign(&mut self, target: usize, value: Field, at: usize) -> Scan<()> {

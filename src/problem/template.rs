@@ -28,8 +28,8 @@ pub struct Slot {
     pub kind: Kind,
     /// Where it is in the template.
     pub at: usize,
-    /// It has its lines to itself, so that a table without rows takes none.
-    pub is_alone: bool,
+    /// If it is a table without rows, the line break after it is left out.
+    pub drops_empty_line: bool,
     pub ending: Ending,
 }
 
@@ -300,7 +300,7 @@ impl Template {
             steps.push(Step::Slot(Slot {
                 kind,
                 at,
-                is_alone: begins_line && after.starts_with('\n'),
+                drops_empty_line: begins_line && after.starts_with('\n'),
                 ending: literal.ending(is_last && !repeats),
             }));
             steps.push(Step::Literal(literal));
@@ -310,7 +310,7 @@ impl Template {
             steps,
             measures: false,
         };
-        template.measures = layout::check(&template, model)?;
+        layout::plan(&mut template, model)?;
         Ok(template)
     }
 

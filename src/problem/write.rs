@@ -67,7 +67,8 @@ impl<'a> Values<'a> {
                     let start = out.len();
                     self.write_slot(slot, out)?;
                     // A program that reads by lines expects none for a table without rows.
-                    drops_break = slot.is_alone && out.len() == start && self.is_table(slot);
+                    drops_break =
+                        slot.drops_empty_line && out.len() == start && self.is_table(slot);
                 }
             }
         }

@@ -41,7 +41,7 @@ pub const KINDS: [(&str, &[&str]); 14] = [
         ],
     ),
     (
-        "int: h; int: w; array[1..h, -1..w] of 2..4: a;",
+        "int: h; int: w; array[1..h, 0..w] of 2..4: a;",
         &["{h}x{w}\n{a}", "{h} {w}\n{quoted a:abc}", "{h}\n{a:abc}"],
     ),
     (
@@ -49,7 +49,7 @@ pub const KINDS: [(&str, &[&str]); 14] = [
         &["{a:.#}", "{quoted a:.#}", "{a}"],
     ),
     (
-        "int: n; array[1..n, 0..1, 1..2] of 0..9: a;",
+        "int: n; array[1..n, 0..1, 1..n] of 0..9: a;",
         &["{n}\n{a}", "{a}\n\n", "{n}\n{a:0123456789}"],
     ),
     (
