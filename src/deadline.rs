@@ -45,7 +45,7 @@ impl Deadline {
 
     /// This deadline, or `duration` from now if that is sooner.
     pub fn within(self, duration: Duration) -> Self {
-        Self::after(self.remaining().map_or(duration, |left| left.min(duration)))
+        Self(self.0.into_iter().chain(Self::after(duration).0).min())
     }
 
     /// A deadline after this share of the remaining time.

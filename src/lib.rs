@@ -12,6 +12,9 @@ mod source;
 
 mod ir;
 
+mod encode;
+mod engine;
+
 mod lang;
 
 mod problem;

@@ -46,11 +46,15 @@ impl Bounds {
         (self.low == self.high).then_some(self.low)
     }
 
+    pub fn contains(self, value: i64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
     pub fn magnitude(self) -> i64 {
         self.low.abs().max(self.high.abs())
     }
 
-    fn join(self, other: Self) -> Self {
+    pub fn join(self, other: Self) -> Self {
         Self {
             low: self.low.min(other.low),
             high: self.high.max(other.high),
@@ -64,7 +68,7 @@ impl Bounds {
         }
     }
 
-    fn times(self, other: Self) -> Self {
+    pub fn times(self, other: Self) -> Self {
         let corners = [self.low, self.high]
             .map(|a| [other.low, other.high].map(|b| i128::from(a) * i128::from(b)));
         let (low, high) = corners

@@ -205,6 +205,17 @@ impl Graph {
         &self.vars
     }
 
+    /// The slot and the node of each input cell that the graph mentions, by slot.
+    pub fn input_nodes(&self) -> Vec<(usize, Node)> {
+        let mut nodes: Vec<_> = self
+            .inputs
+            .keys()
+            .map(|&slot| (slot, self.known[&Op::Input(slot)]))
+            .collect();
+        nodes.sort_unstable();
+        nodes
+    }
+
     pub fn node_count(&self) -> usize {
         self.entries.len()
     }

@@ -1,0 +1,6 @@
+//! IR to clauses and to linear rows.
+
+pub mod cnf;
+pub mod rows;
+#[cfg(test)]
+pub mod sabotage;

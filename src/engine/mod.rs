@@ -1,0 +1,138 @@
+//! The solvers, behind one trait, and the oracle that checks what they say.
+
+mod brute;
+mod cores;
+mod diagram;
+mod ilp;
+mod oracle;
+mod sat;
+mod solver;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+pub use oracle::{Answer, Decision, Oracle};
+pub use solver::{Limit, Solver};
+
+use crate::deadline::Deadline;
+use crate::error::{Error, Result};
+use crate::ir::{Pin, Task};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EngineKind {
+    Sat,
+    Ilp,
+    Brute,
+    /// Chosen by the oracle where it suits; it cannot be asked for.
+    Diagram,
+}
+
+impl EngineKind {
+    pub const GENERAL: [Self; 3] = [Self::Sat, Self::Ilp, Self::Brute];
+
+    pub fn name(self) -> &'static str {
+        ["sat", "ilp", "brute", "diagram"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::GENERAL
+            .into_iter()
+            .find(|kind| kind.name().eq_ignore_ascii_case(name))
+    }
+
+    fn start(self, task: &Rc<Task>) -> Result<Box<dyn Engine>> {
+        let task = Rc::clone(task);
+        Ok(match self {
+            Self::Sat => Box::new(sat::Sat::new(task)),
+            Self::Ilp => Box::new(ilp::Ilp(task)),
+            Self::Brute => Box::new(brute::Brute(task)),
+            Self::Diagram => Box::new(
+                diagram::Diagram::new(&task)
+                    .ok_or_else(|| Error::undecided("no small decision diagram"))?,
+            ),
+        })
+    }
+
+    fn out_of_time(self) -> Error {
+        let why = if crate::deadline::interrupted() {
+            "was interrupted"
+        } else {
+            "reached the time limit"
+        };
+        Error::undecided(format!("the {} engine {why}", self.name()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal<'a> {
+    Any,
+    /// The answer with the least key.
+    Best,
+    /// An answer with a smaller key than this. An engine may give the best answer instead.
+    BetterThan(&'a [i64]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Query<'a> {
+    pub instance: &'a [i64],
+    /// Only answers that agree with these count.
+    pub pins: &'a [Pin],
+    pub goal: Goal<'a>,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(instance: &'a [i64], goal: Goal<'a>) -> Self {
+        Self {
+            instance,
+            pins: &[],
+            goal,
+        }
+    }
+}
+
+/// A value for every variable, or `None` when there is provably no such answer.
+/// A limit is an error, never a `None`.
+type Search = Result<Option<Vec<i64>>>;
+
+trait Engine {
+    fn search(&mut self, query: &Query, deadline: Deadline) -> Search;
+}
+
+/// Binds the instance and hands each independent part to `solve`, which is told whether it must
+/// find the best answer.
+fn search_by_parts(
+    task: &Task,
+    query: &Query,
+    mut solve: impl FnMut(&Task, bool) -> Search,
+) -> Search {
+    let Some(bound) = task.bind(query.instance, query.pins) else {
+        return Ok(None);
+    };
+    let mut assignment: Vec<i64> = bound
+        .graph
+        .vars()
+        .iter()
+        .map(|var| bound.graph.bounds(var.0).low)
+        .collect();
+    let mut parts = bound.parts();
+    parts.sort_by_key(|part| part.vars.len());
+    let mut undecided = None;
+    for part in parts {
+        // Once a part is undecided, only a part without any answer can still settle the query.
+        let best = query.goal != Goal::Any && !part.task.key.is_empty() && undecided.is_none();
+        match solve(&part.task, best) {
+            Ok(Some(values)) => part
+                .vars
+                .iter()
+                .zip(values)
+                .for_each(|(&var, value)| assignment[var] = value),
+            Ok(None) => return Ok(None),
+            Err(error) => undecided = undecided.or(Some(error)),
+        }
+    }
+    undecided.map_or(Ok(Some(assignment)), Err)
+}

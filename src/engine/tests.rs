@@ -1,0 +1,397 @@
+//! One suite for every engine: seeded random tasks, against trying every assignment.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::time::Duration;
+
+use itertools::Itertools;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::*;
+use crate::error::Cause;
+use crate::ir::{Domain, Evaluator, Graph, Node};
+
+struct Maker {
+    rng: ChaCha8Rng,
+    graph: Graph,
+    leaves: Vec<Node>,
+    /// Constants are multiplied by up to this, to reach the binary encodings.
+    scale: i64,
+}
+
+impl Maker {
+    fn number(&mut self) -> i64 {
+        self.rng.random_range(-3..=4)
+            * if self.rng.random_bool(0.5) {
+                self.rng.random_range(1..=self.scale)
+            } else {
+                1
+            }
+    }
+
+    fn domain(&mut self) -> Domain {
+        let low = self.rng.random_range(-2..=1);
+        match self.rng.random_range(0..4) {
+            0 => Domain::boolean(),
+            1 => Domain::from_values([0; 3].map(|_| self.number())),
+            _ => Domain::range(low, low + self.rng.random_range(1..=3)),
+        }
+    }
+
+    fn ints(&mut self, depth: u32) -> Vec<Node> {
+        (0..self.rng.random_range(2..=4))
+            .map(|_| self.int(depth))
+            .collect()
+    }
+
+    fn int(&mut self, depth: u32) -> Node {
+        let Some(depth) = depth.checked_sub(1) else {
+            return *self.leaves.choose(&mut self.rng).unwrap();
+        };
+        let (ints, number, flag) = (self.ints(depth), self.number(), self.flag(depth));
+        let weights = ints.iter().map(|_| self.number()).collect_vec();
+        match self.rng.random_range(0..12) {
+            0 => self.graph.constant(number),
+            1 => self.graph.mul(ints[0], ints[1]),
+            2 => self.graph.div(ints[0], ints[1]),
+            3 => self.graph.modulo(ints[0], ints[1]),
+            4 => self.graph.min(ints),
+            5 => self.graph.max(ints),
+            6 => self.graph.ite(flag, ints[0], ints[1]),
+            7 => self.graph.element(ints[0], &ints[1..]),
+            8 => flag,
+            9 => ints[0],
+            _ => self.graph.sum(weights.into_iter().zip(ints), number),
+        }
+    }
+
+    fn flag(&mut self, depth: u32) -> Node {
+        let inner = self.rng.random_range(0..=depth);
+        let (ints, set) = (self.ints(inner), self.domain());
+        let flag = match self.rng.random_range(0..if depth == 0 { 6 } else { 9 }) {
+            0 | 1 => self.graph.le(ints[0], ints[1]),
+            2 => self.graph.eq(ints[0], ints[1]),
+            3 => self.graph.member(ints[0], &set),
+            4 => self.graph.all_different(&ints),
+            5 => self.graph.subcircuit(&ints),
+            kind => {
+                let (a, b) = (self.flag(depth - 1), self.flag(depth - 1));
+                match kind {
+                    6 => self.graph.and([a, b]),
+                    7 => self.graph.or([a, b]),
+                    _ => self.graph.xor(a, b),
+                }
+            }
+        };
+        if self.rng.random_bool(0.35) {
+            self.graph.not(flag)
+        } else {
+            flag
+        }
+    }
+}
+
+/// A task with two inputs and a few variables, and its instances.
+fn random_task(seed: u64, scale: i64) -> Option<(Rc<Task>, Vec<Vec<i64>>)> {
+    let mut maker = Maker {
+        rng: ChaCha8Rng::seed_from_u64(seed),
+        graph: Graph::default(),
+        leaves: Vec::new(),
+        scale,
+    };
+    let inputs = [maker.domain(), maker.domain()];
+    for _ in 0..maker.rng.random_range(2..=4) {
+        let domain = maker.domain();
+        maker.leaves.push(maker.graph.var(domain));
+    }
+    let vars = maker.leaves.clone();
+    for (slot, domain) in inputs.iter().enumerate() {
+        maker.leaves.push(maker.graph.input(slot, domain));
+    }
+    let constraints = (0..maker.rng.random_range(1..=2))
+        .map(|_| maker.flag(2))
+        .collect_vec();
+    let terms = vars.iter().map(|&var| (maker.number(), var)).collect_vec();
+    let objective = [None, Some(maker.int(2)), Some(maker.graph.sum(terms, 0))][seed as usize % 3];
+    let tie_break = [Vec::new(), vars, maker.ints(1)][seed as usize / 3 % 3].clone();
+    let key = objective.into_iter().chain(tie_break).collect();
+    let instances = inputs
+        .iter()
+        .map(Domain::values)
+        .multi_cartesian_product()
+        .collect();
+    (!maker.graph.has_unbounded()).then(|| {
+        (
+            Task::new(maker.graph, constraints, key, objective.is_some()).into(),
+            instances,
+        )
+    })
+}
+
+fn assignments(task: &Task) -> Vec<Vec<i64>> {
+    task.graph
+        .vars()
+        .iter()
+        .map(|var| var.1.values())
+        .multi_cartesian_product()
+        .collect()
+}
+
+/// Compares the optimum, "anything better?" and the whole solution set. Returns how many
+/// queries were decided.
+fn compare(kind: EngineKind, seed: u64, scale: i64) -> usize {
+    let Some((task, instances)) = random_task(seed, scale) else {
+        return 0;
+    };
+    let mut oracle = Oracle::new(task.clone(), false);
+    let mut decided = 0;
+    for (index, instance) in instances
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| kind != EngineKind::Ilp || index % 4 == 0)
+    {
+        let ranked = assignments(&task)
+            .into_iter()
+            .map(|vars| (oracle.rank(instance, &vars), vars))
+            .collect_vec();
+        let keys: BTreeSet<&Vec<i64>> = ranked
+            .iter()
+            .filter_map(|answer| answer.0.as_ref())
+            .collect();
+        let mut ask = |query: Query, expect: &dyn Fn(Option<Vec<i64>>) -> bool| match oracle
+            .ask_engine(kind, &query, Deadline::NEVER)
+        {
+            Ok(answer) => {
+                assert!(
+                    expect(answer.map(|answer| answer.key)),
+                    "{kind:?}, seed {seed}, scale {scale}, {query:?}"
+                );
+                decided += 1;
+            }
+            Err(error) => {
+                let may_refuse = matches!(kind, EngineKind::Ilp | EngineKind::Diagram);
+                assert!(
+                    may_refuse && error.cause() == Cause::Undecided,
+                    "{kind:?}, seed {seed}, scale {scale}: {error}"
+                );
+            }
+        };
+        ask(Query::new(instance, Goal::Best), &|key| {
+            key.as_ref() == keys.first().copied()
+        });
+        for (place, key) in keys.iter().enumerate().take(2) {
+            ask(Query::new(instance, Goal::BetterThan(key)), &|better| {
+                better.is_some() == (place > 0)
+            });
+        }
+        for (key, vars) in ranked.iter().filter(|_| index == 0) {
+            let pins = task
+                .graph
+                .vars()
+                .iter()
+                .map(|var| var.0)
+                .zip(vars.iter().copied())
+                .collect_vec();
+            ask(
+                Query {
+                    instance,
+                    pins: &pins,
+                    goal: Goal::Any,
+                },
+                &|found| found == *key,
+            );
+        }
+    }
+    decided
+}
+
+fn agrees_with_enumeration(kind: EngineKind, seeds: u64, at_least: usize) {
+    let decided: usize = (0..seeds)
+        .cartesian_product([1, 300, 200_000])
+        .map(|(seed, scale)| compare(kind, seed, scale))
+        .sum();
+    assert!(decided >= at_least, "only {decided} queries were decided");
+}
+
+#[test]
+fn sat_agrees_with_enumeration() {
+    agrees_with_enumeration(EngineKind::Sat, 500, 50_000);
+}
+
+#[test]
+fn ilp_agrees_with_enumeration() {
+    agrees_with_enumeration(EngineKind::Ilp, 300, 20_000);
+}
+
+#[test]
+fn brute_agrees_with_enumeration() {
+    agrees_with_enumeration(EngineKind::Brute, 300, 30_000);
+}
+
+#[test]
+fn the_diagram_agrees_with_enumeration() {
+    agrees_with_enumeration(EngineKind::Diagram, 500, 3_000);
+}
+
+#[test]
+fn subcircuit_has_the_same_solutions_in_every_engine_and_polarity() {
+    for (kind, required) in EngineKind::GENERAL
+        .into_iter()
+        .cartesian_product([true, false])
+    {
+        let mut graph = Graph::default();
+        let vars = (0..4).map(|_| graph.var(Domain::range(0, 3))).collect_vec();
+        let holds = graph.subcircuit(&vars);
+        let constraint = if required { holds } else { graph.not(holds) };
+        let task = Rc::new(Task::new(graph, [constraint], Vec::new(), false));
+        let mut oracle = Oracle::new(task.clone(), false);
+        let accepted = assignments(&task).into_iter().filter(|values| {
+            let pins = vars
+                .iter()
+                .copied()
+                .zip(values.iter().copied())
+                .collect_vec();
+            oracle
+                .ask_engine(
+                    kind,
+                    &Query {
+                        instance: &[],
+                        pins: &pins,
+                        goal: Goal::Any,
+                    },
+                    Deadline::NEVER,
+                )
+                .unwrap()
+                .is_some()
+        });
+        // No cycle, 6 of two nodes, 8 of three and 6 of four.
+        assert_eq!(
+            accepted.count(),
+            if required { 21 } else { 256 - 21 },
+            "{kind:?}"
+        );
+    }
+}
+
+#[test]
+fn wide_domains_have_the_same_optima_in_sat_as_by_enumeration() {
+    for seed in 0..60 {
+        let mut maker = Maker {
+            rng: ChaCha8Rng::seed_from_u64(seed),
+            graph: Graph::default(),
+            leaves: Vec::new(),
+            scale: 40,
+        };
+        let domains = [
+            Domain::from_ranges([(-70, -9), (-3, 40)]),
+            Domain::range(-5, 70),
+        ];
+        maker.leaves = domains.map(|domain| maker.graph.var(domain)).to_vec();
+        let (constraint, objective) = (maker.flag(1), maker.int(2));
+        let task = Rc::new(Task::new(maker.graph, [constraint], vec![objective], true));
+        let mut oracle = Oracle::new(task.clone(), false);
+        let least = assignments(&task)
+            .iter()
+            .filter_map(|vars| oracle.rank(&[], vars))
+            .min();
+        let found = oracle
+            .ask_engine(
+                EngineKind::Sat,
+                &Query::new(&[], Goal::Best),
+                Deadline::NEVER,
+            )
+            .unwrap();
+        assert_eq!(found.map(|answer| answer.key), least, "seed {seed}");
+    }
+}
+
+/// Choose items, worth about what they weigh, to fill half the total weight.
+fn knapsack(seed: u64, largest: i64) -> Rc<Task> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let mut graph = Graph::default();
+    let items = (0..8)
+        .map(|_| {
+            (
+                rng.random_range(largest / 2..largest - 3),
+                graph.var(Domain::boolean()),
+            )
+        })
+        .collect_vec();
+    let (load, capacity) = (
+        graph.sum(items.clone(), 0),
+        graph.constant(items.iter().map(|item| item.0).sum::<i64>() / 2),
+    );
+    let cost = graph.sum(
+        items
+            .iter()
+            .map(|&(weight, take)| (-weight - rng.random_range(0..3), take)),
+        0,
+    );
+    let fits = graph.le(load, capacity);
+    Task::new(graph, [fits], vec![cost], true).into()
+}
+
+#[test]
+fn the_ilp_is_right_up_to_its_stated_magnitude_and_undecided_above() {
+    let best = |kind, task| {
+        Oracle::new(task, false).ask_engine(kind, &Query::new(&[], Goal::Best), Deadline::NEVER)
+    };
+    for seed in 0..200 {
+        let task = knapsack(seed, ilp::TRUSTED_MAGNITUDE as i64);
+        let exact = best(EngineKind::Brute, task.clone()).unwrap().unwrap();
+        assert_eq!(
+            best(EngineKind::Ilp, task).unwrap().unwrap().key,
+            exact.key,
+            "seed {seed}"
+        );
+    }
+    let task = knapsack(0, 1_000_000_000);
+    let refusal = best(EngineKind::Ilp, task.clone()).unwrap_err();
+    assert!(
+        refusal.cause() == Cause::Undecided && refusal.to_string().contains("floating point"),
+        "{refusal}"
+    );
+    assert_eq!(
+        best(EngineKind::Sat, task.clone()).unwrap().unwrap().key,
+        best(EngineKind::Brute, task).unwrap().unwrap().key
+    );
+}
+
+#[test]
+fn a_time_limit_is_undecided_in_every_engine() {
+    for kind in EngineKind::GENERAL {
+        let expired = Deadline::after(Duration::ZERO);
+        let error = Oracle::new(knapsack(0, 1000), false)
+            .ask_engine(kind, &Query::new(&[], Goal::Best), expired)
+            .unwrap_err();
+        assert!(
+            error.cause() == Cause::Undecided && error.to_string().contains("time limit"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn equal_totals_are_implied_by_row_and_column_sums() {
+    let mut graph = Graph::default();
+    let cells = (0..4).map(|_| graph.var(Domain::boolean())).collect_vec();
+    let lines = [[0, 1], [2, 3], [0, 2], [1, 3]]
+        .into_iter()
+        .enumerate()
+        .map(|(slot, line)| {
+            let (sum, wanted) = (
+                graph.sum(line.map(|cell| (1, cells[cell])), 0),
+                graph.input(slot, &Domain::range(0, 2)),
+            );
+            graph.eq(sum, wanted)
+        });
+    let constraints = lines.collect_vec();
+    let mut task = Task::new(graph, constraints, Vec::new(), false);
+    let form = task.implied_equations().into_iter().exactly_one().unwrap();
+    let difference = task.graph.sum(form.terms, form.constant);
+    let mut evaluator = Evaluator::new(&task.graph, [difference]);
+    assert_eq!(evaluator.run(&[1, 2, 2, 1], &[]).value(difference), 0);
+    assert_eq!(evaluator.run(&[1, 2, 2, 2], &[]).value(difference).abs(), 1);
+}
