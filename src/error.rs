@@ -38,6 +38,14 @@ impl Error {
         }
     }
 
+    pub(crate) fn out_of_time() -> Self {
+        Self::undecided(if crate::deadline::interrupted() {
+            "interrupted"
+        } else {
+            "the time limit was reached"
+        })
+    }
+
     pub(crate) fn contradiction(message: impl Into<String>) -> Self {
         Self {
             cause: Cause::Contradiction,

@@ -19,4 +19,6 @@ mod lang;
 
 mod problem;
 
+mod space;
+
 pub use error::Error;

@@ -92,7 +92,7 @@ impl Oracle {
                 });
                 match self.ask_engine(by, query, slice) {
                     Err(error) if error.cause() == Cause::Undecided && deadline.expired() => {
-                        return Err(out_of_time());
+                        return Err(Error::out_of_time());
                     }
                     Err(error)
                         if error.cause() == Cause::Undecided && error == by.out_of_time() => {}
@@ -154,12 +154,4 @@ impl Oracle {
             _ => Ok(Some(Answer { vars, key })),
         }
     }
-}
-
-fn out_of_time() -> Error {
-    Error::undecided(if crate::deadline::interrupted() {
-        "interrupted"
-    } else {
-        "no engine finished within the time limit"
-    })
 }

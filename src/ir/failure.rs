@@ -1,0 +1,75 @@
+//! "This rule fails" as a task: an answer to it is a choice of ties and, where needed, a rival
+//! answer that shows the rule's to be wrong.
+
+use itertools::Itertools;
+
+use super::graph::{Graph, Node};
+use super::rewrite::Leaf;
+use super::shape::{RuleShape, Shape};
+use super::task::Task;
+
+pub struct RuleFailure {
+    /// Its first variables are the rule's choices. It does not include the preconditions.
+    pub task: Task,
+    /// The ways to fail, of which the task requires one: crash, invalid, missed, beaten.
+    pub ways: [Node; 4],
+}
+
+impl RuleFailure {
+    /// `None` when one query cannot say it: the model has free `let` variables, so "invalid"
+    /// would quantify over them, or the rule's numbers could overflow in the model.
+    pub fn new(shape: &Shape, rule: &RuleShape) -> Option<Self> {
+        (shape.graph.vars().len() == shape.answer_cells).then_some(())?;
+        let model = Task::of(shape);
+        let domains = model
+            .narrowed_domains()
+            .unwrap_or_else(|| model.graph.vars().iter().map(|var| var.1.clone()).collect());
+        let mut graph = rule.graph.clone();
+
+        let mut in_domains = Vec::new();
+        let mut answer = Vec::new();
+        for (&cell, domain) in rule.answer.iter().zip(&domains) {
+            in_domains.push(graph.member(cell, domain));
+            let (low, high) = domain.hull()?;
+            let (low, high) = (graph.constant(low), graph.constant(high));
+            let raised = graph.max([cell, low]);
+            answer.push(graph.min([raised, high]));
+        }
+        let (feasible, key) = copy(&mut graph, &model, &answer);
+        let valid = graph.and(in_domains.into_iter().chain([feasible]));
+        let rival = domains
+            .into_iter()
+            .map(|domain| graph.var(domain))
+            .collect_vec();
+        let (rival_feasible, rival_key) = copy(&mut graph, &model, &rival);
+
+        let sound = graph.and(rule.soundness.iter().map(|check| check.holds));
+        let (answers, invalid) = (graph.not(rule.impossible), graph.not(valid));
+        let better = graph.lex_less(&rival_key, &key, Node::FALSE);
+        let ways = [
+            graph.not(sound),
+            graph.and([answers, invalid]),
+            graph.and([rule.impossible, rival_feasible]),
+            graph.and([answers, rival_feasible, better]),
+        ];
+        let fails = graph.or(ways);
+        (!graph.has_unbounded()).then(|| Self {
+            task: Task::new(graph, [fails], Vec::new(), false),
+            ways,
+        })
+    }
+}
+
+/// Whether `vars` meet the model's constraints, and their key.
+fn copy(graph: &mut Graph, model: &Task, vars: &[Node]) -> (Node, Vec<Node>) {
+    let mut roots = graph.import(
+        &model.graph,
+        &model.roots().collect_vec(),
+        |graph, leaf, domain| match leaf {
+            Leaf::Input(slot) => graph.input(slot, &domain),
+            Leaf::Var(var) => vars[var],
+        },
+    );
+    let key = roots.split_off(model.constraints.len());
+    (graph.and(roots), key)
+}

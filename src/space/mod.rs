@@ -1,0 +1,18 @@
+//! The instances of a problem: which are in scope, their one total order, and their enumeration.
+
+mod block;
+mod blocks;
+mod cache;
+mod cursor;
+mod guard;
+mod scope;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+pub use block::{Batch, Block, Input, Instance};
+pub use cache::ShapeCache;
+pub use cursor::Cursor;
+pub use guard::Guard;
+pub use scope::{Scope, Statement};
+pub use walk::Walk;

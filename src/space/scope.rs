@@ -1,0 +1,327 @@
+//! Which instances a run is about: the inputs' declared domains, narrowed by ranges.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::block::{Block, Input, Instance};
+use crate::error::{Error, Result};
+use crate::ir::{Domain, Field, INFINITY, IndexRange};
+use crate::lang::{Expression, Known};
+use crate::problem::Problem;
+use crate::source::Source;
+
+/// The most cells in a generated instance.
+const MAX_CELLS: usize = 1_000_000;
+
+/// A scope as reports and stored folders state it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Statement {
+    pub range: BTreeMap<String, String>,
+    pub assume: Vec<String>,
+}
+
+pub struct Scope<'p> {
+    pub problem: &'p Problem,
+    pub statement: Statement,
+    /// Per input: the range of its values, and of the lengths that its declaration leaves open.
+    ranges: Vec<[Option<Expression>; 2]>,
+    /// Inputs come after those they depend on.
+    pub(super) order: Vec<usize>,
+    pub(super) structural: Vec<bool>,
+}
+
+/// What the scope allows for one input, once those it depends on are known.
+pub(super) struct Options {
+    pub dims: Vec<Option<IndexRange>>,
+    pub lengths: Domain,
+    pub universe: Option<IndexRange>,
+    domain: Domain,
+}
+
+impl<'p> Scope<'p> {
+    /// The problem's own ranges, with `overrides` such as `n=1..4` in their place.
+    pub fn new(problem: &'p Problem, overrides: &[String]) -> Result<Self> {
+        let mut texts: BTreeMap<String, Source> = problem.ranges.iter().cloned().collect();
+        let mut given = Vec::new();
+        for text in overrides {
+            let usage = || {
+                Error::input(format!(
+                    "--range {text}: write NAME=LOW..HIGH or NAME=VALUE"
+                ))
+            };
+            let (name, range) = text.split_once('=').ok_or_else(usage)?;
+            let name: String = name.split_whitespace().collect();
+            if given.contains(&name) {
+                return Err(Error::input(format!(
+                    "--range {text}: `{name}` has two ranges"
+                )));
+            }
+            texts.insert(
+                name.clone(),
+                Source::new(format!("--range {name}"), range.trim()),
+            );
+            given.push(name);
+        }
+        Self::from_texts(problem, texts)
+    }
+
+    /// The scope that `statement` describes. The problem must have been opened with its assumptions.
+    pub fn from_statement(problem: &'p Problem, statement: &Statement) -> Result<Self> {
+        let texts = statement
+            .range
+            .iter()
+            .map(|(name, text)| (name.clone(), Source::new(format!("range of {name}"), text)));
+        Self::from_texts(problem, texts.collect())
+    }
+
+    fn from_texts(problem: &'p Problem, texts: BTreeMap<String, Source>) -> Result<Self> {
+        let (model, inputs) = (&problem.model, problem.model.inputs());
+        let mut ranges = inputs.iter().map(|_| [None, None]).collect_vec();
+        let mut statement = Statement {
+            range: BTreeMap::new(),
+            assume: problem.assumptions.clone(),
+        };
+        for (key, source) in texts {
+            let measured = key
+                .strip_prefix("length(")
+                .and_then(|rest| rest.strip_suffix(')'));
+            let name = measured.unwrap_or(&key);
+            let Some(input) = inputs.iter().position(|input| input.name == name) else {
+                let names = inputs.iter().map(|input| &input.name).join(", ");
+                return Err(Error::input(format!(
+                    "{}: `{name}` is not an input of {}; its inputs are: {names}",
+                    source.name, problem.name
+                )));
+            };
+            let (place, mut text) = (source.name.clone(), source.text.clone());
+            let range = model.expression(source)?;
+            if range.needs().is_empty()
+                && model
+                    .evaluate_set(&range, &vec![None; inputs.len()])?
+                    .is_empty()
+            {
+                return Err(Error::input(format!("{place}: the range {text} is empty")));
+            }
+            if text.parse::<i64>().is_ok() {
+                text = format!("{text}..{text}");
+            }
+            ranges[input][usize::from(measured.is_some())] = Some(range);
+            statement.range.insert(key, text);
+        }
+
+        let needs = |input: usize| {
+            inputs[input]
+                .needs
+                .iter()
+                .chain(ranges[input].iter().flatten().flat_map(Expression::needs))
+                .copied()
+                .collect_vec()
+        };
+        let mut order = Vec::new();
+        while order.len() < inputs.len() {
+            let mut waiting = (0..inputs.len()).filter(|input| !order.contains(input));
+            let ready = waiting
+                .clone()
+                .find(|&input| needs(input).iter().all(|need| order.contains(need)));
+            let circular = || {
+                Error::input(format!(
+                    "the ranges of {} depend on each other",
+                    waiting.by_ref().map(|input| &inputs[input].name).join(", ")
+                ))
+            };
+            let ready = ready.ok_or_else(circular)?;
+            order.push(ready);
+        }
+        let structural = (0..inputs.len())
+            .map(|input| {
+                inputs[input].is_enum
+                    || (0..inputs.len()).any(|other| needs(other).contains(&input))
+            })
+            .collect();
+        Ok(Self {
+            problem,
+            statement,
+            ranges,
+            order,
+            structural,
+        })
+    }
+
+    pub(super) fn options(&self, input: usize, known: &Known) -> Result<Options> {
+        let model = &self.problem.model;
+        let declaration = &model.inputs()[input];
+        let frame = model.input_frame(input, known)?;
+        let [values, lengths] = self.ranges[input].each_ref().map(|range| {
+            range
+                .as_ref()
+                .map(|range| model.evaluate_set(range, known))
+                .transpose()
+        });
+        let missing = |what: &str, flag: String| {
+            Error::input(format!(
+                "{}: the input `{}` has no {what} to generate from; add --range {flag}",
+                declaration.place, declaration.name
+            ))
+        };
+        let domain = frame
+            .domain
+            .clone()
+            .into_iter()
+            .chain(values?)
+            .reduce(|declared, range| declared.intersection(&range));
+        let domain = domain.filter(|domain| {
+            domain
+                .hull()
+                .is_none_or(|(low, high)| -INFINITY < low && high < INFINITY)
+        });
+        let domain = domain.ok_or_else(|| {
+            missing(
+                "finite domain or range",
+                format!("{}=1..10", declaration.name),
+            )
+        })?;
+        let lengths = match lengths? {
+            None if frame.dims.contains(&None) => {
+                return Err(missing(
+                    "length",
+                    format!("'length({})=1..10'", declaration.name),
+                ));
+            }
+            Some(_) if !frame.dims.contains(&None) => {
+                return Err(Error::input(format!(
+                    "{}: the model sets the length of `{}`, so it takes no range",
+                    declaration.place, declaration.name
+                )));
+            }
+            lengths => lengths
+                .unwrap_or_default()
+                .intersection(&Domain::range(0, INFINITY)),
+        };
+        if !declaration.is_set {
+            return Ok(Options {
+                dims: frame.dims,
+                lengths,
+                universe: None,
+                domain,
+            });
+        }
+        if domain.ranges().len() > 1 || frame.domain.is_some_and(|declared| declared != domain) {
+            return Err(Error::input(format!(
+                "{}: the members of the set `{}` are generated from one unbroken range; declare it so, and narrow it with --assume",
+                declaration.place, declaration.name
+            )));
+        }
+        let (low, high) = domain.hull().unwrap_or((1, 0));
+        Ok(Options {
+            dims: frame.dims,
+            lengths,
+            universe: Some(IndexRange { low, high }),
+            domain: Domain::boolean(),
+        })
+    }
+
+    /// The input with these sizes, or `None` when its cells can take no value.
+    pub(super) fn input(
+        &self,
+        input: usize,
+        options: &Options,
+        dims: Vec<IndexRange>,
+    ) -> Result<Option<Input>> {
+        let declaration = &self.problem.model.inputs()[input];
+        let input = Input::new(declaration, dims, options.universe, options.domain.clone());
+        if input.cells.len() > MAX_CELLS {
+            return Err(Error::input(format!(
+                "{}: in this range `{}` has {} cells, past the limit of {MAX_CELLS} for a generated instance",
+                declaration.place,
+                declaration.name,
+                input.cells.len()
+            )));
+        }
+        Ok((input.cells.is_empty() || !input.domain.is_empty()).then_some(input))
+    }
+
+    /// Builds a block input by input, each after those it depends on. `length(input, dim, allowed)`
+    /// picks a size that the model leaves open, and `values(input, place)` the cells of a
+    /// structural input. `None` when they give up or pick something out of scope.
+    pub fn block(
+        &self,
+        length: &mut dyn FnMut(usize, usize, &Domain) -> Option<IndexRange>,
+        values: &mut dyn FnMut(usize, &Input) -> Option<Vec<i64>>,
+    ) -> Result<Option<Arc<Block>>> {
+        let mut inputs: Vec<Option<Input>> = vec![None; self.order.len()];
+        for &index in &self.order {
+            let options = self.options(index, &known(&inputs))?;
+            let mut open = |dim| {
+                length(index, dim, &options.lengths).filter(|chosen| {
+                    chosen.low == 1 && options.lengths.contains(chosen.len() as i64)
+                })
+            };
+            let dims = options
+                .dims
+                .iter()
+                .enumerate()
+                .map(|(dim, declared)| declared.or_else(|| open(dim)))
+                .collect::<Option<_>>();
+            let Some(mut input) = dims
+                .map(|dims| self.input(index, &options, dims))
+                .transpose()?
+                .flatten()
+            else {
+                return Ok(None);
+            };
+            if self.structural[index] {
+                let Some(cells) = values(index, &input).filter(|cells| fits(&input, cells)) else {
+                    return Ok(None);
+                };
+                input.fixed = Some(input.field(&cells));
+            }
+            inputs[index] = Some(input);
+        }
+        Ok(Some(Block::new(inputs.into_iter().flatten().collect())))
+    }
+
+    /// The instance that these values are, if they are in range. Preconditions are not checked.
+    pub fn locate(&self, fields: &[Field]) -> Result<Option<Instance>> {
+        let cells = |input: usize| fields[input].cells.iter().collect_vec();
+        let block = self.block(
+            &mut |input, dim, _| fields[input].dims.get(dim).copied(),
+            &mut |input, _| Some(cells(input)),
+        )?;
+        let holds = |block: &Arc<Block>| {
+            let same_size = |a: &[IndexRange], b: &[IndexRange]| {
+                a.iter()
+                    .map(|dim| dim.len())
+                    .eq(b.iter().map(|dim| dim.len()))
+            };
+            block
+                .inputs
+                .iter()
+                .zip(fields)
+                .enumerate()
+                .all(|(index, (input, field))| {
+                    (input.cells.is_empty()
+                        || (same_size(&input.dims, &field.dims)
+                            && input.universe == field.universe))
+                        && fits(input, &cells(index))
+                })
+        };
+        Ok(block.filter(holds).map(|block| Instance {
+            block,
+            cells: (0..fields.len()).flat_map(cells).collect(),
+        }))
+    }
+}
+
+fn fits(input: &Input, cells: &[i64]) -> bool {
+    cells.len() == input.cells.len() && cells.iter().all(|&cell| input.domain.contains(cell))
+}
+
+pub(super) fn known(inputs: &[Option<Input>]) -> Vec<Option<&Field>> {
+    inputs
+        .iter()
+        .map(|input| input.as_ref()?.fixed.as_ref())
+        .collect()
+}

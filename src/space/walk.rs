@@ -1,0 +1,107 @@
+//! All valid instances of a scope in their total order: weight by weight, merging the blocks.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+
+use super::block::Instance;
+use super::cursor::Cursor;
+use super::scope::Scope;
+use crate::deadline::Deadline;
+use crate::error::{Error, Result};
+
+pub struct Walk<'s> {
+    scope: &'s Scope<'s>,
+    /// The blocks listed so far that have instances of this weight or more.
+    cursors: Vec<Cursor<'s>>,
+    /// The weight at which more blocks must be listed.
+    unlisted: Option<u128>,
+    /// The least weight that has not been started.
+    upcoming: u128,
+    heads: BinaryHeap<Head>,
+    /// The cursors whose next instance of this weight is not yet among the heads.
+    owing: Vec<usize>,
+}
+
+/// A block's next instance; the least is the greatest head.
+#[derive(PartialEq, Eq)]
+struct Head(Instance, usize);
+
+impl Ord for Head {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.0.compare_values(&self.0)
+    }
+}
+
+impl PartialOrd for Head {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<'s> Walk<'s> {
+    pub fn new(scope: &'s Scope<'s>) -> Self {
+        Self {
+            scope,
+            cursors: Vec::new(),
+            unlisted: Some(0),
+            upcoming: 0,
+            heads: BinaryHeap::new(),
+            owing: Vec::new(),
+        }
+    }
+
+    /// After running out of time, a later call goes on from the same place.
+    pub fn next(&mut self, deadline: Deadline) -> Result<Option<Instance>> {
+        loop {
+            while let Some(&index) = self.owing.last() {
+                let cursor = &mut self.cursors[index];
+                if let Some(cells) = cursor.next(deadline)?.map(<[i64]>::to_vec) {
+                    self.heads.push(Head(
+                        Instance {
+                            block: cursor.block.clone(),
+                            cells,
+                        },
+                        index,
+                    ));
+                }
+                self.owing.pop();
+            }
+            if let Some(Head(instance, index)) = self.heads.pop() {
+                self.owing.push(index);
+                return Ok(Some(instance));
+            }
+            if !self.start_next_weight(deadline)? {
+                return Ok(None);
+            }
+        }
+    }
+
+    fn start_next_weight(&mut self, deadline: Deadline) -> Result<bool> {
+        self.cursors
+            .retain(|cursor| *cursor.weights().end() >= self.upcoming);
+        let waiting = self
+            .cursors
+            .iter()
+            .map(|cursor| self.upcoming.max(*cursor.weights().start()));
+        let Some(weight) = waiting.chain(self.unlisted).min() else {
+            return Ok(false);
+        };
+        if deadline.expired() {
+            return Err(Error::out_of_time());
+        }
+        if self.unlisted == Some(weight) {
+            let band = self.scope.band(weight..=weight, deadline)?;
+            for block in band.blocks {
+                self.cursors
+                    .push(Cursor::new(&self.scope.problem.model, block)?);
+            }
+            self.unlisted = band.next;
+        }
+        self.cursors
+            .iter_mut()
+            .for_each(|cursor| cursor.start_weight(weight));
+        self.owing = (0..self.cursors.len()).collect();
+        self.upcoming = weight + 1;
+        Ok(true)
+    }
+}
