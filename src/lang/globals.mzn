@@ -1,5 +1,5 @@
-% Global constraints. None makes a variable or has an undefined part on valid arguments,
-% so each means the same under a negation.
+% Global constraints. None makes a variable, so each means the same under a negation.
+% Those that only restate a partial function are marked: in a rule they crash where it would.
 predicate all_different(array[$X] of var int) :: all_different;
 predicate all_different(array[$X] of var set of int: sets) =
   let { array[int] of var set of int: s = array1d(sets) } in forall(i in 1..length(s), j in 1..i - 1)(s[i] != s[j]);
@@ -82,11 +82,11 @@ predicate sliding_sum(int: low, int: high, int: width, array[int] of var int: it
 
 predicate member(array[int] of var $T: x, var $T: y) = exists(item in x)(item = y);
 predicate member(var set of int: s, var int: y) = y in s;
-predicate element(var int: i, array[int] of var $T: x, var $T: y) = y = x[i];
-predicate maximum(var int: m, array[int] of var int: x) = m = max(x);
-predicate minimum(var int: m, array[int] of var int: x) = m = min(x);
-predicate maximum_arg(array[int] of var int: x, var int: i) = i = arg_max(x);
-predicate minimum_arg(array[int] of var int: x, var int: i) = i = arg_min(x);
+predicate element(var int: i, array[int] of var $T: x, var $T: y) :: partial = y = x[i];
+predicate maximum(var int: m, array[int] of var int: x) :: partial = m = max(x);
+predicate minimum(var int: m, array[int] of var int: x) :: partial = m = min(x);
+predicate maximum_arg(array[int] of var int: x, var int: i) :: partial = i = arg_max(x);
+predicate minimum_arg(array[int] of var int: x, var int: i) :: partial = i = arg_min(x);
 
 predicate table(array[int] of var int: x, array[int, int] of int: rows) =
   assert(length(rows) = 0 \/ card(index_set_2of2(rows)) = length(x), "the table needs one column for each variable",

@@ -194,6 +194,8 @@ pub struct Signature {
     pub result: Type,
     pub native: Option<Native>,
     pub is_in_library: bool,
+    /// A predicate of the library whose undefined parts make a rule crash, like the rule's own.
+    pub is_partial: bool,
     /// It reads and makes no variables, so fixed arguments give a fixed result.
     pub is_pure: bool,
     pub asserts: bool,
@@ -232,6 +234,8 @@ pub enum Meaning {
 #[derive(Clone, Default)]
 pub struct Program {
     pub sources: Vec<Arc<Source>>,
+    /// Where each source's lines end, since every constraint and check is labelled with one.
+    line_ends: Vec<Arc<[usize]>>,
     pub globals: Vec<Arc<Global>>,
     pub functions: Vec<Arc<Function>>,
     pub names: FxHashMap<String, Meaning>,
@@ -248,6 +252,8 @@ impl Global {
 impl Program {
     /// Keeps `source`, and gives the number that its spans must carry.
     pub fn add_source(&mut self, source: Source) -> (Arc<Source>, u32) {
+        self.line_ends
+            .push(memchr::memchr_iter(b'\n', source.text.as_bytes()).collect());
         let source = Arc::new(source);
         self.sources.push(Arc::clone(&source));
         (source, self.sources.len() as u32 - 1)
@@ -259,8 +265,9 @@ impl Program {
 
     /// `model.mzn:3`
     pub fn place(&self, at: Span) -> String {
-        let source = &self.sources[at.source as usize];
-        format!("{}:{}", source.name, source.line_of(at.offset as usize))
+        let before =
+            self.line_ends[at.source as usize].partition_point(|&end| end < at.offset as usize);
+        format!("{}:{}", self.sources[at.source as usize].name, before + 1)
     }
 
     /// The globals that `uses` lead to, in order.

@@ -102,6 +102,21 @@ impl Model {
         }
         let impossible = find("rule_impossible", &Type::var(Scalar::Bool), "a Boolean")?;
         let own = first_global..program.globals.len();
+        let has_role = |id| impossible == Some(id) || answers.iter().any(|answer| answer.1 == id);
+        for binder in own
+            .clone()
+            .filter(|&id| !has_role(id))
+            .map(|id| &program.globals[id].binder)
+        {
+            // A misspelled `rule_impossible` would otherwise be ignored.
+            if binder.name.starts_with("rule_") {
+                let message = format!(
+                    "`{}` is not `rule_impossible`, nor `rule_` and an answer's name",
+                    binder.name
+                );
+                return Err(program.error(binder.at, message));
+            }
+        }
         let ids: Vec<usize> = own
             .filter(|&id| program.globals[id].input.is_some())
             .collect();

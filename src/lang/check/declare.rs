@@ -311,7 +311,8 @@ impl Checker<'_> {
         }
         let ((parameters, result), _) = self.in_new_scope(|checker| checker.header(written))?;
         let is_in_library = written.at.is_in_library();
-        let native = written.annotations.first().filter(|_| is_in_library);
+        let annotation = written.annotations.first().filter(|_| is_in_library);
+        let native = annotation.filter(|_| written.body.is_none());
         let native =
             native.map(|name| Native::deserialize(StrDeserializer::<NameError>::new(name)));
         let signature = Arc::new(Signature {
@@ -322,6 +323,7 @@ impl Checker<'_> {
             result: result.ty,
             native: native.transpose().map_err(|error| self.error(at, error))?,
             is_in_library,
+            is_partial: annotation.is_some_and(|name| name == "partial"),
             is_pure: self.functions[new].is_pure,
             asserts: self.functions[new].asserts,
         });

@@ -54,6 +54,9 @@ impl<'a> Machine<'a> {
 
     pub(super) fn build(&mut self, node: impl FnOnce(&mut Graph) -> Node) -> Num {
         let node = node(&mut self.graph);
+        if !self.graph.bounds(node).is_finite() && !self.graph.uses_vars(node) {
+            self.overflowed.get_or_insert(self.at);
+        }
         self.num(node)
     }
 

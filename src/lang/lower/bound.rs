@@ -185,6 +185,14 @@ impl Machine<'_> {
         Ok(())
     }
 
+    pub(super) fn refuse_overflow_on_inputs(&mut self) -> Eval<()> {
+        let Some(at) = self.overflowed else {
+            return Ok(());
+        };
+        self.visit(at);
+        Err(self.overflow())
+    }
+
     /// Copies `roots` into this machine's graph, with `vars[k]` for the k-th variable of `from`.
     pub(super) fn copy_from(&mut self, from: &Graph, roots: &[Node], vars: &[Node]) -> Vec<Node> {
         self.graph

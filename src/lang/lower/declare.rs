@@ -7,20 +7,10 @@ use itertools::Itertools;
 
 use super::machine::{Binding, Eval, Failure, Inputs, Machine, Mode, Polarity, Slot, Stop};
 use super::value::{Num, Set, Value};
-use crate::error::Result;
 use crate::ir::{Check, Domain, Field, INFINITY, IndexRange, Node};
 use crate::lang::program::{Binder, Global, Term};
 use crate::lang::syntax::with_stack;
 use crate::lang::types::Scalar;
-
-/// A declaration's index sets and domain for one instance.
-#[derive(Clone, Debug)]
-pub struct Frame {
-    /// `None` for `array[int]`, where the data decides; never for a variable.
-    pub dims: Vec<Option<IndexRange>>,
-    /// Of a cell, or of a set's members. `None` when unbounded.
-    pub domain: Option<Domain>,
-}
 
 pub fn hull(domain: &Domain) -> IndexRange {
     let (low, high) = domain.hull().unwrap_or((1, 0));
@@ -188,7 +178,7 @@ impl<'a> Machine<'a> {
         Value::shaped(dims.to_vec(), items)
     }
 
-    fn declared_dims(&mut self, binder: &'a Binder) -> Eval<Vec<Option<IndexRange>>> {
+    pub(super) fn declared_dims(&mut self, binder: &'a Binder) -> Eval<Vec<Option<IndexRange>>> {
         let mut range = |term: &'a Term| self.value(term).and_then(|set| self.index_range(&set));
         binder
             .dims
@@ -197,7 +187,7 @@ impl<'a> Machine<'a> {
             .collect()
     }
 
-    fn declared_domain(&mut self, binder: &'a Binder) -> Eval<Option<Rc<Set>>> {
+    pub(super) fn declared_domain(&mut self, binder: &'a Binder) -> Eval<Option<Rc<Set>>> {
         match &binder.domain {
             Some(term) => self.value(term).and_then(|set| self.as_set(&set)).map(Some),
             None => Ok((binder.ty.scalar == Scalar::Bool)
@@ -290,24 +280,25 @@ impl<'a> Machine<'a> {
 
     pub(super) fn free_local(&mut self, binder: &'a Binder) -> Eval<Value<'a>> {
         self.visit(binder.at);
-        self.refuse_unless_positive()?;
         if self.first_rule_global != usize::MAX {
             return Err(self.error(format!(
                 "a rule cannot use this function, since `{}` has no definition",
                 binder.name
             )));
         }
+        self.refuse_unless_positive()?;
         Ok(self.new_variables(binder)?.0)
     }
 
     fn free_global(&mut self, id: usize, binder: &'a Binder) -> Eval<Value<'a>> {
         let (value, cells) = self.new_variables(binder)?;
-        self.free_cells.push((id, cells));
+        self.free_cells.insert(id, cells);
         Ok(value)
     }
 
     /// A domain that is empty or depends on symbolic inputs becomes a condition.
     fn new_variables(&mut self, binder: &'a Binder) -> Eval<(Value<'a>, Vec<Node>)> {
+        let mark = self.context.conditions.len();
         let dims = self
             .declared_dims(binder)?
             .into_iter()
@@ -317,6 +308,9 @@ impl<'a> Machine<'a> {
             .declared_domain(binder)?
             .unwrap_or_else(|| Rc::new(Set::Range(Num::Fixed(-INFINITY), Num::Fixed(INFINITY))));
         self.visit(binder.at);
+        if self.context.mode != Mode::Rule {
+            self.bind_inputs_of(self.context.conditions[mark..].iter().copied())?;
+        }
         let is_choice = self.context.mode == Mode::Rule;
         if binder.ty.is_set || is_choice {
             self.fixed_set(&declared, "this domain")?;
@@ -346,80 +340,5 @@ impl<'a> Machine<'a> {
             }
         }
         Ok((self.assemble(&dims, universe, &cells), cells))
-    }
-
-    fn declared_frame(&mut self, global: &'a Global) -> Eval<Frame> {
-        self.visit(global.binder.at);
-        self.apart(Mode::Model, global.slots, |machine| {
-            let dims = machine.declared_dims(&global.binder)?;
-            let domain = machine.declared_domain(&global.binder)?;
-            Ok(Frame {
-                dims,
-                domain: domain
-                    .map(|set| machine.fixed_set(&set, "a domain"))
-                    .transpose()?,
-            })
-        })
-    }
-
-    /// A variable's index sets, and the range of its members if it holds sets.
-    pub(super) fn layout(&mut self, id: usize) -> Eval<(Vec<IndexRange>, Option<IndexRange>)> {
-        let global = &*self.program.globals[id];
-        if global.binder.ty.is_set {
-            let Frame { dims, domain } = self.full_frame(id)?;
-            return Ok((
-                dims.into_iter().flatten().collect(),
-                domain.as_ref().map(hull),
-            ));
-        }
-        let dims = self.apart(Mode::Model, global.slots, |machine| {
-            machine.declared_dims(&global.binder)
-        })?;
-        match dims.into_iter().collect() {
-            Some(dims) => Ok((dims, None)),
-            None => Ok((self.global(id)?.dims().to_vec(), None)),
-        }
-    }
-
-    /// What a variable's declaration leaves open is taken from its definition.
-    fn full_frame(&mut self, id: usize) -> Eval<Frame> {
-        let global = &*self.program.globals[id];
-        let mut frame = self.declared_frame(global)?;
-        if !global.binder.ty.is_var {
-            return Ok(frame);
-        }
-        if frame.dims.contains(&None) {
-            frame.dims = self.global(id)?.dims().iter().copied().map(Some).collect();
-        }
-        if global.binder.ty.is_set && frame.domain.is_none() {
-            let value = self.global(id)?;
-            self.bind_inputs_of(
-                value
-                    .open_nodes()
-                    .into_iter()
-                    .chain(self.loose.iter().copied()),
-            )?;
-            let sets: Vec<_> = value.cells().map(|set| self.as_set(&set)).try_collect()?;
-            frame.domain = Some(sets.iter().fold(Domain::default(), |all, set| {
-                all.union(&self.possible_members(set))
-            }));
-        }
-        Ok(frame)
-    }
-
-    pub fn frame(&mut self, id: usize) -> Result<Frame> {
-        let frame = self.full_frame(id);
-        self.conclude_bound(frame)
-    }
-
-    pub fn enum_names(&mut self, id: usize) -> Result<Vec<String>> {
-        let members = self
-            .global(id)
-            .and_then(|set| self.members(&*self.as_set(&set)?));
-        Ok(self
-            .conclude_bound(members)?
-            .iter()
-            .map(|member| self.member_name(id, member.0))
-            .collect())
     }
 }

@@ -230,7 +230,7 @@ impl<'a> Machine<'a> {
             self.context.base = frame;
             self.context.skims &= term.is_var;
             // The library relies on MiniZinc's semantics; only its result can make a rule crash.
-            if function.signature.is_in_library {
+            if function.signature.is_in_library && !function.signature.is_partial {
                 self.context.mode = Mode::Model;
             }
             for (slot, parameter) in (frame..).zip(&function.parameters) {

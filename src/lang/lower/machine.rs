@@ -1,11 +1,12 @@
-//! The interpreter's state, its limits, and what happens when a value is undefined.
+//! The interpreter's state and its limits.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::value::{Num, Value};
+use super::value::Value;
 use crate::deadline;
 use crate::error::{Cause, Error, Result};
 use crate::ir::{Check, Domain, Field, Graph, IndexRange, Node, Op};
@@ -18,6 +19,8 @@ pub const MAX_STEPS: u64 = 100_000_000;
 pub const MAX_GRAPH: usize = 20_000_000;
 /// The most items in an array or a set that the interpreter builds.
 pub const MAX_ITEMS: usize = 10_000_000;
+/// What a check's label costs, so that the step budget bounds their memory too.
+pub const LABEL_STEPS: usize = 50;
 /// Steps between two looks at the limits.
 const POLL: u64 = 4096;
 
@@ -150,7 +153,8 @@ pub struct Machine<'a> {
     pub(super) preconditions: Vec<Check>,
     pub(super) soundness: Vec<Check>,
     pub(super) constraints: Vec<Check>,
-    recorded: FxHashSet<Node>,
+    /// The conditions of a rule's checks so far.
+    pub(super) recorded: FxHashSet<Node>,
     /// Stands for every Boolean that was skimmed.
     pub(super) skimmed: Option<Node>,
     /// What the domains of variables depend on, where only their hulls are known.
@@ -158,10 +162,12 @@ pub struct Machine<'a> {
     /// Variables declared without a finite domain.
     pub(super) unbounded: Vec<(Node, Span, &'a str)>,
     /// For each free global, its cells.
-    pub(super) free_cells: Vec<(usize, Vec<Node>)>,
+    pub(super) free_cells: BTreeMap<usize, Vec<Node>>,
+    /// Where a value on inputs alone first passed the graph's range; bound, it could be an error.
+    pub(super) overflowed: Option<Span>,
     pub(super) depth: u32,
     pub(super) budget: u64,
-    steps: u64,
+    pub(super) steps: u64,
     next_poll: u64,
 }
 
@@ -189,7 +195,8 @@ impl<'a> Machine<'a> {
             skimmed: None,
             loose: Vec::new(),
             unbounded: Vec::new(),
-            free_cells: Vec::new(),
+            free_cells: BTreeMap::new(),
+            overflowed: None,
             depth: 0,
             budget: MAX_STEPS,
             steps: 0,
@@ -367,103 +374,5 @@ impl<'a> Machine<'a> {
         self.visit(unit.term.at);
         let value = self.apart(Mode::Model, unit.slots, |machine| machine.value(&unit.term));
         self.conclude_bound(value)
-    }
-
-    /// That the current branch is taken.
-    pub(super) fn path_condition(&mut self) -> Node {
-        let Context {
-            path,
-            path_prefixes,
-            ..
-        } = &mut self.context;
-        for &guard in &path[path_prefixes.len()..] {
-            let before = path_prefixes.last().copied().unwrap_or(Node::TRUE);
-            path_prefixes.push(self.graph.and([before, guard]));
-        }
-        path_prefixes.last().copied().unwrap_or(Node::TRUE)
-    }
-
-    /// Makes a rule crash unless `holds` on the current branch.
-    pub(super) fn crash_unless(&mut self, holds: Node, why: impl FnOnce(&mut Self) -> String) {
-        let taken = self.path_condition();
-        let holds = self.graph.implies(taken, holds);
-        if holds != Node::TRUE && self.recorded.insert(holds) {
-            let place = self.program.place(self.at);
-            let label = format!("{} ({place}){}", why(self), self.indices());
-            self.soundness.push(Check { holds, label });
-        }
-    }
-
-    pub(super) fn undefined(&mut self, reason: Reason<'a>) -> Stop {
-        self.last_undefined = (self.at, reason);
-        if self.context.mode == Mode::Rule {
-            self.crash_unless(Node::FALSE, |_| reason.0.replace("{}", reason.1));
-        }
-        Stop::Undefined
-    }
-
-    /// The value being computed is defined only if `holds`.
-    pub(super) fn require(&mut self, holds: Num, reason: Reason<'a>) -> Eval<()> {
-        match holds {
-            Num::Fixed(0) => return Err(self.undefined(reason)),
-            Num::Fixed(_) => {}
-            Num::Open(node) if self.context.mode == Mode::Rule => {
-                self.crash_unless(node, |_| reason.0.replace("{}", reason.1));
-            }
-            Num::Open(node) => {
-                self.last_undefined = (self.at, reason);
-                self.context.conditions.push(node);
-            }
-        }
-        Ok(())
-    }
-
-    /// Runs `work`, and gives the condition for its result to be defined. `None` never is.
-    #[inline]
-    pub(super) fn catch<T>(
-        &mut self,
-        work: impl FnOnce(&mut Self) -> Eval<T>,
-    ) -> Eval<(Option<T>, Node)> {
-        let mark = self.context.conditions.len();
-        let result = work(self);
-        match result {
-            Ok(done) if self.context.conditions.len() == mark => Ok((Some(done), Node::TRUE)),
-            Ok(done) => Ok((
-                Some(done),
-                self.graph.and(self.context.conditions.drain(mark..)),
-            )),
-            Err(stop) => {
-                self.context.conditions.truncate(mark);
-                match stop {
-                    Stop::Undefined => Ok((None, Node::FALSE)),
-                    failed => Err(failed),
-                }
-            }
-        }
-    }
-
-    /// Runs `work` as a branch that is taken when `guard` holds. `None` if it has no value.
-    #[inline]
-    pub(super) fn branch<T>(
-        &mut self,
-        guard: Num,
-        work: impl FnOnce(&mut Self) -> Eval<T>,
-    ) -> Eval<Option<T>> {
-        let guard = match guard {
-            Num::Fixed(0) => return Ok(None),
-            Num::Fixed(_) => return work(self).map(Some),
-            Num::Open(node) => node,
-        };
-        self.context.path.push(guard);
-        let result = self.catch(work);
-        self.context.path.pop();
-        self.context.path_prefixes.truncate(self.context.path.len());
-        let (done, defined) = result?;
-        if defined != Node::TRUE && self.context.mode != Mode::Rule {
-            self.context
-                .conditions
-                .push(self.graph.implies(guard, defined));
-        }
-        Ok(done)
     }
 }

@@ -8,6 +8,7 @@ mod array;
 mod bound;
 mod declare;
 mod evaluate;
+mod frame;
 mod iterate;
 mod machine;
 mod model;
@@ -16,8 +17,9 @@ mod precondition;
 mod rule;
 mod set;
 mod show;
+mod undefined;
 mod value;
 
-pub use declare::Frame;
+pub use frame::Frame;
 pub use machine::{Binding, Inputs, Known, Lowered, Machine};
 pub use value::Value;

@@ -66,12 +66,8 @@ impl<'a> Machine<'a> {
             .transpose()?;
         self.make_room(0)?;
 
-        self.free_cells.sort_by_key(|cells| cells.0);
-        let answer_cells = self
-            .free_cells
-            .iter()
-            .flat_map(|cells| cells.1.iter().copied())
-            .collect_vec();
+        self.refuse_overflow_on_inputs()?;
+        let answer_cells = self.free_cells.values().flatten().copied().collect_vec();
         let mut shape = Shape {
             graph: std::mem::take(&mut self.graph),
             preconditions: std::mem::take(&mut self.preconditions),
@@ -102,8 +98,8 @@ impl<'a> Machine<'a> {
             _ => self.layout(id)?,
         };
         self.visit(binder.at);
-        let cells = match self.free_cells.iter().rfind(|cells| cells.0 == id) {
-            Some((_, cells)) => cells.clone(),
+        let cells = match self.free_cells.get(&id) {
+            Some(cells) => cells.clone(),
             None => self.lay_out(value.as_ref(), &dims, universe)?,
         };
         Ok(Output {
@@ -200,7 +196,10 @@ impl<'a> Machine<'a> {
                     _ => self.post(&parts[1], label),
                 }
             }
-            Kind::Native(Native::Assert, parts) if parts.len() == 3 => self.post(&parts[2], label),
+            Kind::Native(Native::Assert, parts) if parts.len() == 3 => {
+                self.assert(term, &parts[0], &parts[1])?;
+                self.post(&parts[2], label)
+            }
             Kind::Native(Native::Forall, list) => self.each(&list[0], &mut |machine, item, _| {
                 match item {
                     Item::Term(term) => machine.post(term, label)?,

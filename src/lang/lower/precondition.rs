@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::machine::{Eval, Failure, Inputs, Lowered, Machine, Mode, Polarity, Stop};
+use super::machine::{Eval, Failure, Inputs, LABEL_STEPS, Lowered, Machine, Mode, Polarity, Stop};
 use super::value::Num;
 use crate::error::{Cause, Result};
 use crate::ir::{Check, Node, Shape};
@@ -61,7 +61,7 @@ impl<'a> Machine<'a> {
         let guards = guards
             .filter(|&guard| Some(guard) != self.skimmed)
             .collect_vec();
-        self.spend(guards.len())?;
+        self.spend(guards.len() + LABEL_STEPS)?;
         let (on_vars, on_inputs): (Vec<Node>, Vec<Node>) = guards
             .iter()
             .partition(|&&guard| self.graph.uses_vars(guard));
@@ -145,6 +145,7 @@ impl<'a> Machine<'a> {
     pub(super) fn prepare(&mut self, goals: &'a Goals) -> Eval<bool> {
         let may_be_valid = self.gather_preconditions(goals)?;
         self.in_preconditions = false;
+        self.refuse_overflow_on_inputs()?;
         if !self.graph.vars().is_empty() || !self.constraints.is_empty() || !may_be_valid {
             let old = std::mem::replace(self, Self::new(self.program, self.inputs));
             let roots = old
