@@ -21,4 +21,7 @@ mod problem;
 
 mod space;
 
+#[cfg(test)]
+mod conformance;
+
 pub use error::Error;

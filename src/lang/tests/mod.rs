@@ -51,7 +51,7 @@ pub fn lower(model: &Model, instance: &[Field]) -> Result<Shape> {
     model.lower(&bound(instance)).map(done)
 }
 
-pub fn cells(instance: &[Field]) -> Vec<i64> {
+fn cells(instance: &[Field]) -> Vec<i64> {
     instance
         .iter()
         .flat_map(|field| field.cells.iter())

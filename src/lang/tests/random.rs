@@ -60,7 +60,7 @@ const PARAMETERS: &str = r"p ; w[1] ; w[3] ; 0 ; 2 ;; #P + #P ; #P - #P ; #P div
     ; sum(i in #T)(i) ; length([i | i in t]) ; sort(w)[2] ; sort_by([3, 1, 2], w)[1] ; arg_sort(w)[1] ; arg_max(w)
     ; lb(x) ; ub(a[1]) ; card(dom(x)) ; fix(#P) ; ceil(#P / 2) ; floor(sqrt(2.0) * #P) ; round(#P * 0.5)
     ; if #Q then #P else #P endif ; let { 0..1: k = #P } in k ; triangle(p, 0) ; set2array(t)[1]";
-const FIXED_SETS: &str = r"t ; 1..2 ; {} union {1, 3} ;; #P..#P ; {#P, #P} ; #T union #T ; #T diff #T ; #T intersect #T
+const FIXED_SETS: &str = r"t ; 1..2 ; {1, 3} ;; #P..#P ; {#P, #P} ; #T union #T ; #T diff #T ; #T intersect #T
     ; {w[i] | i in 1..3 where #Q} ; index_set_1of2(grid)";
 
 /// The leaves of a kind of hole, and its other templates.

@@ -2,7 +2,7 @@
 
 use super::{assert_refused, bound, done, first_failure, list, parse};
 use crate::error::Result;
-use crate::ir::{Evaluator, RuleShape};
+use crate::ir::{Evaluator, Field, RuleShape};
 use crate::source::Source;
 
 const MODEL: &str = "array[1..2] of int: w; var 0..9: x;
@@ -147,6 +147,35 @@ fn a_rule_that_could_exclude_or_peek_is_refused() {
         model.lower_rule(&rule, &[], &[]),
         "index set mismatch in `rule_y`",
     );
+}
+
+#[test]
+fn the_rule_in_the_manual_takes_the_lightest_items() {
+    let manual = include_str!("../../../docs/language.md");
+    let example = manual
+        .split("```")
+        .find(|block| block.contains("rule_take"))
+        .unwrap();
+    let model =
+        parse("int: n; int: capacity; array[1..n] of int: weight; array[1..n] of var bool: take;")
+            .unwrap();
+    let rule = model
+        .parse_rule(Source::new("r.mzn", example.trim_start_matches("minizinc")))
+        .unwrap();
+    let instance = [Field::scalar(3), Field::scalar(5), list(&[3, 3, 1])];
+    let shape = done(model.lower_rule(&rule, &[], &bound(&instance)).unwrap());
+    for (priority, expected) in [([1, 1, 1], [1, 0, 1]), ([1, 2, 1], [0, 1, 1])] {
+        assert_eq!(
+            first_failure(&shape.graph, &shape.soundness, &[], &priority),
+            None
+        );
+        let mut evaluator = Evaluator::new(&shape.graph, shape.answer.clone());
+        evaluator.run(&[], &priority);
+        assert_eq!(
+            [0, 1, 2].map(|item| evaluator.value(shape.answer[item])),
+            expected
+        );
+    }
 }
 
 #[test]
