@@ -110,7 +110,7 @@ predicate inverse(array[int] of var int: f, array[int] of var int: g) =
   length(f) = length(g) /\ forall(j in f)(j in index_set(g)) /\ forall(i in g)(i in index_set(f)) /\
   forall(i in index_set(f), j in index_set(g))(f[i] = j <-> g[j] = i);
 predicate subcircuit(array[int] of var int) :: subcircuit;
-predicate circuit(array[int] of var int: x) = subcircuit(x) /\ forall(i in index_set(x))(x[i] != i);
+predicate circuit(array[int] of var int: x) = subcircuit(x) /\ (length(x) = 1 \/ forall(i in index_set(x))(x[i] != i));
 
 predicate disjoint(var set of int: a, var set of int: b) = a intersect b = {};
 predicate all_disjoint(array[$X] of var set of int: sets) =

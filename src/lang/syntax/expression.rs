@@ -7,14 +7,14 @@ use crate::error::Result;
 
 const COMPARISON: u8 = 5;
 const MEMBERSHIP: u8 = 6;
-const RANGE: u8 = 8;
-const POWER: u8 = 11;
-const CONCATENATION: u8 = 12;
+const RANGE: u8 = 9;
+const POWER: u8 = 12;
+const CONCATENATION: u8 = 13;
 
 /// A binary operator's name and how tightly it binds.
 fn operator<'s>(token: &Token<'s>) -> Option<(&'s str, u8)> {
     let name = match *token {
-        Token::Infix(name) => return Some((name, 13)),
+        Token::Infix(name) => return Some((name, 14)),
         Token::Symbol(name) => name,
         _ => return None,
     };
@@ -25,10 +25,11 @@ fn operator<'s>(token: &Token<'s>) -> Option<(&'s str, u8)> {
         "/\\" => 4,
         "<" | ">" | "<=" | ">=" | "=" | "!=" => COMPARISON,
         "in" | "subset" | "superset" => MEMBERSHIP,
-        "union" | "diff" | "symdiff" | "intersect" => 7,
+        "union" | "diff" | "symdiff" => 7,
+        "intersect" => 8,
         ".." | "..<" | "<.." | "<..<" => RANGE,
-        "+" | "-" => 9,
-        "*" | "/" | "div" | "mod" => 10,
+        "+" | "-" => 10,
+        "*" | "/" | "div" | "mod" => 11,
         "^" => POWER,
         "++" => CONCATENATION,
         _ => return None,

@@ -25,6 +25,7 @@ fn operators_bind_as_in_minizinc() {
         "not (false <-> false -> false)",
         "2..3 + 1 = {2, 3, 4}",
         "0..1 union 3..4 = {0, 1, 3, 4}",
+        "{7} union 1..3 intersect 3..5 = {3, 7}",
         "(3 * let { int: k = 1 } in k + 1) = 6",
         "sum(i in 1..3)(i) + 1 = 7",
         "2 `max` 5 * 2 = 10",
@@ -48,6 +49,7 @@ fn division_truncates_toward_zero() {
 fn aggregates_of_nothing_are_neutral_or_undefined() {
     assert_true(&[
         "[sum([]), product([])] = [0, 1]",
+        "not (max(1..0) <= 5)",
         "forall(i in 2..1)(false) /\\ not exists(i in {})(true)",
         "not (min(i in 2..1)(i) = 0) /\\ not (min(i in 2..1)(i) != 0)",
     ]);
@@ -125,6 +127,18 @@ fn ties_go_to_the_first_and_sets_are_ordered_as_lists() {
         "{2, 9} < {3} /\\ {2} < {2, 3}",
         "true + true = 2",
     ]);
+}
+
+#[test]
+fn a_circuit_has_a_self_loop_only_on_a_single_node() {
+    assert_eq!(
+        answers("array[1..1] of var 0..2: x; constraint circuit(x);"),
+        "1"
+    );
+    assert_eq!(
+        answers("array[0..1] of var 0..2: x; constraint circuit(x);"),
+        "1 0"
+    );
 }
 
 #[test]
