@@ -21,6 +21,8 @@ mod problem;
 
 mod space;
 
+mod sample;
+
 #[cfg(test)]
 mod conformance;
 

@@ -1,0 +1,203 @@
+//! Draws a unit of instances: styled ones, planted ones, and near misses of those.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rand::Rng;
+
+use super::chance::{Purpose, Random, any_value, stream};
+use super::mutate::neighbor;
+use super::plant::{Planter, is_easily_solved};
+use super::repair::Mender;
+use super::sizes::{any_block, quotas};
+use super::style::fill_instance;
+use super::{Sampler, in_time};
+use crate::deadline::Deadline;
+use crate::error::Result;
+use crate::space::{Batch, Block, Guard};
+
+/// Each block costs the oracle a compilation.
+const MAX_BLOCKS: usize = 6;
+const INSTANCES_PER_BLOCK: usize = 4;
+/// A unit gives up after so many blocks that are plainly invalid, or this fraction as many that
+/// had to be searched.
+const BLOCK_TRIES: usize = 4096;
+const SEARCH_COST: usize = 32;
+const STYLE_TRIES: usize = 16;
+/// Rejection gives up after so many draws for each instance asked for, or so many cells.
+const REJECTIONS: usize = 2000;
+const MAX_REJECTED_CELLS: usize = 20_000_000;
+/// The most instances, and about the most cells, that are solved to learn how much to plant.
+const PROBES: usize = 16;
+const PROBE_CELLS: usize = 3000;
+
+/// A block, and a valid instance of it.
+struct Plot<'s> {
+    mender: Mender<'s>,
+    valid: Vec<i64>,
+}
+
+impl<'s> Sampler<'s> {
+    /// `count` varied valid instances; fewer only when bounded effort finds none.
+    pub fn draw(
+        &mut self,
+        seed: u64,
+        unit: u64,
+        count: usize,
+        deadline: Deadline,
+    ) -> Result<Vec<Batch>> {
+        let random = &mut stream(Purpose::Draw, seed, unit);
+        let planting = self.planting(deadline)?;
+        let wanted = count.div_ceil(INSTANCES_PER_BLOCK).min(MAX_BLOCKS);
+        let mut plots = self.plots(random, wanted, deadline)?;
+        plots.sort_by(|a, b| a.order().cmp(&b.order()));
+        let quotas = quotas(
+            &plots.iter().map(|plot| &*plot.mender.block).collect_vec(),
+            count,
+        );
+        let mut batches: Vec<Batch> = Vec::new();
+        for (mut plot, quota) in plots.into_iter().zip(quotas) {
+            let block = plot.mender.block.clone();
+            let earlier = batches.pop_if(|batch| batch.block.key == block.key);
+            let mut batch = earlier.unwrap_or_else(|| Batch::new(block.clone()));
+            let planter = (block.size() > 1 && random.random_bool(planting))
+                .then(|| Planter::new(&self.scope.problem.model, &block, &plot.valid));
+            plot.grow(random, planter.flatten(), quota, &mut batch, deadline)?;
+            batches.push(batch);
+        }
+        Ok(batches)
+    }
+
+    /// Up to `count` instances, independent and uniform among the block's valid ones.
+    pub fn uniform(
+        &mut self,
+        block: &Arc<Block>,
+        seed: u64,
+        unit: u64,
+        count: usize,
+        deadline: Deadline,
+    ) -> Result<Batch> {
+        let random = &mut stream(Purpose::Uniform, seed, unit);
+        let mut guard = Guard::new(&self.scope.problem.model, block.clone())?;
+        let (mut batch, mut cells) = (Batch::new(block.clone()), block.first());
+        let mut rejections = count
+            .saturating_mul(REJECTIONS)
+            .min(MAX_REJECTED_CELLS / block.width().max(1));
+        while batch.len() < count && rejections > 0 {
+            in_time(deadline)?;
+            for (cell, input) in block.free_cells() {
+                cells[cell] = any_value(random, &input.domain);
+            }
+            match guard.admits(&cells)? {
+                true => batch.push(&cells),
+                false => rejections -= 1,
+            }
+        }
+        Ok(batch)
+    }
+
+    fn plots(
+        &self,
+        random: &mut Random,
+        wanted: usize,
+        deadline: Deadline,
+    ) -> Result<Vec<Plot<'s>>> {
+        let (mut plots, mut spent) = (Vec::new(), 0);
+        while plots.len() < wanted && spent < BLOCK_TRIES {
+            in_time(deadline)?;
+            let block = any_block(self.scope, random)?;
+            let mender = block.map(|block| Mender::new(&self.scope.problem.model, block));
+            let Some(mut mender) = mender.transpose()?.flatten() else {
+                spent += 1;
+                continue;
+            };
+            match styled(&mut mender, random, deadline)? {
+                Some(valid) => plots.push(Plot { mender, valid }),
+                None => spent += SEARCH_COST,
+            }
+        }
+        Ok(plots)
+    }
+
+    /// Planting is costly, so it follows how often styled instances lack an answer.
+    fn planting(&mut self, deadline: Deadline) -> Result<f64> {
+        if let Some(share) = self.planting {
+            return Ok(share);
+        }
+        let random = &mut stream(Purpose::Probe, 0, 0);
+        let mut plots = self.plots(random, PROBES, deadline)?;
+        plots.sort_by_key(|plot| plot.mender.block.width());
+        let (mut tried, mut unsolved, mut cells) = (0, 0, 0);
+        for plot in &plots {
+            if cells > PROBE_CELLS || unsolved * 4 >= plots.len() {
+                break;
+            }
+            let (model, block) = (&self.scope.problem.model, &plot.mender.block);
+            unsolved += usize::from(!is_easily_solved(model, block, &plot.valid, deadline)?);
+            (tried, cells) = (tried + 1, cells + block.width());
+        }
+        let share = 4.0 * f64::from(unsolved as u32) / f64::from(tried.max(1));
+        Ok(*self.planting.insert(share.clamp(0.01, 1.0)))
+    }
+}
+
+fn styled(
+    mender: &mut Mender,
+    random: &mut Random,
+    deadline: Deadline,
+) -> Result<Option<Vec<i64>>> {
+    let mut cells = mender.block.first();
+    for _ in 0..STYLE_TRIES {
+        fill_instance(random, &mender.block, &mut cells);
+        if mender.mend(random, &mut cells, deadline)? {
+            return Ok(Some(cells));
+        }
+    }
+    Ok(None)
+}
+
+impl Plot<'_> {
+    fn order(&self) -> (usize, &[i64]) {
+        (self.mender.block.width(), &self.mender.block.key)
+    }
+
+    /// Adds exactly `quota` instances. With a planter, half are planted and a quarter near misses.
+    fn grow(
+        &mut self,
+        random: &mut Random,
+        mut planter: Option<Planter>,
+        quota: usize,
+        batch: &mut Batch,
+        deadline: Deadline,
+    ) -> Result<()> {
+        for index in 0..quota {
+            let mender = &mut self.mender;
+            let mut next = None;
+            match &mut planter {
+                Some(planter) if index % 2 == 0 => {
+                    let mut cells = self.valid.clone();
+                    fill_instance(random, &mender.block, &mut cells);
+                    if planter.plant(random, &mut cells, deadline)? && mender.admits(&cells)? {
+                        next = Some(cells);
+                    }
+                }
+                Some(_) if random.random() => {
+                    next = neighbor(mender, random, &self.valid, deadline)?
+                }
+                _ => {}
+            }
+            if next.is_none() && index > 0 {
+                next = styled(mender, random, deadline)?;
+            }
+            // Where valid instances are hard to come by, the latest is the best place to look.
+            if next.is_none() && index > 0 {
+                next = neighbor(mender, random, &self.valid, deadline)?;
+            }
+            if let Some(next) = next {
+                self.valid = next;
+            }
+            batch.push(&self.valid);
+        }
+        Ok(())
+    }
+}

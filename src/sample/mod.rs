@@ -1,0 +1,43 @@
+//! Random valid instances, their neighbors, and smaller failures, all derived from the model.
+//!
+//! What is drawn depends on the seed, the unit and the count alone: never on earlier calls, on
+//! threads or on time. So solvers start fresh, and their limits count effort.
+
+mod chance;
+mod draft;
+mod draw;
+mod mutate;
+mod plant;
+mod relax;
+mod repair;
+mod shrink;
+mod sizes;
+mod style;
+
+pub use shrink::shrink;
+
+use crate::deadline::Deadline;
+use crate::error::{Error, Result};
+use crate::space::Scope;
+
+pub struct Sampler<'s> {
+    scope: &'s Scope<'s>,
+    /// The share of blocks that get planted instances: a fact of the scope, found on first use.
+    planting: Option<f64>,
+}
+
+impl<'s> Sampler<'s> {
+    pub fn new(scope: &'s Scope<'s>) -> Self {
+        Self {
+            scope,
+            planting: None,
+        }
+    }
+}
+
+fn in_time(deadline: Deadline) -> Result<()> {
+    match deadline.expired() {
+        true => Err(Error::out_of_time()),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,156 @@
+//! Valid neighbors of instances: a few cells changed, or an item more or less.
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+use super::chance::{Purpose, Random, any_value, clamp, log_uniform, ranked, stream};
+use super::draft::{Axis, Cut, Draft};
+use super::repair::Mender;
+use super::style::{for_each_item_cell, free_inputs, item_count};
+use super::{Sampler, in_time};
+use crate::deadline::Deadline;
+use crate::error::Result;
+use crate::space::{Batch, Block, Input, Instance};
+
+/// A unit is made of about so many families, each of one parent and in one block.
+const FAMILIES: usize = 6;
+const FAMILY_TRIES: usize = 64;
+const NUDGE_TRIES: usize = 8;
+
+impl Sampler<'_> {
+    /// `count` valid neighbors of some of the parents; fewer when they have hardly any.
+    pub fn mutate(
+        &mut self,
+        parents: &[Instance],
+        seed: u64,
+        unit: u64,
+        count: usize,
+        deadline: Deadline,
+    ) -> Result<Vec<Batch>> {
+        let random = &mut stream(Purpose::Mutate, seed, unit);
+        let mut children = Vec::new();
+        for _ in 0..FAMILY_TRIES {
+            in_time(deadline)?;
+            let Some(parent) = parents.choose(random).filter(|_| children.len() < count) else {
+                break;
+            };
+            let full = count.min(children.len() + count.div_ceil(FAMILIES));
+            let draft = match random.random_ratio(1, 3) {
+                true => self.resize(random, parent)?,
+                false => Draft::of(&parent.block, &parent.cells),
+            };
+            // A size that the scope refuses to build is no neighbor.
+            let Ok(Some(mut base)) = draft.fit(self.scope) else {
+                continue;
+            };
+            let Some(mut mender) = Mender::new(&self.scope.problem.model, base.block.clone())?
+            else {
+                continue;
+            };
+            if base != *parent && mender.mend(random, &mut base.cells, deadline)? {
+                children.push(base.clone());
+            }
+            while children.len() < full
+                && let Some(cells) = neighbor(&mut mender, random, &base.cells, deadline)?
+            {
+                let block = base.block.clone();
+                children.push(Instance { block, cells });
+            }
+        }
+        children.sort_by(|a, b| a.block.key.cmp(&b.block.key));
+        Ok(Batch::group(children))
+    }
+
+    fn resize(&self, random: &mut Random, parent: &Instance) -> Result<Draft> {
+        let mut draft = Draft::of(&parent.block, &parent.cells);
+        let axes = Axis::all(&self.scope.problem.model, parent)?;
+        if let Some(axis) = axes.choose(random) {
+            let place = random.random_range(0..axis.len.max(1));
+            if axis.len == 0 || random.random() {
+                draft.repeat(axis, place);
+            } else {
+                draft.cut(&axes, axis, Cut::at(place, 1));
+            }
+            if random.random() {
+                draft.rebalance(parent, false);
+            }
+        }
+        Ok(draft)
+    }
+}
+
+/// A valid instance that differs a little from `cells`.
+pub(super) fn neighbor(
+    mender: &mut Mender,
+    random: &mut Random,
+    cells: &[i64],
+    deadline: Deadline,
+) -> Result<Option<Vec<i64>>> {
+    for _ in 0..NUDGE_TRIES {
+        let mut changed = cells.to_vec();
+        for _ in 0..log_uniform(random, 3) {
+            nudge(random, &mender.block, &mut changed);
+        }
+        if mender.mend(random, &mut changed, deadline)? && changed != cells {
+            return Ok(Some(changed));
+        }
+    }
+    Ok(None)
+}
+
+fn nudge(random: &mut Random, block: &Block, cells: &mut [i64]) {
+    let inputs = free_inputs(block);
+    let Some(&input) = inputs.choose(random) else {
+        return;
+    };
+    let [a, b] = [(); 2].map(|()| random.random_range(input.cells.clone()));
+    let items = item_count(input);
+    let pair = [(); 2].map(|()| random.random_range(0..items));
+    let sign = if random.random() { 1 } else { -1 };
+    match random.random_range(0..100) {
+        0..15 => {
+            shift(input, &mut cells[a], sign);
+            shift(input, &mut cells[b], -sign);
+        }
+        15..30 => {
+            // The same cell of each parallel array, or any cell of the others.
+            let aligned = random.random();
+            for other in &inputs {
+                let cell = match aligned && other.cells.len() == input.cells.len() {
+                    true => other.cells.start + (a - input.cells.start),
+                    false => random.random_range(other.cells.clone()),
+                };
+                shift(other, &mut cells[cell], sign);
+            }
+        }
+        30..38 => cells.swap(a, b),
+        38..46 => cells[a] = cells[b],
+        46..52 => for_each_item_cell(&inputs, items, pair, |a, b| cells.swap(a, b)),
+        52..58 => for_each_item_cell(&inputs, items, pair, |a, b| cells[a] = cells[b]),
+        58..63 => cells[a] = any_value(random, &input.domain),
+        63..66 => cells[a] = ranked(&input.domain, if sign > 0 { u64::MAX } else { 0 }),
+        66..74 => {
+            let step = log_uniform(random, cells[a].unsigned_abs() / 2) as i64;
+            cells[a] = clamp(&input.domain, cells[a] + sign * step);
+        }
+        _ => {
+            // The edge of a region is where one cell matters most.
+            let edge = (a..input.cells.end - 1).find(|&cell| cells[cell] != cells[cell + 1]);
+            let cell = edge.filter(|_| random.random());
+            let cell = cell.map_or(a, |cell| cell + random.random_range(0..2));
+            if !shift(input, &mut cells[cell], sign) {
+                shift(input, &mut cells[cell], -sign);
+            }
+        }
+    }
+}
+
+/// Moves to the domain's next value up or down, if there is one.
+fn shift(input: &Input, cell: &mut i64, sign: i64) -> bool {
+    let next = match sign > 0 {
+        true => input.domain.at_least(*cell + 1),
+        false => input.domain.at_most(*cell - 1),
+    };
+    *cell = next.unwrap_or(*cell);
+    next.is_some()
+}

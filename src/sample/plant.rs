@@ -1,0 +1,191 @@
+//! Instances that have an answer by construction.
+//!
+//! Where constraints state inputs as functions of the answer, a random answer gives the instance
+//! at once. Otherwise the solver looks for both together, with the inputs left free.
+
+use itertools::Itertools;
+use rand::Rng;
+
+use super::chance::{Random, clamp, log_uniform};
+use super::relax::{Relaxer, encode, satisfiable};
+use super::style::Style;
+use crate::deadline::Deadline;
+use crate::engine::Solver;
+use crate::error::Result;
+use crate::ir::{Evaluator, Graph, Node, Op, Shape, Task};
+use crate::lang::{Lowered, Model};
+use crate::space::Block;
+
+/// Random answers tried for one instance before the solver is asked.
+const FORWARD_TRIES: usize = 4;
+/// Wider blocks take longer to lower than sampling can afford.
+const MAX_WIDTH: usize = 20_000;
+
+pub struct Planter {
+    task: Task,
+    /// The cells whose values the task was lowered for.
+    bound: Vec<(usize, i64)>,
+    forward: Option<Forward>,
+    relaxer: Option<Option<Relaxer>>,
+}
+
+struct Forward {
+    /// An input's slot and leaf, and the node that it must equal.
+    definitions: Vec<(usize, Node, Node)>,
+    /// For each array of variables: how many, and the length of a row.
+    tables: Vec<(usize, usize)>,
+    evaluator: Evaluator,
+}
+
+/// Lowers the model, binding further inputs as it asks. `None` when the model refuses: that is
+/// for the oracle to report.
+fn lower(model: &Model, block: &Block, cells: &[i64], bound: &mut [bool]) -> Option<Shape> {
+    while block.width() <= MAX_WIDTH {
+        match block
+            .lower(cells, bound, |inputs| model.lower(inputs))
+            .ok()?
+        {
+            Lowered::Done(shape) => return Some(shape),
+            Lowered::NeedsBound(inputs) => inputs.into_iter().for_each(|input| bound[input] = true),
+        }
+    }
+    None
+}
+
+fn feasibility(shape: Shape) -> Task {
+    let checks = shape.preconditions.iter().chain(&shape.constraints);
+    Task::new(
+        shape.graph,
+        checks.map(|check| check.holds),
+        Vec::new(),
+        false,
+    )
+}
+
+/// Whether a little effort finds an answer.
+pub fn is_easily_solved(
+    model: &Model,
+    block: &Block,
+    cells: &[i64],
+    deadline: Deadline,
+) -> Result<bool> {
+    let task = lower(model, block, cells, &mut vec![true; block.inputs.len()]).map(feasibility);
+    // Without inputs, an implied equation can only be a contradiction.
+    let task = task.filter(|task| task.implied_equations().is_empty());
+    let Some(encoder) = task.as_ref().and_then(encode) else {
+        return Ok(false);
+    };
+    Ok(satisfiable(&mut Solver::default(), &encoder.cnf, &[], deadline)? == Some(true))
+}
+
+impl Planter {
+    /// Inputs that lowering cannot leave free keep the values that they have in `valid`.
+    pub fn new(model: &Model, block: &Block, valid: &[i64]) -> Option<Self> {
+        let mut bound = vec![false; block.inputs.len()];
+        let shape = lower(model, block, valid, &mut bound)?;
+        let answers = shape.outputs.iter().zip(model.variables());
+        let tables = answers
+            .filter(|answer| answer.1.is_answer)
+            .map(|(output, _)| {
+                let row = output.universe.or(output.dims.last().copied());
+                (output.cells.len(), row.map_or(1, |row| row.len()))
+            });
+        let tables = tables.collect();
+        let task = feasibility(shape);
+        let bound = block.inputs.iter().zip(bound).filter(|input| input.1);
+        let bound = bound.flat_map(|(input, _)| input.cells.clone());
+        (!task.graph.input_nodes().is_empty()).then(|| Self {
+            bound: bound.map(|slot| (slot, valid[slot])).collect(),
+            forward: Forward::new(&task, tables),
+            relaxer: None,
+            task,
+        })
+    }
+
+    /// Changes `cells` into an instance with an answer, and says whether that worked.
+    pub fn plant(
+        &mut self,
+        random: &mut Random,
+        cells: &mut [i64],
+        deadline: Deadline,
+    ) -> Result<bool> {
+        self.bound
+            .iter()
+            .for_each(|&(slot, value)| cells[slot] = value);
+        if let Some(forward) = &mut self.forward
+            && (0..FORWARD_TRIES).any(|_| forward.plant(&self.task, random, cells))
+        {
+            return Ok(true);
+        }
+        let Some(relaxer) = self.relaxer.get_or_insert_with(|| Relaxer::new(&self.task)) else {
+            return Ok(false);
+        };
+        let most = relaxer.input_count().div_ceil(2);
+        let wishes = match random.random() {
+            true => log_uniform(random, most as u64) as usize + 1,
+            false => most.div_ceil(2) + 1,
+        };
+        relaxer.settle(random, cells, wishes, deadline)
+    }
+}
+
+fn definition(graph: &Graph, constraint: Node) -> Option<(usize, Node, Node)> {
+    let [a, b] = match *graph.op(constraint) {
+        Op::Eq(sides) => sides,
+        Op::Not(inner) => match *graph.op(inner) {
+            Op::Xor(sides) => sides,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    [(a, b), (b, a)]
+        .into_iter()
+        .find_map(|(leaf, value)| match graph.op(leaf) {
+            Op::Input(slot) if graph.uses_vars(value) => Some((*slot, leaf, value)),
+            _ => None,
+        })
+}
+
+impl Forward {
+    fn new(task: &Task, tables: Vec<(usize, usize)>) -> Option<Self> {
+        let constraints = task.constraints.iter();
+        let definitions = constraints
+            .filter_map(|&node| definition(&task.graph, node))
+            .collect_vec();
+        let answer_cells: usize = tables.iter().map(|table| table.0).sum();
+        (!definitions.is_empty() && answer_cells == task.graph.vars().len()).then(|| Self {
+            definitions,
+            tables,
+            evaluator: Evaluator::new(&task.graph, task.roots()),
+        })
+    }
+
+    fn plant(&mut self, task: &Task, random: &mut Random, cells: &mut [i64]) -> bool {
+        let vars = task.graph.vars();
+        let (mut answer, mut start) = (vec![0; vars.len()], 0);
+        let style = Style::any(random);
+        for &(count, row) in self.tables.iter().filter(|table| table.0 > 0) {
+            style.fill(
+                random,
+                &vars[start].1,
+                row,
+                &mut answer[start..start + count],
+            );
+            start += count;
+        }
+        for (value, (_, domain)) in answer.iter_mut().zip(vars) {
+            *value = clamp(domain, *value);
+        }
+        let values = self.evaluator.run(cells, &answer);
+        let mut planted = cells.to_vec();
+        for &(slot, leaf, value) in &self.definitions {
+            planted[slot] = clamp(&task.graph.domain(leaf), values.value(value));
+        }
+        let values = self.evaluator.run(&planted, &answer);
+        let holds = task.constraints.iter().all(|&node| values.holds(node));
+        if holds {
+            cells.copy_from_slice(&planted);
+        }
+        holds
+    }
+}
