@@ -68,6 +68,20 @@ impl Error {
     }
 }
 
+pub(crate) trait Decided<T> {
+    /// `None` in place of an error that only says "undecided".
+    fn decided(self) -> Result<Option<T>>;
+}
+
+impl<T> Decided<T> for Result<T> {
+    fn decided(self) -> Result<Option<T>> {
+        match self {
+            Err(error) if error.cause == Cause::Undecided => Ok(None),
+            result => result.map(Some),
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)

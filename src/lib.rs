@@ -1,29 +1,41 @@
 //! A verification workbench for combinatorial problems stated in MiniZinc.
+//!
+//! [`Audit`] holds a Rust closure to a model from inside a test, and [`algorithms`] has the
+//! dedicated algorithms of the built-in problems. Everything else is the `gainsay` command.
 
 pub mod algorithms;
 
+mod cli;
+mod library;
+
+mod report;
+
+mod audit;
+
 mod candidate;
+mod sample;
+
+mod engine;
 
 mod certificate;
+
+mod encode;
+mod space;
+
+mod problem;
+
+mod lang;
+
+mod ir;
 
 mod deadline;
 mod error;
 mod source;
 
-mod ir;
-
-mod encode;
-mod engine;
-
-mod lang;
-
-mod problem;
-
-mod space;
-
-mod sample;
-
 #[cfg(test)]
 mod conformance;
 
+#[doc(hidden)]
+pub use cli::main;
 pub use error::Error;
+pub use library::{Answer, Audit, Input, Report};

@@ -65,7 +65,10 @@ impl Oracle {
 
     /// The engines with an encoding that have been asked something.
     pub fn encodings_in_use(&self) -> Vec<EngineKind> {
-        [EngineKind::Sat, EngineKind::Ilp].into_iter().filter(|&kind| self.engines[kind as usize].is_some()).collect()
+        [EngineKind::Sat, EngineKind::Ilp]
+            .into_iter()
+            .filter(|&kind| self.engines[kind as usize].is_some())
+            .collect()
     }
 
     /// Asks whichever engine can answer, giving each ever longer turns.
@@ -123,12 +126,17 @@ impl Oracle {
         deadline: Deadline,
     ) -> Result<Option<Answer>> {
         let engine = self.engines[kind as usize].get_or_insert_with(|| kind.start(&self.task));
-        let found = engine.as_mut().map_err(|error| error.clone())?.search(query, deadline)?;
+        let found = engine
+            .as_mut()
+            .map_err(|error| error.clone())?
+            .search(query, deadline)?;
         let fault = |what: &str| Error::contradiction(format!("the {} engine {what}", kind.name()));
         let Some(vars) = found else {
             // Only the SAT engine looks for a better answer; the others look for the best one.
             return match query.goal {
-                Goal::BetterThan(_) if kind != EngineKind::Sat => Err(fault("found no answer where the evaluator accepts one")),
+                Goal::BetterThan(_) if kind != EngineKind::Sat => {
+                    Err(fault("found no answer where the evaluator accepts one"))
+                }
                 _ => Ok(None),
             };
         };

@@ -24,6 +24,16 @@ impl IndexRange {
         }
     }
 
+    /// The indices of the cell at this position in row-major order.
+    pub fn indices(dims: &[Self], mut position: usize) -> Vec<i64> {
+        let mut indices = vec![0; dims.len()];
+        for (index, dim) in indices.iter_mut().zip(dims).rev() {
+            *index = dim.low + (position % dim.len().max(1)) as i64;
+            position /= dim.len().max(1);
+        }
+        indices
+    }
+
     /// How many cells an array with these index sets has, saturating.
     pub fn volume(dims: &[Self]) -> usize {
         dims.iter()

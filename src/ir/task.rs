@@ -163,7 +163,8 @@ impl Task {
         (!task.constraints.contains(&Node::FALSE)).then_some(task)
     }
 
-    fn rewrite(&self, instance: &[i64], domains: Vec<Domain>, others: &mut Vec<Node>) -> Self {
+    /// The task with the instance put in and these domains. `others` become their copies.
+    pub fn rewrite(&self, instance: &[i64], domains: Vec<Domain>, others: &mut Vec<Node>) -> Self {
         let mut graph = Graph::default();
         let vars = domains
             .into_iter()

@@ -107,21 +107,14 @@ pub fn one_of(names: &[String]) -> String {
     format!("one of {}{more}", names.iter().take(8).join(", "))
 }
 
-/// The indices of a cell, given its position in row-major order.
-pub fn indices(dims: &[IndexRange], mut position: usize) -> Vec<i64> {
-    let mut indices = vec![0; dims.len()];
-    for (index, dim) in indices.iter_mut().zip(dims).rev() {
-        *index = dim.low + (position % dim.len().max(1)) as i64;
-        position /= dim.len().max(1);
-    }
-    indices
-}
-
 /// `n` or `board[2,3]`
 pub fn cell_name(name: &str, dims: &[IndexRange], position: usize) -> String {
     match dims {
         [] => name.to_owned(),
-        _ => format!("{name}[{}]", indices(dims, position).iter().join(",")),
+        _ => format!(
+            "{name}[{}]",
+            IndexRange::indices(dims, position).iter().join(",")
+        ),
     }
 }
 

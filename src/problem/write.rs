@@ -202,7 +202,7 @@ impl Column<'_> {
             .map_or(dims.as_slice(), std::slice::from_ref);
         let mut separator = None;
         for position in (0..cells.len()).filter(|&position| cells.get(position) != 0) {
-            for index in field::indices(axes, position) {
+            for index in crate::ir::IndexRange::indices(axes, position) {
                 out.extend(separator.replace(b' '));
                 self.write_token(index, out);
             }

@@ -1,4 +1,4 @@
-//! A program as CPLEX LP text or free MPS text, to be minimized.
+//! A program as CPLEX LP text or free MPS text.
 //!
 //! Solvers disagree on constants in an objective and on empty rows, so both use a column fixed at 1.
 
@@ -34,29 +34,32 @@ impl Program {
         std::iter::once(cost).chain(rows).collect()
     }
 
-    /// `linear` in the notation of the LP format.
-    pub fn describe(&self, linear: &Linear) -> String {
-        let terms = linear
-            .terms
-            .iter()
-            .map(|&(column, weight)| format!(" {weight:+} {}", self.name(column)));
-        linear.constant.to_string() + &terms.collect::<String>()
+    fn spell(&self, terms: &[(usize, i128)], line_break: &str) -> String {
+        let term = |&(column, weight): &(usize, i128)| format!(" {weight:+} {}", self.name(column));
+        terms
+            .chunks(8)
+            .map(|line| line.iter().map(term).collect())
+            .collect::<Vec<String>>()
+            .join(line_break)
     }
 
-    pub fn write_lp(&self, objective: &Linear, out: &mut impl Write) -> io::Result<()> {
+    /// `linear` in the notation of the LP format.
+    pub fn describe(&self, linear: &Linear, line_break: &str) -> String {
+        linear.constant.to_string() + &self.spell(&linear.terms, line_break)
+    }
+
+    pub fn write_lp(
+        &self,
+        objective: &Linear,
+        maximize: bool,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
         let terms = self.written_terms(objective);
-        let line = |terms: &[(usize, i128)]| {
-            let lines = terms.chunks(8).map(|chunk| {
-                chunk
-                    .iter()
-                    .map(|&(column, weight)| format!(" {weight:+} {}", self.name(column)))
-                    .collect()
-            });
-            lines.collect::<Vec<String>>().join("\n   ")
-        };
+        let line = |terms: &[(usize, i128)]| self.spell(terms, "\n   ");
+        let sense = if maximize { "Maximize" } else { "Minimize" };
         writeln!(
             out,
-            "Minimize\n cost:{}\nSubject To\n unit: one = 1",
+            "{sense}\n cost:{}\nSubject To\n unit: one = 1",
             line(&terms[0])
         )?;
         for (index, (row, relation)) in self.rows.iter().enumerate() {
@@ -92,6 +95,7 @@ impl Program {
         writeln!(out, "End")
     }
 
+    /// The objective is minimized.
     pub fn write_mps(&self, objective: &Linear, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "NAME gainsay FREE\nROWS\n N cost")?;
         for (index, (_, relation)) in self.rows.iter().enumerate() {

@@ -1,0 +1,293 @@
+//! The plan of an audit: which instances are tried, in what order, for how long.
+
+use itertools::Itertools;
+
+use super::conclude::{Covered, Outcome, conclude};
+use super::examiner::Mode;
+use super::pass::{PROCESS_UNIT, Pass, Reach};
+use super::samples::check_samples;
+use super::settings::{Coverage, DEFAULT_BUDGET, Settings};
+use super::tally::Tally;
+use super::unit::{Unit, stretches};
+use crate::candidate::{Candidate, Subject};
+use crate::deadline::Deadline;
+use crate::error::Result;
+use crate::ir::Field;
+use crate::space::{Batch, Scope};
+
+/// The share of a default audit that goes to the walk by weight.
+const WALK_SHARE: f64 = 0.3;
+/// A program that can take many cases per run first gets this many alone, time allowing.
+const LIGHTEST_ALONE: u64 = 200;
+const ALONE_SHARE: f64 = 0.2;
+/// Before a sweep of more positions than this, so many instances are tried by weight.
+const LONG_SWEEP: u128 = 1 << 22;
+const PROBE: u64 = 20_000;
+/// A scope with more positions is not swept; it is walked for as long as the budget lasts.
+const MAX_SWEEP: u128 = 1_000_000_000_000_000_000;
+const RANDOM_UNIT: usize = 64;
+
+/// Judges each candidate. With none, cross-checks the engines and the problem's `fast`.
+pub fn audit(scope: &Scope, candidates: &[Candidate], settings: &Settings) -> Result<Vec<Outcome>> {
+    if candidates.is_empty() {
+        let fast = Candidate::fast(scope.problem).unwrap_or(Candidate {
+            name: "engines".to_owned(),
+            subject: Subject::Engines,
+        });
+        return audit(
+            scope,
+            &[fast],
+            &Settings {
+                cross_check: true,
+                ..settings.clone()
+            },
+        );
+    }
+    let deadline = settings.deadline();
+    let samples = check_samples(scope.problem, deadline.share(ALONE_SHARE))?;
+    let results = vec![(Tally::default(), Covered::default()); candidates.len()];
+    let mut hunt = Hunt {
+        scope,
+        settings,
+        candidates,
+        results,
+        deadline,
+    };
+
+    hunt.try_first(&settings.saved, |_| true)?;
+    hunt.try_lightest_alone()?;
+    match settings.coverage {
+        Coverage::Default => {
+            hunt.walk(deadline.share(WALK_SHARE))?;
+            hunt.try_first(&samples, Candidate::is_program)?;
+            hunt.sample(None)?;
+        }
+        Coverage::Exhaustive => hunt.sweep()?,
+        Coverage::Random(count) => hunt.sample(Some(count))?,
+    }
+    conclude(
+        scope,
+        &candidates.iter().collect_vec(),
+        hunt.results,
+        settings,
+        deadline,
+    )
+}
+
+struct Hunt<'a> {
+    scope: &'a Scope<'a>,
+    settings: &'a Settings,
+    candidates: &'a [Candidate],
+    results: Vec<(Tally, Covered)>,
+    deadline: Deadline,
+}
+
+impl<'a> Hunt<'a> {
+    /// A pass for the candidates that are still open and `wanted`, and their places.
+    fn pass(
+        &self,
+        wanted: impl Fn(&Candidate) -> bool,
+        deadline: Deadline,
+    ) -> (Pass<'a>, Vec<usize>) {
+        let is_open = |(tally, covered): &(Tally, Covered)| {
+            !covered.whole && (self.settings.keep_going || tally.failures == 0)
+        };
+        let places = (0..self.candidates.len())
+            .filter(|&place| is_open(&self.results[place]) && wanted(&self.candidates[place]))
+            .collect_vec();
+        let candidates = places
+            .iter()
+            .map(|&place| &self.candidates[place])
+            .collect();
+        let mode = Mode {
+            stop_at_failure: !self.settings.keep_going,
+            ..Mode::default()
+        };
+        (
+            Pass {
+                scope: self.scope,
+                settings: self.settings,
+                candidates,
+                mode,
+                deadline,
+                total: None,
+            },
+            places,
+        )
+    }
+
+    /// Keeps the results of a quick look only where it found a failure; the rest is covered again.
+    fn keep_failures(&mut self, places: Vec<usize>, reaches: Vec<Reach>, is_walk: bool) {
+        for (place, reach) in places
+            .into_iter()
+            .zip(reaches)
+            .filter(|(_, reach)| reach.tally.failures > 0)
+        {
+            let (tally, covered) = &mut self.results[place];
+            covered.smallest |= is_walk && reach.first_is_smallest;
+            match reach.tally.smallest.clone() {
+                Some(failure) if self.settings.keep_going => tally.offer(failure),
+                _ => tally.merge(Tally {
+                    unfinished: false,
+                    ..reach.tally
+                }),
+            }
+        }
+    }
+
+    fn try_first(
+        &mut self,
+        instances: &[Vec<Field>],
+        wanted: impl Fn(&Candidate) -> bool,
+    ) -> Result<()> {
+        let (mut pass, places) = self.pass(wanted, self.deadline.share(0.5));
+        let mut in_scope = Vec::new();
+        for fields in instances.iter().filter(|_| !places.is_empty()) {
+            if self
+                .scope
+                .problem
+                .model
+                .violated_precondition(fields)?
+                .is_none()
+            {
+                in_scope.extend(self.scope.locate(fields)?);
+            }
+        }
+        if !in_scope.is_empty() {
+            pass.mode = Mode {
+                alone: true,
+                stop_at_failure: true,
+                sample_choices: false,
+            };
+            let reaches = pass.over(
+                in_scope
+                    .iter()
+                    .sorted()
+                    .map(|instance| Ok(Unit::Listed(vec![Batch::of(instance)]))),
+            )?;
+            self.keep_failures(places, reaches, false);
+        }
+        Ok(())
+    }
+
+    /// State left by another case can hide a fault, so the lightest cases also run alone.
+    fn try_lightest_alone(&mut self) -> Result<()> {
+        let time = self
+            .settings
+            .time
+            .unwrap_or(DEFAULT_BUDGET)
+            .mul_f64(ALONE_SHARE);
+        let (mut pass, places) = self.pass(Candidate::is_program, self.deadline);
+        if places.is_empty() || pass.is_slow()? {
+            return Ok(());
+        }
+        pass.mode = Mode {
+            alone: true,
+            stop_at_failure: true,
+            sample_choices: false,
+        };
+        let reaches = pass.walk_until(self.deadline.within(time), LIGHTEST_ALONE, None)?;
+        for (&place, reach) in places.iter().zip(&reaches) {
+            self.results[place].1.alone = reach.tally.checked;
+            self.results[place].1.all_alone = reach.complete && reach.tally.is_thorough();
+        }
+        self.keep_failures(places, reaches, true);
+        Ok(())
+    }
+
+    fn walk(&mut self, until: Deadline) -> Result<()> {
+        let (pass, places) = self.pass(|_| true, self.deadline);
+        for (place, reach) in places
+            .into_iter()
+            .zip(pass.walk_until(until, u64::MAX, None)?)
+        {
+            let (tally, covered) = &mut self.results[place];
+            covered.whole = reach.complete;
+            covered.by_weight = reach.tally.checked;
+            covered.below_weight = reach.frontier.map(|instance| instance.weight());
+            covered.smallest |= reach.first_is_smallest;
+            tally.merge(reach.tally);
+        }
+        Ok(())
+    }
+
+    fn sweep(&mut self) -> Result<()> {
+        let blocks = self.scope.blocks()?;
+        let total = blocks
+            .iter()
+            .flatten()
+            .fold(0, |total: u128, block| total.saturating_add(block.size()));
+        let Some(blocks) = blocks.filter(|_| total <= MAX_SWEEP) else {
+            self.walk(
+                self.deadline
+                    .within(self.settings.time.unwrap_or(DEFAULT_BUDGET)),
+            )?;
+            self.results
+                .iter_mut()
+                .for_each(|result| result.1.too_large = !result.1.whole);
+            return Ok(());
+        };
+        let (probe, places) = self.pass(|_| !self.settings.keep_going, self.deadline);
+        let is_slow = probe.is_slow()?;
+        if total > LONG_SWEEP || is_slow {
+            let reaches = probe.walk(
+                if is_slow || self.settings.cross_check {
+                    LIGHTEST_ALONE.min(total as u64 / 16)
+                } else {
+                    PROBE
+                },
+                None,
+            )?;
+            self.keep_failures(places, reaches, true);
+        }
+        let (mut pass, places) = self.pass(|_| true, self.deadline);
+        pass.total = Some(total);
+        let is_costly = self.settings.cross_check
+            || pass
+                .candidates
+                .iter()
+                .any(|candidate| !matches!(candidate.subject, Subject::Algorithm(_)));
+        let grain = if pass.is_slow()? {
+            PROCESS_UNIT as u128
+        } else if is_costly {
+            1000
+        } else {
+            1 << 13
+        };
+        for (place, reach) in places
+            .into_iter()
+            .zip(pass.over(stretches(&blocks, grain, 1).map(Ok))?)
+        {
+            self.results[place].1.whole = reach.complete;
+            self.results[place].0.merge(reach.tally);
+        }
+        Ok(())
+    }
+
+    /// Draws `count` instances, or else draws and mutates until the deadline.
+    fn sample(&mut self, count: Option<u64>) -> Result<()> {
+        let (mut pass, places) = self.pass(|_| true, self.deadline);
+        pass.total = count.map(u128::from);
+        pass.mode.sample_choices = true;
+        let size = |index: u64| {
+            count.map_or(RANDOM_UNIT, |count| {
+                (count - index * RANDOM_UNIT as u64).min(RANDOM_UNIT as u64) as usize
+            })
+        };
+        let indices = 0..count.map_or(u64::MAX, |count| count.div_ceil(RANDOM_UNIT as u64));
+        let units = indices
+            .take_while(|_| !pass.deadline.expired())
+            .map(|index| {
+                Ok(Unit::Random {
+                    index,
+                    count: size(index),
+                    mutate: count.is_none(),
+                })
+            });
+        for (place, reach) in places.into_iter().zip(pass.over(units)?) {
+            self.results[place].1.random = reach.tally.checked;
+            self.results[place].0.merge(reach.tally);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,35 @@
+//! Judges claims, sweeps scopes and hunts for counterexamples.
+
+mod answer;
+mod check;
+mod conclude;
+mod counterexample;
+mod examiner;
+mod explain;
+mod hunt;
+mod judge;
+mod packing;
+mod parallel;
+mod pass;
+mod replay;
+mod rule;
+mod samples;
+mod sequence;
+mod settings;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod unit;
+
+pub use check::{Finding, check};
+pub use conclude::{Covered, Outcome, Verdict, conclude};
+pub use counterexample::Counterexample;
+pub use examiner::{Examiner, Mode};
+pub use hunt::audit;
+pub use judge::{Judge, Truth};
+pub use parallel::in_order;
+pub use replay::replay;
+pub use samples::check_samples;
+pub use settings::{Coverage, DEFAULT_BUDGET, Settings};
+pub use tally::{Deciders, Failure, Ratio, Tally};
+pub use unit::{Unit, Worker, stretches};

@@ -1,0 +1,193 @@
+//! Examines a program on many cases per run. A wrong answer is confirmed in a run of its own, and
+//! a run that breaks as a whole is halved until the case that breaks it stands alone.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use super::examiner::{Examiner, Mode, locate};
+use super::judge::Truth;
+use super::tally::{Failure, Ruling, Tally};
+use crate::candidate::{Invocation, Kind, Reply, Transcript, run_cases};
+use crate::deadline::Deadline;
+use crate::error::{Cause, Result};
+use crate::space::{Batch, Instance};
+
+/// A run that is being halved because it timed out gets this part of the limit; a single case
+/// always gets all of it.
+const IMPATIENCE: u32 = 10;
+
+/// A case, with its batch and its index there.
+type Case = (Instance, usize, usize);
+
+impl Examiner<'_> {
+    pub(super) fn run(
+        &self,
+        program: &Invocation,
+        cases: &[&Instance],
+        time: Duration,
+        deadline: Deadline,
+    ) -> Result<Transcript> {
+        let cases = cases.iter().map(|case| case.fields()).collect_vec();
+        run_cases(self.problem, self.format, program, &cases, time, deadline)
+    }
+
+    /// Rules on one reply about any instance.
+    pub fn rule(
+        &mut self,
+        instance: &Instance,
+        reply: &Reply,
+        truth: &mut Truth,
+        deadline: Deadline,
+    ) -> Result<Ruling> {
+        let problem = self.problem;
+        let ruled = self.judge(&Batch::of(instance), 0).and_then(|(judge, _)| {
+            judge.check_model(&instance.cells)?;
+            judge.rule(&instance.cells, reply, truth, deadline)
+        });
+        ruled.map_err(|error| locate(problem, error, instance))
+    }
+
+    pub(super) fn run_alone(
+        &mut self,
+        program: &Invocation,
+        instance: &Instance,
+        deadline: Deadline,
+    ) -> Result<(Transcript, Ruling)> {
+        let transcript = self.run(program, &[instance], self.settings.timeout, deadline)?;
+        let ruling = self.rule(
+            instance,
+            &transcript.only_reply(),
+            &mut Truth::default(),
+            deadline,
+        )?;
+        Ok((transcript, ruling))
+    }
+
+    pub(super) fn examine_program(
+        &mut self,
+        program: &Invocation,
+        batches: &[Batch],
+        mode: Mode,
+        tally: &mut Tally,
+        deadline: Deadline,
+    ) -> Result<()> {
+        let cases = batches.iter().enumerate().flat_map(|(place, batch)| {
+            (0..batch.len()).map(move |index| (batch.instance(index), place, index))
+        });
+        let cases: Vec<Case> = cases.collect();
+        let size = self
+            .format
+            .cases
+            .filter(|_| !mode.alone)
+            .unwrap_or(1)
+            .max(1);
+        for pack in cases.chunks(size) {
+            self.examine_pack(program, pack, 0..pack.len(), false, mode, tally, deadline)?;
+        }
+        Ok(())
+    }
+
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "the recursion hands its whole context down"
+    )]
+    fn examine_pack(
+        &mut self,
+        program: &Invocation,
+        pack: &[Case],
+        part: Range<usize>,
+        hurried: bool,
+        mode: Mode,
+        tally: &mut Tally,
+        deadline: Deadline,
+    ) -> Result<()> {
+        let is_over = |tally: &Tally| mode.stop_at_failure && tally.failures > 0;
+        if is_over(tally) {
+            return Ok(());
+        }
+        let cases = &pack[part.clone()];
+        let whole_run = || cases.iter().map(|case| case.0.clone()).collect_vec();
+        let time = if hurried && cases.len() > 1 {
+            self.settings.timeout / IMPATIENCE
+        } else {
+            self.settings.timeout
+        };
+        let started = Instant::now();
+        let transcript = self.run(
+            program,
+            &cases.iter().map(|case| &case.0).collect_vec(),
+            time,
+            deadline,
+        )?;
+        tally.time += started.elapsed();
+
+        let replies = match transcript.replies {
+            Ok(replies) => replies,
+            Err((kind, why)) if cases.len() == 1 => vec![Reply::Fault(kind, why)],
+            Err((kind, _)) => {
+                let (before, middle) = (tally.failures, part.start + cases.len() / 2);
+                for half in [part.start..middle, middle..part.end] {
+                    self.examine_pack(
+                        program,
+                        pack,
+                        half,
+                        kind == Kind::Timeout,
+                        mode,
+                        tally,
+                        deadline,
+                    )?;
+                }
+                // Many cases may just be slow together, but nothing excuses a crash.
+                if tally.failures == before && kind != Kind::Timeout {
+                    tally.fail(Failure {
+                        instance: cases[cases.len() - 1].0.clone(),
+                        kind: Kind::Sequence,
+                        run: whole_run(),
+                    });
+                }
+                return Ok(());
+            }
+        };
+        for ((instance, batch, index), reply) in cases.iter().zip(replies) {
+            let mut truth = std::mem::take(&mut self.truths[*batch][*index]);
+            let ruled = self.rule(
+                instance,
+                &reply,
+                &mut truth,
+                deadline.within(self.settings.patience()),
+            );
+            self.truths[*batch][*index] = truth;
+            let mut ruling = match ruled {
+                Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
+                    tally.skip(error);
+                    continue;
+                }
+                ruling => ruling?,
+            };
+            if cases.len() > 1 && ruling.failure.is_some() {
+                ruling.failure = self
+                    .run_alone(program, instance, deadline)?
+                    .1
+                    .failure
+                    .or(Some(Kind::Sequence));
+            }
+            tally.packed += u64::from(cases.len() > 1 && ruling.failure.is_none());
+            tally.record(ruling, || {
+                (
+                    instance.clone(),
+                    if ruling.failure == Some(Kind::Sequence) {
+                        whole_run()
+                    } else {
+                        Vec::new()
+                    },
+                )
+            });
+            if is_over(tally) {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! Holds a model to its problem's samples, so that a wrong model is not blamed on a program.
+
+use std::time::Duration;
+
+use super::check::{Finding, check};
+use super::settings::Settings;
+use crate::deadline::Deadline;
+use crate::error::{Error, Result};
+use crate::ir::Field;
+use crate::problem::Problem;
+
+const TIME_PER_SAMPLE: Duration = Duration::from_secs(1);
+
+/// Returns the samples' instances. A sample that is too hard to judge in time is passed over.
+pub fn check_samples(problem: &Problem, deadline: Deadline) -> Result<Vec<Vec<Field>>> {
+    // A sample need not meet what this run assumes.
+    let unassuming = (!problem.assumptions.is_empty())
+        .then(|| Problem::from_files(&problem.name, problem.files.clone(), &[]))
+        .transpose()?;
+    let problem = unassuming.as_ref().unwrap_or(problem);
+    let mut instances = Vec::new();
+    for (input, answer) in problem.samples() {
+        let (cases, format) = problem.read_input(input, None)?;
+        let settings = Settings {
+            format: Some(format.name.clone()),
+            time: deadline.within(TIME_PER_SAMPLE).remaining(),
+            ..Settings::default()
+        };
+        if let Some(answer) = answer
+            && let Finding::Wrong { reason, .. } = check(problem, &cases, answer, &settings)?
+        {
+            return Err(Error::input(format!(
+                "{}: the model rejects this sample's answer: {reason}\nfix the model or the sample before auditing",
+                answer.name
+            )));
+        }
+        instances.extend(cases);
+    }
+    Ok(instances)
+}

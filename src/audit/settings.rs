@@ -1,0 +1,81 @@
+//! What the user asked of an audit.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::deadline::Deadline;
+use crate::engine::EngineKind;
+use crate::ir::Field;
+
+/// The time for an audit that names neither a coverage nor a time, and for minimizing a
+/// counterexample in one that names no time.
+pub const DEFAULT_BUDGET: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// By weight, then at random, for as long as the budget lasts.
+    Default,
+    Exhaustive,
+    Random(u64),
+}
+
+/// Told how many instances are done, and what share of the work that is, if known.
+pub type Progress = Arc<dyn Fn(u64, Option<f64>) + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Settings {
+    pub coverage: Coverage,
+    pub seed: u64,
+    /// Engines that must each decide every instance; when empty, any one will do.
+    pub oracles: Vec<EngineKind>,
+    /// Every engine answers on its own before the candidate is looked at.
+    pub cross_check: bool,
+    pub keep_going: bool,
+    pub time: Option<Duration>,
+    /// The limit for one run of a program.
+    pub timeout: Duration,
+    pub jobs: usize,
+    pub format: Option<String>,
+    /// Earlier counterexamples, tried before anything else.
+    pub saved: Vec<Vec<Field>>,
+    pub progress: Option<Progress>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            coverage: Coverage::Default,
+            seed: 0,
+            oracles: Vec::new(),
+            cross_check: false,
+            keep_going: false,
+            time: None,
+            timeout: Duration::from_secs(2),
+            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            format: None,
+            saved: Vec::new(),
+            progress: None,
+        }
+    }
+}
+
+impl Settings {
+    /// The end of a run that starts now.
+    pub fn deadline(&self) -> Deadline {
+        Deadline::from_limit(
+            self.time
+                .or((self.coverage == Coverage::Default).then_some(DEFAULT_BUDGET)),
+        )
+    }
+
+    /// How long one instance may take before it counts as undecided. A run with a budget to
+    /// spend would rather move on; one with a scope to cover must persist.
+    pub(super) fn patience(&self) -> Duration {
+        match self.coverage {
+            Coverage::Default => self.time.unwrap_or(DEFAULT_BUDGET) / 10,
+            Coverage::Exhaustive | Coverage::Random(_) => {
+                self.time.unwrap_or(Duration::from_secs(60))
+            }
+        }
+    }
+}

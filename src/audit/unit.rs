@@ -1,0 +1,169 @@
+//! Pieces of work whose instances depend on nothing but the piece itself.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::examiner::{Examiner, Mode};
+use super::settings::Settings;
+use super::tally::Tally;
+use crate::candidate::Candidate;
+use crate::deadline::Deadline;
+use crate::error::{Cause, Result};
+use crate::sample::Sampler;
+use crate::space::{Batch, Block, Cursor, Scope};
+
+/// The most cells that are held at a time.
+pub(super) const BATCH_CELLS: usize = 1 << 15;
+/// A block is cut into at most this many stretches for each shard.
+const MAX_STRETCHES: u128 = 1 << 16;
+
+pub enum Unit {
+    /// The valid instances at these positions of a block.
+    Stretch {
+        block: Arc<Block>,
+        positions: Range<u128>,
+    },
+    /// A seeded draw; with `mutate`, followed by neighbors of its close calls.
+    Random {
+        index: u64,
+        count: usize,
+        mutate: bool,
+    },
+    Listed(Vec<Batch>),
+}
+
+/// Cuts the blocks into stretches of about `grain` positions. A block's number of stretches is a
+/// multiple of `shards` if it has that many positions, so taking them in turn shares it evenly.
+pub fn stretches(
+    blocks: &[Arc<Block>],
+    grain: u128,
+    shards: u128,
+) -> impl Iterator<Item = Unit> + Send + '_ {
+    blocks.iter().flat_map(move |block| {
+        let size = block.size();
+        let count = (size.div_ceil(grain * shards).min(MAX_STRETCHES) * shards).min(size);
+        let edge = move |piece: u128| size / count * piece + (size % count).min(piece);
+        (0..count).map(move |piece| Unit::Stretch {
+            block: block.clone(),
+            positions: edge(piece)..edge(piece + 1),
+        })
+    })
+}
+
+/// One thread's means to turn units into tallies.
+pub struct Worker<'s> {
+    pub examiner: Examiner<'s>,
+    pub sampler: Sampler<'s>,
+    cursor: Option<Cursor<'s>>,
+}
+
+impl<'s> Worker<'s> {
+    pub fn new(scope: &'s Scope<'s>, settings: &'s Settings) -> Result<Self> {
+        Ok(Self {
+            examiner: Examiner::new(scope.problem, settings)?,
+            sampler: Sampler::new(scope),
+            cursor: None,
+        })
+    }
+
+    /// One tally per candidate. When the deadline cuts the unit short, they say `unfinished`.
+    pub fn run(
+        &mut self,
+        unit: &Unit,
+        candidates: &[&Candidate],
+        mode: Mode,
+        deadline: Deadline,
+    ) -> Result<Vec<Tally>> {
+        let mut tallies = vec![Tally::default(); candidates.len()];
+        match self.add_up(unit, candidates, mode, &mut tallies, deadline) {
+            Err(error) if error.cause() == Cause::Undecided => {
+                tallies.iter_mut().for_each(|tally| tally.unfinished = true)
+            }
+            ended => ended?,
+        }
+        Ok(tallies)
+    }
+
+    fn add_up(
+        &mut self,
+        unit: &Unit,
+        candidates: &[&Candidate],
+        mode: Mode,
+        tallies: &mut [Tally],
+        deadline: Deadline,
+    ) -> Result<()> {
+        // Whether any candidate is left to examine afterwards.
+        let mut examine = |examiner: &mut Examiner, batches: &[Batch]| -> Result<bool> {
+            let goes_on =
+                |tally: &Tally| !(tally.unfinished || mode.stop_at_failure && tally.failures > 0);
+            let open = tallies.iter().positions(goes_on).collect_vec();
+            let results = examiner.examine(
+                batches,
+                &open.iter().map(|&place| candidates[place]).collect_vec(),
+                mode,
+                deadline,
+            )?;
+            open.into_iter()
+                .zip(results)
+                .for_each(|(place, tally)| tallies[place].merge(tally));
+            Ok(tallies.iter().any(goes_on))
+        };
+        match unit {
+            Unit::Listed(batches) => drop(examine(&mut self.examiner, batches)?),
+            Unit::Random {
+                index,
+                count,
+                mutate,
+            } => {
+                let seed = self.examiner.settings.seed;
+                let drawn = self.sampler.draw(seed, *index, *count, deadline)?;
+                if examine(&mut self.examiner, &drawn)? && *mutate {
+                    let parents = self.examiner.close_calls(&drawn, deadline)?;
+                    if !parents.is_empty() {
+                        let count = drawn
+                            .iter()
+                            .map(Batch::len)
+                            .min()
+                            .unwrap_or(0)
+                            .clamp(parents.len(), count / 2 + parents.len());
+                        examine(
+                            &mut self.examiner,
+                            &self
+                                .sampler
+                                .mutate(&parents, seed, *index, count, deadline)?,
+                        )?;
+                    }
+                }
+            }
+            Unit::Stretch { block, positions } => {
+                let cursor = match self
+                    .cursor
+                    .take()
+                    .filter(|cursor| cursor.block.key == block.key)
+                {
+                    Some(cursor) => self.cursor.insert(cursor),
+                    None => self
+                        .cursor
+                        .insert(Cursor::new(&self.examiner.problem.model, block.clone())?),
+                };
+                cursor.start_stretch(positions.clone());
+                let capacity = (BATCH_CELLS / block.width().max(1)).max(1);
+                let mut batch = [Batch::new(block.clone())];
+                loop {
+                    batch[0].clear();
+                    while batch[0].len() < capacity
+                        && let Some(cells) = cursor.next(deadline)?
+                    {
+                        batch[0].push(cells);
+                    }
+                    if batch[0].is_empty() || !examine(&mut self.examiner, &batch)? {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

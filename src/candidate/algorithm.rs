@@ -1,0 +1,97 @@
+//! How a Rust algorithm is called: on an instance from a sweep, or on one read from a file.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use crate::algorithms::BitGrid;
+use crate::deadline::Deadline;
+use crate::error::Result;
+use crate::ir::{Cells, Field};
+use crate::space::Block;
+
+type Run = dyn Fn(&mut Call) -> Result<Found> + Send + Sync;
+
+pub struct Algorithm {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// For a member of a family: each parameter and its value.
+    pub parameters: Vec<(&'static str, &'static str)>,
+    /// What [`Call::counts`] counts.
+    pub counters: &'static [&'static str],
+    pub run: Box<Run>,
+}
+
+/// An algorithm's problem has one answer variable.
+pub enum Found {
+    Impossible,
+    /// There is an answer, but it was not built.
+    Possible,
+    Answer {
+        cells: Cells,
+        objective: Option<i64>,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Args<'a> {
+    Flat(&'a Block, &'a [i64]),
+    Fields(&'a [Field]),
+}
+
+pub struct Call<'a> {
+    pub args: Args<'a>,
+    /// False when a yes or a no is all that will be shown.
+    pub wants_answer: bool,
+    pub deadline: Deadline,
+    pub counts: [u64; 2],
+}
+
+impl<'a> Call<'a> {
+    pub fn new(args: Args<'a>, deadline: Deadline) -> Self {
+        Self {
+            args,
+            wants_answer: true,
+            deadline,
+            counts: [0; 2],
+        }
+    }
+
+    #[inline]
+    pub(super) fn ints(&self, input: usize) -> Cow<'a, [i64]> {
+        match self.args {
+            Args::Flat(block, cells) => cells[block.inputs[input].cells.clone()].into(),
+            Args::Fields(fields) => match &fields[input].cells {
+                Cells::Ints(ints) => ints.into(),
+                bytes @ Cells::Bytes(_) => bytes.iter().collect(),
+            },
+        }
+    }
+
+    /// An input whose declared domain starts at zero.
+    #[inline]
+    pub(super) fn sizes(&self, input: usize) -> SmallVec<[usize; 8]> {
+        let ints = self.ints(input);
+        let mut sizes = SmallVec::from_elem(0, ints.len());
+        sizes
+            .iter_mut()
+            .zip(&*ints)
+            .for_each(|(size, &value)| *size = value as usize);
+        sizes
+    }
+
+    pub(super) fn grid(&self, input: usize) -> BitGrid {
+        let (dims, cells) = match self.args {
+            Args::Flat(block, _) => (&block.inputs[input].dims, None),
+            Args::Fields(fields) => (&fields[input].dims, Some(&fields[input].cells)),
+        };
+        let (height, width) = (dims[0].len(), dims[1].len());
+        if let Some(Cells::Bytes(bytes)) = cells {
+            return BitGrid::from_bytes(height, width, bytes);
+        }
+        let cells = self.ints(input);
+        BitGrid::from_fn(height, width, |row, column| {
+            cells[row * width + column] != 0
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! One run of an outside program on some cases, and what it claims about each.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::process::{self, Ending, Limits};
+use super::{Invocation, Kind, Reply};
+use crate::deadline::Deadline;
+use crate::error::{Error, Result};
+use crate::ir::Field;
+use crate::problem::{Claim, Format, Problem};
+use crate::source::Source;
+
+const MEMORY_LIMIT: u64 = 2 << 30;
+const OUTPUT_LIMIT: usize = 64 << 20;
+
+pub struct Transcript {
+    pub output: String,
+    pub stderr: String,
+    /// One per case. When the run as a whole went wrong, just the fault.
+    pub replies: Result<Vec<Reply>, (Kind, String)>,
+}
+
+pub fn run_cases(
+    problem: &Problem,
+    format: &Format,
+    program: &Invocation,
+    cases: &[Vec<Field>],
+    time: Duration,
+    deadline: Deadline,
+) -> Result<Transcript> {
+    let cases = cases.iter().map(Vec::as_slice).collect_vec();
+    let input = problem.write_input(format, &cases)?;
+    let limits = Limits {
+        time,
+        memory_bytes: MEMORY_LIMIT,
+        output_bytes: OUTPUT_LIMIT,
+    };
+    let run = process::run(program, input.as_bytes(), &limits, deadline)?;
+    let output = Source::decode("output", run.stdout);
+    let fault = |kind| Err((kind, format!("the program {}", run.ending)));
+    let replies = match run.ending {
+        Ending::Stopped => return Err(Error::out_of_time()),
+        Ending::Exited(0) => {
+            let replies = problem
+                .read_output(format, &cases, &output)
+                .into_iter()
+                .map_ok(Reply::from);
+            replies
+                .try_collect()
+                .map_err(|error: Error| (Kind::Malformed, error.to_string()))
+        }
+        Ending::TimedOut => fault(Kind::Timeout),
+        Ending::Flooded => fault(Kind::Malformed),
+        Ending::Exited(_) | Ending::Signaled(_) | Ending::OutOfMemory => fault(Kind::Crash),
+    };
+    Ok(Transcript {
+        output: output.text,
+        stderr: String::from_utf8_lossy(&run.stderr).into_owned(),
+        replies,
+    })
+}
+
+impl Transcript {
+    /// The reply of a run on one case.
+    pub fn only_reply(&self) -> Reply {
+        match &self.replies {
+            Ok(replies) => replies[0].clone(),
+            Err((kind, why)) => Reply::Fault(*kind, why.clone()),
+        }
+    }
+}
+
+impl From<Claim> for Reply {
+    fn from(claim: Claim) -> Self {
+        match claim {
+            Claim::Impossible => Self::Impossible,
+            Claim::Possible(statements) => Self::Claim(statements),
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! From what the user typed to candidates.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Candidate, Invocation, Subject, algorithms};
+use crate::error::{Error, Result};
+use crate::problem::Problem;
+use crate::source::Source;
+
+const MAX_FAMILY: usize = 10_000;
+
+/// A member of a family: each parameter with its value as written, and the member itself.
+type Member = (Vec<(String, String)>, Subject);
+
+impl Candidate {
+    /// A family gives all its members; `NAME:key=value,...` keeps those that match.
+    pub fn resolve(problem: &Problem, text: &str, prefer_rule: bool) -> Result<Vec<Self>> {
+        let (prefix, rest) = ["rule:", "builtin:"]
+            .into_iter()
+            .find_map(|prefix| Some((prefix, text.strip_prefix(prefix)?)))
+            .unwrap_or(("", text));
+        let split = rest
+            .rsplit_once(':')
+            .filter(|split| split.1.contains('=') && !Path::new(rest).exists());
+        let (name, wanted) = split.unwrap_or((rest, ""));
+        let path = Path::new(name);
+
+        let named = algorithms(problem)
+            .into_iter()
+            .filter(|algorithm| algorithm.name == name && prefix != "rule:")
+            .collect_vec();
+        let rule = problem
+            .rule_source(name)
+            .filter(|_| prefer_rule || named.is_empty());
+        let members: Vec<Member> = match (rule, named.is_empty()) {
+            (Some(_), _) | (_, false) if prefix.is_empty() && path.exists() => {
+                return Err(Error::input(format!(
+                    "`{name}` is both built in and a local file or folder; write builtin:{name} or ./{name}"
+                )));
+            }
+            (Some(source), _) => rule_members(problem, source.clone())?,
+            (None, false) => {
+                let texts = |parameters: &[(&str, &str)]| {
+                    parameters
+                        .iter()
+                        .map(|&(key, value)| (key.into(), value.into()))
+                        .collect()
+                };
+                named
+                    .into_iter()
+                    .map(|algorithm| (texts(&algorithm.parameters), Subject::Algorithm(algorithm)))
+                    .collect()
+            }
+            _ if prefix == "builtin:" => return Err(unknown(problem, name)),
+            _ if path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("mzn")) =>
+            {
+                rule_members(problem, Source::open(path)?)?
+            }
+            _ if prefix.is_empty() && (path.exists() || name.contains(['/', '.'])) => {
+                vec![(Vec::new(), Subject::Program(Invocation::from_path(path)?))]
+            }
+            _ => return Err(unknown(problem, name)),
+        };
+        let shown = if prefix == "rule:" {
+            format!("rule:{name}")
+        } else {
+            name.to_owned()
+        };
+        select(&shown, members, wanted)
+    }
+
+    /// The program that these words start.
+    pub fn command(words: &[String]) -> Result<Self> {
+        let name =
+            shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "));
+        Ok(Self {
+            name,
+            subject: Subject::Program(Invocation::command(words)?),
+        })
+    }
+
+    /// The problem's dedicated algorithm, if it has one.
+    pub fn fast(problem: &Problem) -> Option<Self> {
+        let fast = algorithms(problem)
+            .into_iter()
+            .find(|algorithm| algorithm.name == "fast")?;
+        Some(Self {
+            name: fast.name.to_owned(),
+            subject: Subject::Algorithm(fast),
+        })
+    }
+}
+
+fn unknown(problem: &Problem, name: &str) -> Error {
+    let known = algorithms(problem)
+        .iter()
+        .map(|algorithm| algorithm.name)
+        .chain(problem.rule_names())
+        .unique()
+        .join(", ");
+    let known = if known.is_empty() {
+        "none".to_owned()
+    } else {
+        known
+    };
+    Error::input(format!(
+        "`{name}` is not a file, nor an algorithm or a rule of {}, which has: {known}",
+        problem.name
+    ))
+}
+
+fn rule_members(problem: &Problem, source: Source) -> Result<Vec<Member>> {
+    let rule = Arc::new(problem.model.parse_rule(source.clone())?);
+    let size = rule.parameters().iter().fold(1, |size: usize, parameter| {
+        size.saturating_mul(parameter.values.len())
+    });
+    if size > MAX_FAMILY {
+        return Err(Error::input(format!(
+            "{}: the family has {size} members, past the limit of {MAX_FAMILY}",
+            source.name
+        )));
+    }
+    let settings = rule.parameters().iter().map(|parameter| {
+        parameter
+            .values
+            .iter()
+            .map(|(text, value)| ((parameter.name.clone(), text.clone()), *value))
+    });
+    let member = |setting: Vec<((String, String), i64)>| {
+        let (texts, parameters) = setting.into_iter().unzip();
+        (
+            texts,
+            Subject::Rule {
+                rule: rule.clone(),
+                parameters,
+                source: source.clone(),
+            },
+        )
+    };
+    Ok(settings.multi_cartesian_product().map(member).collect())
+}
+
+fn select(name: &str, mut members: Vec<Member>, wanted: &str) -> Result<Vec<Candidate>> {
+    for condition in wanted.split(',').filter(|condition| !condition.is_empty()) {
+        let (key, value) = condition.split_once('=').unwrap_or((condition, ""));
+        let offered = members
+            .iter()
+            .flat_map(|member| &member.0)
+            .map(|(key, value)| format!("{key}={value}"))
+            .unique()
+            .sorted()
+            .join(", ");
+        members.retain(|member| {
+            member
+                .0
+                .iter()
+                .any(|own| own.0 == key.trim() && own.1.eq_ignore_ascii_case(value.trim()))
+        });
+        if members.is_empty() {
+            let offered = if offered.is_empty() {
+                "no parameters"
+            } else {
+                &offered
+            };
+            return Err(Error::input(format!(
+                "`{name}` has no member with {condition}; it has {offered}"
+            )));
+        }
+    }
+    let candidate = |(parameters, subject): Member| {
+        let setting = parameters
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .join(",");
+        Candidate {
+            name: if setting.is_empty() {
+                name.to_owned()
+            } else {
+                format!("{name}:{setting}")
+            },
+            subject,
+        }
+    };
+    Ok(members.into_iter().map(candidate).collect())
+}

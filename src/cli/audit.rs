@@ -1,0 +1,196 @@
+//! `gainsay audit`
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::flags::{self, RunFlags, ScopeFlags};
+use super::output::{Exit, complain, print, print_json, warn, with_progress};
+use super::saved;
+use crate::audit::{Coverage, DEFAULT_BUDGET, Outcome, Settings, audit, replay};
+use crate::candidate::Candidate;
+use crate::error::{Error, Result};
+use crate::problem::Problem;
+use crate::report::audit::{self as report, Replay};
+use crate::space::Scope;
+
+/// What `audit` cross-checks when it is given no problem.
+const FOUNDING: [&str; 3] = ["builtin:moreblack", "builtin:margins", "builtin:snake"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A built-in name, a folder or a .mzn file [default: moreblack, margins and snake]
+    problem: Option<String>,
+    /// Algorithms, rules, source files or executables [default: cross-check the engines and fast]
+    candidates: Vec<String>,
+    #[command(flatten)]
+    scope: ScopeFlags,
+    #[command(flatten)]
+    run: RunFlags,
+    /// Count all failures instead of stopping at the smallest
+    #[arg(long)]
+    keep_going: bool,
+    /// Try just the instances in this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["exhaustive", "random", "range"], requires = "problem")]
+    input: Option<PathBuf>,
+    /// Where counterexamples are saved, and looked for first
+    #[arg(long, value_name = "DIR", default_value = ".gainsay")]
+    save: PathBuf,
+    /// Neither save counterexamples nor try saved ones
+    #[arg(long, conflicts_with = "save")]
+    no_save: bool,
+    /// A command to audit, which reads an instance and prints its answer
+    #[arg(last = true, value_name = "COMMAND", requires = "problem")]
+    command: Vec<String>,
+}
+
+pub fn run(args: &Args, json: bool) -> Result<Exit> {
+    let mut settings = Settings {
+        keep_going: args.keep_going,
+        ..args.run.settings()
+    };
+    let references = args
+        .problem
+        .as_deref()
+        .map_or(FOUNDING.to_vec(), |problem| vec![problem]);
+    if references.len() > 1 {
+        let budget = settings
+            .time
+            .or((settings.coverage == Coverage::Default).then_some(DEFAULT_BUDGET));
+        settings.time = budget.map(|budget| budget / references.len() as u32);
+    }
+    let (mut results, mut exits) = (Vec::new(), Vec::new());
+    for reference in references {
+        match audit_problem(args, reference, &settings) {
+            Ok(outcomes) => results.extend(outcomes),
+            Err(error) => exits.push(complain(&error)),
+        }
+    }
+    show(&results, json)?;
+    Ok(Exit::gravest(
+        results
+            .iter()
+            .map(|result| result.0.verdict.into())
+            .chain(exits),
+    ))
+}
+
+fn audit_problem(
+    args: &Args,
+    reference: &str,
+    settings: &Settings,
+) -> Result<Vec<(Outcome, Option<Replay>)>> {
+    let problem = Problem::open(reference, &args.scope.assume)?;
+    let scope = Scope::new(&problem, &args.scope.range)?;
+    let format = args.run.format.as_deref();
+    problem.format(format)?;
+    let given = args
+        .input
+        .as_deref()
+        .map(|file| problem.read_input(&flags::read(Some(file))?, format))
+        .transpose()?;
+    flags::catch_interrupts()?;
+    let candidates = flags::candidates(&problem, &args.candidates, &args.command)?;
+    if let Some((cases, _)) = given {
+        if candidates.is_empty() {
+            return Err(Error::input(
+                "--input needs a candidate to try; `solve` answers an instance",
+            ));
+        }
+        return candidates
+            .iter()
+            .map(|candidate| Ok((replay(&scope, candidate, &cases, settings)?, None)))
+            .collect();
+    }
+    let saved = if args.no_save {
+        Vec::new()
+    } else {
+        saved::load(&args.save, &problem, format)
+    };
+    let outcomes = with_progress(
+        &problem.name,
+        &Settings {
+            saved,
+            ..settings.clone()
+        },
+        |settings| audit(&scope, &candidates, settings),
+    )?;
+    let kept = outcomes.into_iter().enumerate().map(|(place, outcome)| {
+        let replay = keep(
+            args,
+            reference,
+            &outcome,
+            candidates
+                .get(place)
+                .filter(|_| place + 1 == candidates.len()),
+        );
+        (outcome, replay)
+    });
+    Ok(kept.collect())
+}
+
+/// Saves the outcome's counterexample. `last` is its candidate, if that came last.
+fn keep(
+    args: &Args,
+    reference: &str,
+    outcome: &Outcome,
+    last: Option<&Candidate>,
+) -> Option<Replay> {
+    let found = outcome.counterexample.as_ref().filter(|_| !args.no_save)?;
+    let saved = saved::save(&args.save, &outcome.problem, &found.input);
+    let file = saved
+        .inspect_err(|error| {
+            warn(format_args!(
+                "warning: the counterexample was not saved: {error}"
+            ))
+        })
+        .ok()?
+        .display()
+        .to_string();
+    let timeout = humantime::format_duration(args.run.timeout).to_string();
+    let mut words = vec!["gainsay", "audit", reference];
+    let is_command = last.is_some() && !args.command.is_empty();
+    words.extend((!is_command).then_some(outcome.candidate.as_str()));
+    words.extend(["--input", &file]);
+    words.extend(
+        args.run
+            .format
+            .iter()
+            .flat_map(|format| ["--format", format]),
+    );
+    words.extend(
+        (args.run.timeout != Settings::default().timeout)
+            .then_some(["--timeout", &timeout])
+            .into_iter()
+            .flatten(),
+    );
+    words.extend(
+        std::iter::once("--")
+            .chain(args.command.iter().map(String::as_str))
+            .filter(|_| is_command),
+    );
+    Some(Replay {
+        command: shlex::try_join(words).ok()?,
+        file,
+    })
+}
+
+/// One outcome in full; several as a table, after the counterexamples.
+pub fn show(results: &[(Outcome, Option<Replay>)], json: bool) -> Result<()> {
+    if json {
+        return results
+            .iter()
+            .try_for_each(|(outcome, replay)| print_json(&report::json(outcome, replay.as_ref())));
+    }
+    let in_full = results
+        .iter()
+        .filter(|result| results.len() == 1 || result.0.counterexample.is_some());
+    let summary = (results.len() > 1)
+        .then(|| report::summary(&results.iter().map(|result| &result.0).collect_vec()));
+    print(
+        &in_full
+            .map(|(outcome, replay)| report::text(outcome, replay.as_ref()))
+            .chain(summary)
+            .join("\n"),
+    )
+}

@@ -1,0 +1,65 @@
+//! `gainsay export`
+
+use std::path::PathBuf;
+
+use super::flags;
+use super::output::{Exit, stream};
+use crate::audit::{Examiner, Settings};
+use crate::encode::export::{write_cnf, write_rows};
+use crate::error::{Error, Result};
+use crate::problem::Problem;
+use crate::space::{Batch, Instance};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Target {
+    /// DIMACS, with a map from the model's variables in its comments
+    Cnf,
+    /// CPLEX LP
+    Lp,
+    /// Free MPS
+    Mps,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A built-in name, a folder or a .mzn file
+    problem: String,
+    /// The instance [default: standard input]
+    file: Option<PathBuf>,
+    #[arg(long = "as", value_name = "KIND")]
+    target: Target,
+    /// For cnf: require an objective at least this good
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    bound: Option<i64>,
+    /// The format of the input [default: whichever fits]
+    #[arg(long, value_name = "NAME")]
+    format: Option<String>,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let problem = Problem::open(&args.problem, &[])?;
+    if args.bound.is_some() && (args.target != Target::Cnf || problem.model.sense().is_none()) {
+        return Err(Error::input(
+            "--bound goes with --as cnf and a model that has an objective",
+        ));
+    }
+    let source = flags::read(args.file.as_deref())?;
+    let (cases, _) = problem.read_input(&source, args.format.as_deref())?;
+    let [fields] = &cases[..] else {
+        return Err(Error::input(format!(
+            "{}: export takes one case, and this has {}",
+            source.name,
+            cases.len()
+        )));
+    };
+    let instance = Instance::alone(&problem.model, fields);
+    let settings = Settings::default();
+    let mut examiner = Examiner::new(&problem, &settings)?;
+    let (judge, _) = examiner.judge(&Batch::of(&instance), 0)?;
+    judge.check_model(&instance.cells)?;
+    stream(|out| match args.target {
+        Target::Cnf => write_cnf(&judge.shape, args.bound, out),
+        Target::Lp | Target::Mps => write_rows(&judge.shape, args.target == Target::Lp, out),
+    })?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,51 @@
+//! Counterexamples kept as plain input files, to be tried first by later audits.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+use crate::ir::Field;
+use crate::problem::Problem;
+use crate::source::Source;
+
+const MAX_TRIED: usize = 1000;
+
+/// Files that no longer fit the model or the assumptions are left alone.
+pub fn load(folder: &Path, problem: &Problem, format: Option<&str>) -> Vec<Vec<Field>> {
+    let files = std::fs::read_dir(folder.join(&problem.name))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let sources = files
+        .filter(|path| path.is_file())
+        .sorted()
+        .filter_map(|path| Source::open(&path).ok());
+    let read = |source: Source| {
+        problem
+            .read_input(&source, format)
+            .or_else(|_| problem.read_input(&source, None))
+            .ok()
+    };
+    sources
+        .filter_map(read)
+        .flat_map(|read| read.0)
+        .take(MAX_TRIED)
+        .collect()
+}
+
+/// The file is named by its content, so one input is kept once.
+pub fn save(folder: &Path, problem: &str, input: &str) -> Result<PathBuf> {
+    let folder = folder.join(problem);
+    let name = Sha256::digest(input)[..5]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .join("");
+    let path = folder.join(name + ".in");
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| std::fs::write(&path, input))
+        .map_err(|error| Error::io(&path, error))?;
+    Ok(path)
+}

@@ -1,0 +1,273 @@
+//! What an audit found, and exactly what it covered.
+
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+
+use super::counterexample;
+use super::text::{counted, harmless, number, table};
+use crate::audit::{Outcome, Verdict};
+use crate::space::Statement;
+
+/// A run is close to vacuous when fewer than one instance in this many has an answer.
+const VACUOUS: u64 = 100;
+
+/// Where a counterexample was saved, and the command that tries it again.
+pub struct Replay {
+    pub file: String,
+    pub command: String,
+}
+
+pub fn json(outcome: &Outcome, replay: Option<&Replay>) -> Value {
+    let (tally, covered) = (&outcome.tally, &outcome.covered);
+    let decided_by: Map<_, _> = tally
+        .deciders()
+        .map(|(name, count)| (name.to_owned(), count.into()))
+        .collect();
+    let mut object = json!({
+        "problem": outcome.problem, "candidate": outcome.candidate, "verdict": outcome.verdict,
+        "scope": outcome.scope, "exhaustive": outcome.exhaustive, "packed": outcome.packed,
+        "checked": tally.checked, "solvable": tally.solvable, "failures": tally.failures, "kinds": tally.kinds,
+        "undecided": tally.undecided, "decided_by": decided_by, "properties": outcome.properties,
+        "cross_check": outcome.cross_check, "seed": outcome.seed, "warnings": warnings(outcome),
+    });
+    if outcome.verdict != Verdict::Failed && covered.by_weight + covered.random > 0 {
+        object["covered"] = json!({"by_weight": covered.by_weight, "below_weight": covered.below_weight.map(|weight| weight as u64), "random": covered.random});
+    }
+    if let Some(limit) = &outcome.limit {
+        object["reason"] = limit.as_str().into();
+    }
+    if let Some(found) = &outcome.counterexample {
+        object["counterexample"] = counterexample::json(found);
+        if let Some(replay) = replay {
+            object["counterexample"]["file"] = replay.file.as_str().into();
+            object["counterexample"]["replay"] = replay.command.as_str().into();
+        }
+    }
+    object
+}
+
+pub fn scope(scope: &Statement) -> String {
+    let ranges = scope
+        .range
+        .iter()
+        .map(|(name, range)| format!("{name} = {range}"));
+    let text = ranges
+        .chain(
+            scope
+                .assume
+                .iter()
+                .map(|condition| format!("assuming {condition}")),
+        )
+        .join(", ");
+    if text.is_empty() {
+        "the declared domains".to_owned()
+    } else {
+        text
+    }
+}
+
+fn verdict(outcome: &Outcome) -> String {
+    match (&outcome.counterexample, outcome.verdict) {
+        (Some(found), _) => format!("FAILED ({})", found.kind.name()),
+        (None, Verdict::Passed) => "passed".to_owned(),
+        (None, _) => "undecided".to_owned(),
+    }
+}
+
+fn coverage(outcome: &Outcome) -> String {
+    let covered = &outcome.covered;
+    if outcome.exhaustive || covered.given {
+        return if covered.given {
+            "the instances given"
+        } else {
+            "every instance"
+        }
+        .to_owned();
+    }
+    let lightest = covered.below_weight.map(|weight| {
+        format!(
+            "the {} lightest (all below weight {weight})",
+            number(covered.by_weight)
+        )
+    });
+    let lightest = lightest.or_else(|| {
+        (covered.by_weight > 0).then(|| format!("{} light", number(covered.by_weight)))
+    });
+    let random = (covered.random > 0)
+        .then(|| format!("{} random (seed {})", number(covered.random), outcome.seed));
+    let text = lightest.into_iter().chain(random).join(" and ");
+    if text.is_empty() || outcome.verdict == Verdict::Failed {
+        "a part".to_owned()
+    } else {
+        text
+    }
+}
+
+fn deciders(outcome: &Outcome) -> String {
+    let share = |count: u64| {
+        if count == outcome.tally.checked {
+            "all".to_owned()
+        } else {
+            number(count)
+        }
+    };
+    outcome
+        .tally
+        .deciders()
+        .map(|(name, count)| format!("{name} {}", share(count)))
+        .join(", ")
+}
+
+fn warnings(outcome: &Outcome) -> Vec<String> {
+    let tally = &outcome.tally;
+    let mut warnings = Vec::new();
+    if outcome.verdict == Verdict::Failed {
+        return warnings;
+    }
+    if tally.checked > 0 && tally.solvable * VACUOUS < tally.checked {
+        warnings.push(format!(
+            "close to vacuous: only {} of {} have an answer",
+            number(tally.solvable),
+            counted(tally.checked, "instance")
+        ));
+    }
+    if let (Some(limit), Verdict::Passed) = (&tally.limit, outcome.verdict) {
+        warnings.push(format!(
+            "{} could not be judged, and so not counted: {limit}",
+            counted(tally.undecided, "more instance")
+        ));
+    }
+    if tally.sampled > 0 {
+        warnings.push(format!(
+            "on {} only a sample of the rule's choices was tried",
+            counted(tally.sampled, "instance")
+        ));
+    }
+    if outcome.packed {
+        warnings.push(format!(
+            "only the {} lightest also ran alone; the others passed in runs of many cases",
+            number(outcome.covered.alone)
+        ));
+    }
+    warnings
+}
+
+pub fn text(outcome: &Outcome, replay: Option<&Replay>) -> String {
+    let tally = &outcome.tally;
+    let mut text = harmless(&format!(
+        "{}: {} {}\n",
+        outcome.problem,
+        outcome.candidate,
+        verdict(outcome)
+    ));
+    let mut line =
+        |label: &str, value: String| text += &format!("  {label:<10} {}\n", harmless(&value));
+    outcome
+        .limit
+        .iter()
+        .for_each(|limit| line("because", limit.clone()));
+    if !outcome.covered.given {
+        line("scope", scope(&outcome.scope));
+    }
+    if outcome.verdict != Verdict::Failed || outcome.exhaustive {
+        line("covered", coverage(outcome));
+    }
+    let share = 100.0 * tally.solvable as f64 / tally.checked.max(1) as f64;
+    line(
+        "checked",
+        format!(
+            "{}, {} solvable ({share:.1}%)",
+            counted(tally.checked, "instance"),
+            number(tally.solvable)
+        ),
+    );
+    if tally.failures > 1 {
+        line(
+            "failures",
+            format!(
+                "{} ({})",
+                number(tally.failures),
+                tally
+                    .kinds
+                    .iter()
+                    .map(|(kind, count)| format!("{} {}", kind.name(), number(count)))
+                    .join(", ")
+            ),
+        );
+    }
+    if outcome.verdict == Verdict::Passed {
+        line(
+            "certified",
+            format!(
+                "{}; by {}",
+                outcome.properties.join(", "),
+                deciders(outcome)
+            ),
+        );
+    }
+    warnings(outcome)
+        .into_iter()
+        .for_each(|warning| line("note", warning));
+    if let Some(found) = &outcome.counterexample {
+        text += &format!("\n{}", counterexample::text(found));
+    }
+    if let Some(replay) = replay {
+        text += &format!(
+            "  saved as {}; to try it again:\n    {}\n",
+            harmless(&replay.file),
+            harmless(&replay.command)
+        );
+    }
+    text
+}
+
+/// A row for each outcome, and their notes.
+pub fn summary(outcomes: &[&Outcome]) -> String {
+    let heading = [
+        "problem",
+        "candidate",
+        "verdict",
+        "instances",
+        "solvable",
+        "failures",
+        "certified",
+        "by",
+        "covered",
+    ];
+    let row = |outcome: &&Outcome| {
+        let (tally, passed) = (&outcome.tally, outcome.verdict == Verdict::Passed);
+        let certified = if passed {
+            outcome.properties.join(", ")
+        } else {
+            "-".to_owned()
+        };
+        let counts = [tally.checked, tally.solvable, tally.failures].map(number);
+        let names = [
+            outcome.problem.clone(),
+            outcome.candidate.clone(),
+            verdict(outcome),
+        ];
+        names
+            .into_iter()
+            .chain(counts)
+            .chain([
+                certified,
+                deciders(outcome),
+                format!("{} of {}", coverage(outcome), scope(&outcome.scope)),
+            ])
+            .collect()
+    };
+    let rows = std::iter::once(heading.map(str::to_owned).to_vec())
+        .chain(outcomes.iter().map(row))
+        .collect_vec();
+    let notes = outcomes.iter().flat_map(|outcome| {
+        let notes = outcome.limit.clone().into_iter().chain(warnings(outcome));
+        notes.map(|note| {
+            harmless(&format!(
+                "note: {} {}: {note}\n",
+                outcome.problem, outcome.candidate
+            ))
+        })
+    });
+    table(&rows) + &notes.collect::<String>()
+}

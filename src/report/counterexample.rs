@@ -1,0 +1,110 @@
+//! A counterexample, for a person and for a script.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::text::{block, harmless, table};
+use crate::audit::Counterexample;
+
+/// Grids larger than this are shown one after the other.
+const MAX_SIDE: usize = 50;
+
+pub fn json(found: &Counterexample) -> Value {
+    let mut object = json!({
+        "kind": found.kind, "smallest": found.smallest, "values": found.values,
+        "input": found.input, "got": found.got, "expected": found.expected, "reason": found.reason,
+    });
+    if let Some(choices) = &found.choices {
+        object["choices"] = choices.clone();
+    }
+    if !found.stderr.is_empty() {
+        object["stderr"] = found.stderr.as_str().into();
+    }
+    if found.cases > 1 {
+        object["cases"] = found.cases.into();
+    }
+    object
+}
+
+pub fn text(found: &Counterexample) -> String {
+    let heading = match (found.smallest, found.cases) {
+        (true, _) => "input (the smallest in range that fails)".to_owned(),
+        (false, 1) => "input (not shown to be the smallest)".to_owned(),
+        (false, cases) => format!("input ({cases} cases in one run)"),
+    };
+    let mut text = block(&heading, &found.input) + &answers(&found.got, found.expected.as_deref());
+    if let Some(choices) = found
+        .choices
+        .as_ref()
+        .and_then(Value::as_object)
+        .filter(|choices| !choices.is_empty())
+    {
+        text += &block(
+            "the rule's choices",
+            &choices
+                .iter()
+                .map(|(name, value)| format!("{name} = {value}"))
+                .join("\n"),
+        );
+    }
+    text += &block(
+        &format!("why it is wrong ({})", found.kind.name()),
+        &found.reason,
+    );
+    if !found.stderr.trim().is_empty() {
+        text += &block("its standard error", &found.stderr);
+    }
+    text
+}
+
+/// What was printed and a right answer: side by side, with the differences marked, when they
+/// are grids of one size.
+pub fn answers(got: &str, expected: Option<&str>) -> String {
+    let Some(expected) = expected else {
+        return block("it answered", got) + "  no right answer was found in time to show\n";
+    };
+    let [left, right] = [got, expected].map(|text| {
+        text.trim_end()
+            .lines()
+            .map(|line| harmless(line.trim_end()))
+            .collect_vec()
+    });
+    let widths = || left.iter().chain(&right).map(|line| line.chars().count());
+    let are_grids = left.len() == right.len()
+        && left.len() <= MAX_SIDE
+        && widths()
+            .all_equal_value()
+            .is_ok_and(|width| (1..=MAX_SIDE).contains(&width));
+    if !are_grids || widths().sum::<usize>() <= 2 {
+        return block("it answered", got) + &block("a right answer", expected);
+    }
+    let rows = left.iter().zip(&right).map(|(a, b)| {
+        let marks = a
+            .chars()
+            .zip(b.chars())
+            .map(|(a, b)| if a == b { '.' } else { '^' })
+            .collect::<String>();
+        [a, b, &marks].map(|cell| format!("  {cell}")).to_vec()
+    });
+    let heading = ["it answered", "a right answer", "^ differs"]
+        .map(str::to_owned)
+        .to_vec();
+    table(&std::iter::once(heading).chain(rows).collect_vec())
+        .lines()
+        .map(|line| format!("  {line}\n"))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn grids_stand_side_by_side_with_their_differences_marked() {
+        let expected = "  it answered  a right answer  ^ differs\n    bw           wb              ^^\n    w.           b.              ^.\n";
+        assert_eq!(super::answers("bw\nw.\n", Some("wb\nb.\n")), expected);
+    }
+
+    #[test]
+    fn a_program_cannot_drive_the_terminal() {
+        assert!(!super::answers("\x1b[2Jyes", Some("no")).contains('\x1b'));
+    }
+}
