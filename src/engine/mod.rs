@@ -4,6 +4,7 @@ mod brute;
 mod cores;
 mod diagram;
 mod ilp;
+mod once;
 mod oracle;
 mod sat;
 mod solver;
@@ -14,6 +15,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+pub use once::{Ending, solve_once};
 pub use oracle::{Answer, Decision, Oracle};
 pub use solver::{Limit, Solver};
 

@@ -9,21 +9,13 @@ use super::cores::Cores;
 use super::solver::Solver;
 use super::{Engine, EngineKind, Goal, Query, Search, search_by_parts};
 use crate::deadline::Deadline;
-use crate::encode::cnf::{Encoder, Int, Lit, TooLarge};
-use crate::error::{Error, Result};
+use crate::encode::cnf::{Encoder, Int, Lit};
+use crate::error::Result;
 use crate::ir::{Evaluator, Node, Op, Task};
 
 /// Optimizing over more variables than this gains more from parts than from reuse.
 const MAX_SHARED_OPTIMIZED_VARS: usize = 64;
 const MAX_SHARED_GRAPH: usize = 200_000;
-
-impl From<TooLarge> for Error {
-    fn from(limit: TooLarge) -> Self {
-        Self::undecided(format!(
-            "the model is too large for the sat engine: {limit}"
-        ))
-    }
-}
 
 pub struct Sat {
     task: Rc<Task>,

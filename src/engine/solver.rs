@@ -95,20 +95,7 @@ impl Solver {
 
     /// After a satisfiable call: whether a literal holds in the model found.
     pub fn model(&self) -> impl Fn(Lit) -> bool + use<> {
-        let lits = self
-            .varisat
-            .as_ref()
-            .and_then(varisat::Solver::model)
-            .unwrap_or_default();
-        let mut truth = vec![false; lits.iter().map(|lit| lit.index() + 2).max().unwrap_or(0)];
-        lits.iter()
-            .for_each(|lit| truth[lit.index() + 1] = lit.is_positive());
-        move |lit| {
-            truth
-                .get(lit.dimacs().unsigned_abs() as usize)
-                .is_some_and(|&truth| truth)
-                == (lit.dimacs() > 0)
-        }
+        truth_in(self.varisat.as_ref().and_then(varisat::Solver::model))
     }
 
     /// After an unsatisfiable call: the assumptions that varisat blames. It is sometimes wrong,
@@ -125,7 +112,23 @@ impl Solver {
     }
 }
 
-fn translate<'a>(lits: &[Lit], scratch: &'a mut Vec<varisat::Lit>) -> &'a [varisat::Lit] {
+pub(super) fn truth_in(model: Option<Vec<varisat::Lit>>) -> impl Fn(Lit) -> bool {
+    let lits = model.unwrap_or_default();
+    let mut truth = vec![false; lits.iter().map(|lit| lit.index() + 2).max().unwrap_or(0)];
+    lits.iter()
+        .for_each(|lit| truth[lit.index() + 1] = lit.is_positive());
+    move |lit| {
+        truth
+            .get(lit.dimacs().unsigned_abs() as usize)
+            .is_some_and(|&truth| truth)
+            == (lit.dimacs() > 0)
+    }
+}
+
+pub(super) fn translate<'a>(
+    lits: &[Lit],
+    scratch: &'a mut Vec<varisat::Lit>,
+) -> &'a [varisat::Lit] {
     scratch.clear();
     scratch.extend(
         lits.iter()

@@ -13,6 +13,10 @@ pub struct RuleFailure {
     pub task: Task,
     /// The ways to fail, of which the task requires one: crash, invalid, missed, beaten.
     pub ways: [Node; 4],
+    /// Whether the rule gives an answer, and whether the rival meets the constraints.
+    pub present: [Node; 2],
+    /// The keys of the rule's answer and of the rival.
+    pub keys: [Vec<Node>; 2],
 }
 
 impl RuleFailure {
@@ -56,6 +60,8 @@ impl RuleFailure {
         (!graph.has_unbounded()).then(|| Self {
             task: Task::new(graph, [fails], Vec::new(), false),
             ways,
+            present: [answers, rival_feasible],
+            keys: [key, rival_key],
         })
     }
 }

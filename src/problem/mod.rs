@@ -93,6 +93,13 @@ impl Problem {
         paths.filter_map(move |path| path.strip_prefix(folder)?.strip_suffix(extension))
     }
 
+    /// The path and text of each file that gives the problem its meaning: no rule and no sample.
+    pub fn defining_files(&self) -> impl Iterator<Item = (&str, &str)> {
+        let is_extra = |path: &str| path.starts_with("rules/") || path.starts_with("samples/");
+        let files = self.files.iter().filter(move |file| !is_extra(file.0));
+        files.map(|(path, source)| (path.as_str(), source.text.as_str()))
+    }
+
     pub fn rule_names(&self) -> Vec<&str> {
         self.stems("rules/", ".mzn").collect()
     }

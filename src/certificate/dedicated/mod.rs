@@ -3,9 +3,12 @@
 //! They take only data types from `algorithms`, never logic, and they trust nothing in the
 //! evidence. Evidence counts rows and columns from 0; the sentences count from 1.
 
+mod judge;
 pub mod margins;
 pub mod moreblack;
 pub mod snake;
+
+pub use judge::{Dedicated, grid, sums};
 
 /// What the evidence establishes, in words, or why it is rejected.
 pub type Finding = Result<String, String>;
@@ -32,6 +35,6 @@ fn cell_name(row: usize, column: usize) -> String {
     format!("row {}, column {}", ordinal(row), ordinal(column))
 }
 
-fn counted(count: u128, noun: &str) -> String {
+pub fn counted(count: u128, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

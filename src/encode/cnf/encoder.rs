@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::formula::{Cnf, Lit};
 use super::globals;
 use super::integer::Int;
+use crate::error::Error;
 use crate::ir::{Domain, Graph, Node, Op, Task};
 
 pub(super) const MAX_LITERALS: usize = 40_000_000;
@@ -24,6 +25,14 @@ impl fmt::Display for TooLarge {
             f,
             "the formula would have more than {MAX_LITERALS} literals"
         )
+    }
+}
+
+impl From<TooLarge> for Error {
+    fn from(limit: TooLarge) -> Self {
+        Self::undecided(format!(
+            "the model is too large for the sat engine: {limit}"
+        ))
     }
 }
 

@@ -1,0 +1,153 @@
+//! What a certificate's files hold. docs/certificates.md describes the same in words.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::lang::Model;
+use crate::{problem, space};
+
+pub const FORMAT: &str = "gainsay-certificate";
+pub const VERSION: u32 = 1;
+
+pub const MANIFEST: &str = "certificate.json";
+pub const DIGESTS: &str = "SHA256SUMS";
+pub const CASES: &str = "cases.jsonl";
+pub const RULE: &str = "rule.mzn";
+pub const PROBLEM: &str = "problem/";
+
+/// The formula and the proof of the refutation with this number.
+pub fn refutation_files(number: u32) -> [String; 2] {
+    ["cnf", "drat"].map(|extension| format!("refutations/{number}.{extension}"))
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub format: String,
+    pub version: u32,
+    /// The version of the reference encoding.
+    pub encoding: u32,
+    pub problem: String,
+    pub scope: Option<space::Statement>,
+    pub claim: Claim,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Claim {
+    /// What is said in each case is right.
+    Answers {
+        /// Whose answers they are; `None` when that is no part of the claim.
+        candidate: Option<String>,
+        /// The cases are all the valid instances of the scope.
+        exhaustive: bool,
+        cases: u64,
+    },
+    /// What is said in the one case is wrong.
+    Counterexample {
+        candidate: Option<String>,
+        /// The run of the stored rule that says it.
+        run: Option<Run>,
+    },
+    /// The stored rule is right on the whole scope, or else nowhere worse than `worst`.
+    Proof {
+        rule: String,
+        parameters: Vec<i64>,
+        /// A valid instance, so that the claim is not empty. The worst one, if there is a ratio.
+        values: Value,
+        worst: Option<Worst>,
+        steps: Vec<Step>,
+    },
+    /// Each of these subfolders is a certificate.
+    Collection { members: Vec<String> },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Run {
+    pub parameters: Vec<i64>,
+    pub choices: Vec<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Worst {
+    pub got: i64,
+    pub best: i64,
+    pub choices: Vec<i64>,
+    pub witness: Vec<i64>,
+}
+
+/// Why one question about one shape has no answer.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub shape: String,
+    pub question: String,
+    pub ground: Ground,
+}
+
+/// A line of [`CASES`].
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    pub values: Value,
+    pub said: Said,
+    /// A value for each answer cell, then for each variable that is free in a `let`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Vec<i64>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objective: Option<i64>,
+    /// For what no witness can show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ground: Option<Ground>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ground {
+    Refutation(u32),
+    /// Evidence for the checker of a built-in problem.
+    Dedicated(Value),
+    /// Why there is no evidence.
+    NotCertified(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Said {
+    Impossible,
+    /// Some best answer agrees with all of these.
+    Possible(Vec<Assertion>),
+    /// A crash, a timeout or unreadable output.
+    Fault(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Assertion {
+    /// All answer cells.
+    Answer(Vec<i64>),
+    /// A variable's cells.
+    Cells(String, Vec<i64>),
+    /// How many of a variable's cells are true.
+    Count(String, i64),
+    Objective(i64),
+}
+
+impl Said {
+    pub fn answer(cells: Vec<i64>) -> Self {
+        Self::Possible(vec![Assertion::Answer(cells)])
+    }
+
+    pub fn statements(model: &Model, statements: Vec<problem::Statement>) -> Self {
+        use problem::Statement::{Cells, Count, Objective};
+        let name = |variable: usize| model.variables()[variable].name.clone();
+        let assertions = statements.into_iter().map(|statement| match statement {
+            Cells { variable, cells } => Assertion::Cells(name(variable), cells),
+            Count { variable, count } => Assertion::Count(name(variable), count),
+            Objective(value) => Assertion::Objective(value),
+        });
+        Self::Possible(assertions.collect())
+    }
+}
