@@ -10,6 +10,10 @@ mod library;
 
 mod report;
 
+mod prove;
+
+mod certify;
+
 mod audit;
 
 mod candidate;

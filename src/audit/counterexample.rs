@@ -34,6 +34,9 @@ pub struct Counterexample {
     pub stderr: String,
     pub choices: Option<Value>,
     pub cases: usize,
+    /// What the candidate said, and the values of a rule's choices, as a certificate needs them.
+    pub reply: Reply,
+    pub chosen: Vec<i64>,
 }
 
 impl Examiner<'_> {
@@ -79,6 +82,7 @@ impl Examiner<'_> {
             Some(transcript) => (transcript.output, transcript.stderr),
             None => (self.print_reply(instance, &reply)?, String::new()),
         };
+        let chosen = choices.clone().unwrap_or_default();
         let choices = choices
             .zip(self.runner(candidate, instance)?)
             .map(|(choices, runner)| runner.describe(&instance.cells, &choices));
@@ -86,6 +90,8 @@ impl Examiner<'_> {
         Ok(Some(Counterexample {
             stderr,
             choices,
+            reply,
+            chosen,
             ..found
         }))
     }
@@ -136,6 +142,8 @@ impl Examiner<'_> {
                 .write_input(self.format, &fields.iter().map(Vec::as_slice).collect_vec())?,
             got,
             expected,
+            reply: Reply::Fault(kind, reason.clone()),
+            chosen: Vec::new(),
             reason,
             stderr: String::new(),
             choices: None,

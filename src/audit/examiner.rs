@@ -328,8 +328,14 @@ impl Sitting<'_> {
                 }
                 match attempt {
                     Ok(Attempt {
-                        ruling, complete, ..
+                        ruling,
+                        complete,
+                        reply,
+                        ..
                     }) => {
+                        if self.settings.record && ruling.failure.is_none() {
+                            tally.recorded.push((self.batch.instance(index), reply));
+                        }
                         tally.sampled += u64::from(!complete);
                         tally.record(ruling, || (self.batch.instance(index), Vec::new()));
                         if ruling.failure.is_some() && self.mode.stop_at_failure {

@@ -27,7 +27,7 @@ pub use counterexample::Counterexample;
 pub use examiner::{Examiner, Mode};
 pub use hunt::audit;
 pub use judge::{Judge, Truth};
-pub use parallel::in_order;
+pub use parallel::{in_order, side_by_side};
 pub use replay::replay;
 pub use samples::check_samples;
 pub use settings::{Coverage, DEFAULT_BUDGET, Settings};

@@ -173,6 +173,9 @@ impl Examiner<'_> {
                     .failure
                     .or(Some(Kind::Sequence));
             }
+            if self.settings.record && ruling.failure.is_none() {
+                tally.recorded.push((instance.clone(), reply));
+            }
             tally.packed += u64::from(cases.len() > 1 && ruling.failure.is_none());
             tally.record(ruling, || {
                 (

@@ -91,6 +91,28 @@ pub fn in_order<U, S, R: Send>(
         .unwrap_or(Ok(()))
 }
 
+/// `work` on every item, in order.
+pub fn side_by_side<U: Sync, R: Send>(
+    items: &[U],
+    jobs: usize,
+    work: impl Fn(&U) -> R + Sync,
+) -> Result<Vec<R>> {
+    let mut results = Vec::new();
+    let keep = |result| {
+        results.push(result);
+        Ok(ControlFlow::Continue(()))
+    };
+    let jobs = jobs.min(items.len()).max(1);
+    in_order(
+        items.iter(),
+        jobs,
+        || Ok(()),
+        |(), item| Ok(work(item)),
+        keep,
+    )?;
+    Ok(results)
+}
+
 impl<R, C: FnMut(R) -> Result<ControlFlow<()>>> Ledger<R, C> {
     fn settle(&mut self, number: usize, result: Result<R>) {
         self.waiting.insert(number, result);

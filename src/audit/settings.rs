@@ -39,6 +39,8 @@ pub struct Settings {
     /// Earlier counterexamples, tried before anything else.
     pub saved: Vec<Vec<Field>>,
     pub progress: Option<Progress>,
+    /// Keep the right replies in the tally, for a certificate.
+    pub record: bool,
 }
 
 impl Default for Settings {
@@ -55,6 +57,7 @@ impl Default for Settings {
             format: None,
             saved: Vec::new(),
             progress: None,
+            record: false,
         }
     }
 }

@@ -5,9 +5,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::candidate::Kind;
+use crate::candidate::{Kind, Reply};
 use crate::engine::EngineKind;
 use crate::space::Instance;
+
+/// Bounds the memory that a long audit spends on its certificate.
+const MAX_RECORDED: usize = 4_000_000;
 
 /// The evaluator, and the engines, that settled one instance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -100,6 +103,9 @@ pub struct Tally {
     /// The least failure; one that needs no other case comes before a sequence.
     #[serde(skip)]
     pub smallest: Option<Failure>,
+    /// With `Settings::record`: the first [`MAX_RECORDED`] instances that passed, with their replies.
+    #[serde(skip)]
+    pub recorded: Vec<(Instance, Reply)>,
 }
 
 impl Tally {
@@ -165,6 +171,8 @@ impl Tally {
     }
 
     pub fn merge(&mut self, other: Self) {
+        let room = MAX_RECORDED.saturating_sub(self.recorded.len());
+        self.recorded.extend(other.recorded.into_iter().take(room));
         self.checked += other.checked;
         self.solvable += other.solvable;
         self.failures += other.failures;

@@ -78,10 +78,6 @@ impl Lowering {
             && bound.all(|cells| instance.cells[cells.clone()] == self.first.cells[cells.clone()])
     }
 
-    pub fn answer_cells(&self) -> usize {
-        self.shape.answer_cells
-    }
-
     /// A claim about an instance means nothing where the model itself is undefined.
     pub fn require_sound(&mut self, cells: &[i64]) -> Result<()> {
         if self.shape.soundness.is_empty() {

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use super::certificate::{self, CertificateFlag};
 use super::flags::{self, RunFlags, ScopeFlags};
 use super::output::{Exit, complain, print, print_json, warn, with_progress};
 use super::saved;
 use crate::audit::{Coverage, DEFAULT_BUDGET, Outcome, Settings, audit, replay};
 use crate::candidate::Candidate;
+use crate::certify::Destination;
 use crate::error::{Error, Result};
 use crate::problem::Problem;
 use crate::report::audit::{self as report, Replay};
@@ -27,6 +29,8 @@ pub struct Args {
     scope: ScopeFlags,
     #[command(flatten)]
     run: RunFlags,
+    #[command(flatten)]
+    certificate: CertificateFlag,
     /// Count all failures instead of stopping at the smallest
     #[arg(long)]
     keep_going: bool,
@@ -45,7 +49,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
+    let mut destination = args.certificate.open(args.run.budget.time)?;
     let mut settings = Settings {
+        record: destination.is_some(),
         keep_going: args.keep_going,
         ..args.run.settings()
     };
@@ -61,12 +67,13 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     }
     let (mut results, mut exits) = (Vec::new(), Vec::new());
     for reference in references {
-        match audit_problem(args, reference, &settings) {
+        match audit_problem(args, reference, &settings, &mut destination, &mut exits) {
             Ok(outcomes) => results.extend(outcomes),
             Err(error) => exits.push(complain(&error)),
         }
     }
     show(&results, json)?;
+    exits.push(certificate::finish(destination));
     Ok(Exit::gravest(
         results
             .iter()
@@ -79,6 +86,8 @@ fn audit_problem(
     args: &Args,
     reference: &str,
     settings: &Settings,
+    destination: &mut Option<Destination>,
+    exits: &mut Vec<Exit>,
 ) -> Result<Vec<(Outcome, Option<Replay>)>> {
     let problem = Problem::open(reference, &args.scope.assume)?;
     let scope = Scope::new(&problem, &args.scope.range)?;
@@ -91,6 +100,13 @@ fn audit_problem(
         .transpose()?;
     flags::catch_interrupts()?;
     let candidates = flags::candidates(&problem, &args.candidates, &args.command)?;
+    // A certificate that cannot be written must not cost the verdict.
+    let mut certify = |outcome: &mut Outcome, candidate| {
+        let added = destination
+            .as_mut()
+            .map(|to| to.add_audit(&scope, candidate, outcome));
+        exits.extend(added.and_then(Result::err).map(|error| complain(&error)));
+    };
     if let Some((cases, _)) = given {
         if candidates.is_empty() {
             return Err(Error::input(
@@ -99,7 +115,11 @@ fn audit_problem(
         }
         return candidates
             .iter()
-            .map(|candidate| Ok((replay(&scope, candidate, &cases, settings)?, None)))
+            .map(|candidate| {
+                let mut outcome = replay(&scope, candidate, &cases, settings)?;
+                certify(&mut outcome, Some(candidate));
+                Ok((outcome, None))
+            })
             .collect();
     }
     let saved = if args.no_save {
@@ -115,17 +135,21 @@ fn audit_problem(
         },
         |settings| audit(&scope, &candidates, settings),
     )?;
-    let kept = outcomes.into_iter().enumerate().map(|(place, outcome)| {
-        let replay = keep(
-            args,
-            reference,
-            &outcome,
-            candidates
-                .get(place)
-                .filter(|_| place + 1 == candidates.len()),
-        );
-        (outcome, replay)
-    });
+    let kept = outcomes
+        .into_iter()
+        .enumerate()
+        .map(|(place, mut outcome)| {
+            certify(&mut outcome, candidates.get(place));
+            let replay = keep(
+                args,
+                reference,
+                &outcome,
+                candidates
+                    .get(place)
+                    .filter(|_| place + 1 == candidates.len()),
+            );
+            (outcome, replay)
+        });
     Ok(kept.collect())
 }
 

@@ -5,14 +5,21 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use super::certificate::{self, CertificateFlag};
 use super::flags::{self, duration, engine};
 use super::output::{Exit, print, print_json};
 use crate::audit::{Finding, Settings, check};
+use crate::candidate::{Kind, Reply};
+use crate::certify::is_plainly_right;
 use crate::engine::EngineKind;
 use crate::error::Result;
+use crate::ir::Field;
+use crate::problem::Format;
 use crate::problem::Problem;
 use crate::report::counterexample::answers;
 use crate::report::text::block;
+use crate::source::Source;
+use crate::space::Instance;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,6 +38,8 @@ pub struct Args {
     /// Give up after this long, as in 30s or 5m
     #[arg(long, value_parser = duration)]
     time: Option<Duration>,
+    #[command(flatten)]
+    certificate: CertificateFlag,
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
@@ -45,7 +54,14 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         jobs: 1,
         ..Settings::default()
     };
-    let finding = check(&problem, &cases, &output, &settings)?;
+    let mut destination = args.certificate.open(args.time)?;
+    let mut replies =
+        (destination.as_ref()).map_or(Vec::new(), |_| replies(&problem, format, &cases, &output));
+    let dedicated = args.oracle.is_empty();
+    let finding = match replies[..] {
+        [_, ..] if dedicated && is_plainly_right(&problem, &replies) => Finding::Right,
+        _ => check(&problem, &cases, &output, &settings)?,
+    };
     let mut object =
         json!({"problem": problem.name, "verdict": finding.verdict(), "checked": cases.len()});
     let text = match &finding {
@@ -87,5 +103,32 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     } else {
         print(&text)?
     }
-    Ok(finding.verdict().into())
+    match (&mut destination, &finding) {
+        (Some(to), Finding::Right) => to.add_answers(&problem, replies, dedicated)?,
+        (Some(to), Finding::Wrong { case, .. }) if *case <= replies.len() => {
+            to.add_wrong_answer(&problem, replies.swap_remove(case - 1))?;
+        }
+        _ => {}
+    }
+    Ok(Exit::gravest([
+        finding.verdict().into(),
+        certificate::finish(destination),
+    ]))
+}
+
+fn replies(
+    problem: &Problem,
+    format: &Format,
+    cases: &[Vec<Field>],
+    output: &Source,
+) -> Vec<(Instance, Reply)> {
+    let fields: Vec<_> = cases.iter().map(Vec::as_slice).collect();
+    let malformed = |error: crate::Error| Reply::Fault(Kind::Malformed, error.to_string());
+    let claims = problem.read_output(format, &fields, output).into_iter();
+    let instances = cases
+        .iter()
+        .map(|case| Instance::alone(&problem.model, case));
+    instances
+        .zip(claims.map(|claim| claim.map_or_else(malformed, Reply::from)))
+        .collect()
 }

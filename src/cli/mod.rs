@@ -1,14 +1,17 @@
 //! The command line.
 
 mod audit;
+mod certificate;
 mod check;
 mod export;
 mod flags;
 mod list;
 mod new;
 mod output;
+mod prove;
 mod saved;
 mod solve;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -46,6 +49,10 @@ enum Command {
     Check(check::Args),
     /// Judge algorithms, rules and programs on exhaustive and random instances
     Audit(audit::Args),
+    /// Prove a rule right on all instances in range, or find its smallest counterexample
+    Prove(prove::Args),
+    /// Check a certificate, without a solver
+    Verify(verify::Args),
     /// Write an instance's encoding, for other solvers
     Export(export::Args),
     /// Create a working problem folder to edit
@@ -74,6 +81,8 @@ fn run(Cli { command, json }: Cli) -> Result<Exit> {
         Command::Solve(args) => solve::run(&args, json),
         Command::Check(args) => check::run(&args, json),
         Command::Audit(args) => audit::run(&args, json),
+        Command::Prove(args) => prove::run(&args, json),
+        Command::Verify(args) => verify::run(&args, json),
         Command::Export(args) => export::run(&args),
         Command::New(args) => new::run(&args, json),
     }

@@ -6,15 +6,16 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::certificate::{self, CertificateFlag};
 use super::flags::{self, duration};
-use super::output::{Exit, complain, print, print_json};
-use crate::audit::{Examiner, Settings};
-use crate::candidate::Candidate;
+use super::output::{Exit, complain, print, print_json, warn};
+use crate::audit::{Examiner, Settings, Truth};
+use crate::candidate::{Candidate, Reply};
 use crate::deadline::Deadline;
 use crate::engine::EngineKind;
 use crate::error::{Cause, Error, Result};
 use crate::ir::Field;
-use crate::problem::{Answer, Problem};
+use crate::problem::{Answer, Problem, Statement};
 use crate::space::Instance;
 
 #[derive(clap::Args)]
@@ -32,6 +33,8 @@ pub struct Args {
     /// Give up after this long, as in 30s or 5m
     #[arg(long, value_parser = duration)]
     time: Option<Duration>,
+    #[command(flatten)]
+    certificate: CertificateFlag,
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
@@ -64,6 +67,8 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     };
     let mut examiner = Examiner::new(&problem, &settings)?;
     let deadline = Deadline::from_limit(args.time);
+    let destination = args.certificate.open(args.time)?;
+    let mut replies = Vec::new();
 
     for fields in &cases {
         let (answer, by) = match solve(
@@ -84,6 +89,12 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             solved => solved?,
         };
         let output = problem.write_output(format, fields, answer.as_ref())?;
+        if destination.is_some() {
+            replies.push((
+                Instance::alone(&problem.model, fields),
+                reply(answer.as_ref()),
+            ));
+        }
         if !json {
             print(&output)?;
             continue;
@@ -94,7 +105,45 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             "answer": answer.map(|answer| problem.answer_json(fields, &answer)).transpose()?, "output": output,
         }))?;
     }
-    Ok(Exit::Success)
+    let Some(mut destination) = destination else {
+        return Ok(Exit::Success);
+    };
+    // Only `fast` and the engines are meant to be right; any other answer is judged first.
+    let is_heuristic = candidate.is_some_and(|candidate| candidate.name != "fast");
+    for (case, (instance, reply)) in replies.iter().enumerate().filter(|_| is_heuristic) {
+        let ruling = examiner.rule(instance, reply, &mut Truth::default(), deadline)?;
+        if let Some(kind) = ruling.failure {
+            let (case, kind) = (case + 1, kind.name());
+            warn(format_args!(
+                "the answer to case {case} is wrong ({kind}), as the certificate shows"
+            ));
+            destination.add_wrong_answer(&problem, (instance.clone(), reply.clone()))?;
+            return Ok(Exit::gravest([
+                Exit::Failed,
+                certificate::finish(Some(destination)),
+            ]));
+        }
+    }
+    destination.add_answers(&problem, replies, engine.is_none())?;
+    Ok(certificate::finish(Some(destination)))
+}
+
+fn reply(answer: Option<&Answer>) -> Reply {
+    let Some(Answer {
+        variables,
+        objective,
+    }) = answer
+    else {
+        return Reply::Impossible;
+    };
+    let shown = variables
+        .iter()
+        .enumerate()
+        .filter_map(|(variable, field)| {
+            let cells = field.as_ref()?.cells.iter().collect();
+            Some(Statement::Cells { variable, cells })
+        });
+    Reply::Claim(shown.chain(objective.map(Statement::Objective)).collect())
 }
 
 /// The answer, and who gave it. With `fall_back`, the engines take what the candidate declines.

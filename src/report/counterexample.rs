@@ -33,20 +33,7 @@ pub fn text(found: &Counterexample) -> String {
         (false, cases) => format!("input ({cases} cases in one run)"),
     };
     let mut text = block(&heading, &found.input) + &answers(&found.got, found.expected.as_deref());
-    if let Some(choices) = found
-        .choices
-        .as_ref()
-        .and_then(Value::as_object)
-        .filter(|choices| !choices.is_empty())
-    {
-        text += &block(
-            "the rule's choices",
-            &choices
-                .iter()
-                .map(|(name, value)| format!("{name} = {value}"))
-                .join("\n"),
-        );
-    }
+    text += &choices(found.choices.as_ref());
     text += &block(
         &format!("why it is wrong ({})", found.kind.name()),
         &found.reason,
@@ -55,6 +42,18 @@ pub fn text(found: &Counterexample) -> String {
         text += &block("its standard error", &found.stderr);
     }
     text
+}
+
+/// Nothing for a candidate that has none.
+pub fn choices(choices: Option<&Value>) -> String {
+    let named = choices.and_then(Value::as_object).into_iter().flatten();
+    match named
+        .map(|(name, value)| format!("{name} = {value}"))
+        .join("\n")
+    {
+        lines if lines.is_empty() => lines,
+        lines => block("the rule's choices", &lines),
+    }
 }
 
 /// What was printed and a right answer: side by side, with the differences marked, when they

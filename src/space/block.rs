@@ -59,7 +59,7 @@ impl Input {
     }
 
     /// What the input weighs before its values: a scalar nothing, an array its number of cells.
-    pub(super) fn bulk(&self) -> u128 {
+    pub fn bulk(&self) -> u128 {
         if self.dims.is_empty() && self.universe.is_none() {
             0
         } else {

@@ -199,7 +199,9 @@ impl Context<'_> {
     fn why_wrong(&self, instance: &Instance, case: &Case) -> Result<Finding> {
         let is_right = || Error::input("nothing shows the recorded answer to be wrong");
         let assertions = match (&case.said, &case.ground) {
-            (Said::Fault(fault), _) => return Ok(Ok(format!("it gives no answer ({fault})"))),
+            (Said::Fault(fault), _) => {
+                return Ok(Ok(format!("it is recorded as failing ({fault})")));
+            }
             (_, Some(Ground::NotCertified(why))) => return Ok(Err(why.clone())),
             (_, Some(Ground::Dedicated(evidence))) => {
                 let finding = judge(Dedicated::of(self.problem), instance, &case.said, evidence)?;

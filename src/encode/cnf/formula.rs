@@ -162,7 +162,7 @@ impl Cnf {
 
     pub fn ite(&mut self, condition: Lit, then: Lit, otherwise: Lit) -> Lit {
         match (condition, then, otherwise) {
-            (Lit(..0), ..) => self.ite(!condition, otherwise, then),
+            (Lit(..=0), ..) => self.ite(!condition, otherwise, then),
             (Lit::TRUE, ..) => then,
             _ if then == otherwise => then,
             (_, Lit::TRUE, _) => self.or([condition, otherwise]),

@@ -1,0 +1,90 @@
+//! From the results of `solve`, `check` and `audit` to their certificates.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::answers::{Answers, said};
+use super::destination::Destination;
+use super::proof::Stored;
+use crate::audit::Outcome;
+use crate::candidate::{Candidate, Reply};
+use crate::error::Result;
+use crate::problem::Problem;
+use crate::space::{Instance, Scope};
+
+/// Listed instances of a larger block have too little in common to share a refutation.
+const MAX_SHARED_BLOCK: u128 = 1 << 22;
+
+impl Destination {
+    /// Certifies that each reply is right: by the problem's own checker, if `dedicated` allows.
+    pub fn add_answers(
+        &mut self,
+        problem: &Problem,
+        cases: Vec<(Instance, Reply)>,
+        dedicated: bool,
+    ) -> Result<()> {
+        if cases.is_empty() {
+            return Ok(());
+        }
+        self.add(problem, |writer| {
+            let mut answers = Answers::new(&writer, None, false)?;
+            for (instance, reply) in cases {
+                answers.add(&instance, reply, dedicated)?;
+            }
+            answers.finish(None)
+        })
+    }
+
+    pub fn add_wrong_answer(&mut self, problem: &Problem, case: (Instance, Reply)) -> Result<()> {
+        self.add(problem, |writer| {
+            writer.counterexample(None, &case.0, said(problem, case.1), None, None)
+        })
+    }
+
+    /// Takes the replies that the audit recorded. A cross-check has no `candidate`.
+    pub fn add_audit(
+        &mut self,
+        scope: &Scope,
+        candidate: Option<&Candidate>,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let mut recorded = std::mem::take(&mut outcome.tally.recorded);
+        let (problem, name) = (scope.problem, Some(outcome.candidate.as_str()));
+        let within = Some(scope).filter(|_| !outcome.covered.given);
+        if let Some(found) = &outcome.counterexample {
+            let rule = candidate.and_then(|candidate| Stored::of(&problem.model, candidate));
+            return self.add(problem, |writer| match rule {
+                Some(rule) => {
+                    writer.failing_run(within, &rule, &found.instance, found.chosen.clone())
+                }
+                None => {
+                    let said = said(problem, found.reply.clone());
+                    writer.counterexample(within, &found.instance, said, name, None)
+                }
+            });
+        }
+        if recorded.is_empty() {
+            return Ok(());
+        }
+        let unrecorded = outcome.tally.checked - recorded.len() as u64;
+        let blocks = match outcome.exhaustive && unrecorded == 0 {
+            true => scope.blocks()?,
+            false => None,
+        };
+        let keys = blocks.iter().flatten().map(|block| &block.key);
+        let places: FxHashMap<_, _> = keys.zip(0..).collect();
+        recorded.sort_by(|(a, _), (b, _)| {
+            let place = |instance: &Instance| places.get(&instance.block.key);
+            (place(a), &a.block.key, &a.cells).cmp(&(place(b), &b.block.key, &b.cells))
+        });
+        let exhaustive = blocks.is_some();
+        self.add(problem, |writer| {
+            let mut answers = Answers::new(&writer, within, exhaustive)?;
+            for (instance, reply) in recorded.into_iter().dedup_by(|a, b| a.0 == b.0) {
+                let is_sparse = !exhaustive && instance.block.size() > MAX_SHARED_BLOCK;
+                answers.add(&instance, reply, is_sparse)?;
+            }
+            Ok(answers.finish(name)? + unrecorded)
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! The folder that `--certificate` names. Certificates are drafted apart and moved in at the
+//! end, so a run that fails leaves an earlier certificate whole.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use itertools::Itertools;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::writer::{Writer, seal};
+use crate::certificate::format::{self, CASES, Claim, DIGESTS, MANIFEST, PROBLEM, RULE};
+use crate::error::{Error, Result};
+use crate::problem::Problem;
+
+const DRAFT: &str = ".draft-";
+
+pub struct Destination {
+    path: PathBuf,
+    draft: TempDir,
+    /// What an earlier certificate here consists of.
+    replaced: Vec<String>,
+    members: Vec<String>,
+    time: Option<Duration>,
+    not_certified: u64,
+}
+
+pub struct Written {
+    pub path: PathBuf,
+    /// How many instances or shapes have no evidence.
+    pub not_certified: u64,
+}
+
+impl Destination {
+    /// Refuses a folder that holds anything but a certificate. `time` is for each certificate.
+    pub fn open(path: &Path, time: Option<Duration>) -> Result<Self> {
+        let failed = |error| Error::io(path, error);
+        fs::create_dir_all(path).map_err(failed)?;
+        let entries: Vec<_> = fs::read_dir(path)
+            .map_err(failed)?
+            .try_collect()
+            .map_err(failed)?;
+        let is_draft =
+            |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with(DRAFT);
+        let replaced = match parts_of_certificate(path) {
+            Some(parts) => parts,
+            None if entries.iter().all(is_draft) => Vec::new(),
+            None => {
+                return Err(Error::input(format!(
+                    "{} is not empty and is not a certificate; name a new folder",
+                    path.display()
+                )));
+            }
+        };
+        Ok(Self {
+            draft: TempDir::with_prefix_in(DRAFT, path).map_err(failed)?,
+            path: path.to_owned(),
+            replaced,
+            members: Vec::new(),
+            time,
+            not_certified: 0,
+        })
+    }
+
+    /// Adds the certificate that `write` makes. It returns the count of what is not certified.
+    pub fn add(
+        &mut self,
+        problem: &Problem,
+        write: impl FnOnce(Writer) -> Result<u64>,
+    ) -> Result<()> {
+        let plain = problem
+            .name
+            .replace(|letter: char| !letter.is_alphanumeric(), "-");
+        let name = format!("{}-{plain}", self.members.len() + 1);
+        let root = self.draft.path().join(&name);
+        self.not_certified += write(Writer::new(root, problem, self.time)?)?;
+        self.members.push(name);
+        Ok(())
+    }
+
+    /// One certificate takes the folder itself, and several a subfolder each.
+    pub fn finish(self) -> Result<Option<Written>> {
+        let mut source = self.draft.path().to_owned();
+        match &self.members[..] {
+            [] => return Ok(None),
+            [only] => source.push(only),
+            members => {
+                let members = members.to_vec();
+                seal(&source, "", None, Claim::Collection { members }, Vec::new())?;
+            }
+        }
+        let failed = |error| Error::io(&self.path, error);
+        for part in self.replaced.iter().map(|name| self.path.join(name)) {
+            match fs::symlink_metadata(&part) {
+                Ok(kind) if kind.is_dir() => fs::remove_dir_all(part).map_err(failed)?,
+                Ok(_) => fs::remove_file(part).map_err(failed)?,
+                Err(_) => {}
+            }
+        }
+        for entry in fs::read_dir(source).map_err(failed)? {
+            let entry = entry.map_err(failed)?;
+            fs::rename(entry.path(), self.path.join(entry.file_name())).map_err(failed)?;
+        }
+        Ok(Some(Written {
+            path: self.path,
+            not_certified: self.not_certified,
+        }))
+    }
+}
+
+/// `None` when the folder is not a certificate.
+fn parts_of_certificate(folder: &Path) -> Option<Vec<String>> {
+    let manifest = Some(folder.join(MANIFEST)).filter(|path| path.is_file())?;
+    let manifest: Value = serde_json::from_slice(&fs::read(manifest).ok()?).ok()?;
+    (manifest["format"] == format::FORMAT).then_some(())?;
+    let members = manifest["claim"]["collection"]["members"].as_array();
+    let is_subfolder = |name: &&str| {
+        matches!(
+            Path::new(name).components().exactly_one(),
+            Ok(Component::Normal(_))
+        ) && folder.join(name).join(MANIFEST).is_file()
+    };
+    let members = members.into_iter().flatten().filter_map(Value::as_str);
+    let own = [MANIFEST, DIGESTS, CASES, RULE, PROBLEM, "refutations"];
+    let names = members.filter(is_subfolder).chain(own);
+    Some(
+        names
+            .map(|name| name.trim_end_matches('/').to_owned())
+            .collect(),
+    )
+}

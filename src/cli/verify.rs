@@ -1,0 +1,40 @@
+//! `gainsay verify`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::flags::duration;
+use super::output::{Exit, print, print_json};
+use crate::certificate::{Findings, verify};
+use crate::deadline::Deadline;
+use crate::error::Result;
+use crate::report::certificate as report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder that --certificate wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Give up after this long, as in 30s or 5m
+    #[arg(long, value_parser = duration)]
+    time: Option<Duration>,
+}
+
+pub fn run(args: &Args, json: bool) -> Result<Exit> {
+    let results = verify(&args.folder, Deadline::from_limit(args.time))?;
+    if json {
+        results
+            .iter()
+            .try_for_each(|findings| print_json(&report::json(findings)))?;
+    } else {
+        print(&results.iter().map(report::text).join("\n"))?;
+    }
+    let exit = |findings: &Findings| match (&findings.rejection, &findings.not_certified[..]) {
+        (Some(_), _) => Exit::Failed,
+        (None, []) => Exit::Success,
+        (None, _) => Exit::Undecided,
+    };
+    Ok(Exit::gravest(results.iter().map(exit)))
+}

@@ -1,0 +1,133 @@
+//! Settles one shape by whichever route is faster. SAT's time cannot be foreseen, but that of an
+//! enumeration can, from its first stretch: so SAT gets a part of that time, and then gives way.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::query::{find, first_answer, valid_instance};
+use super::sweep::Sweep;
+use super::{Prover, Seen};
+use crate::certificate::{Piece, Question, Ratio};
+use crate::deadline::Deadline;
+use crate::error::{Cause, Result};
+use crate::space::{Block, Instance};
+
+const FIRST_TURN: Duration = Duration::from_secs(2);
+/// The share of the enumeration's projected time that SAT gets first.
+const SAT_SHARE: f64 = 0.25;
+/// A larger block is enumerated only where no formula can be had.
+const MAX_ENUMERATED: u128 = 1 << 36;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Sat,
+    Enumeration,
+}
+
+/// What SAT has done on a block: whole pieces, and the questions left of the next one.
+#[derive(Default)]
+struct Progress {
+    pieces: usize,
+    open: Option<Vec<Question>>,
+}
+
+impl Prover<'_> {
+    /// The route taken, and an instance on which the rule fails, if there is one.
+    pub(super) fn settle(
+        &self,
+        block: &Arc<Block>,
+        seen: &mut Seen,
+    ) -> Result<(Route, Option<Instance>)> {
+        let (mut progress, mut sweep) = (Progress::default(), Sweep::new(self, block));
+        let mut turn = (block.size() <= MAX_ENUMERATED).then_some(FIRST_TURN);
+        let mut sweep_turn = FIRST_TURN / 4;
+        loop {
+            let until = turn.map_or(self.deadline, |turn| self.deadline.within(turn));
+            let refusal = match self.query(block, &mut progress, seen, until) {
+                Err(error) if error.cause() == Cause::Undecided && !self.deadline.expired() => {
+                    Some(error).filter(|_| !until.expired())
+                }
+                settled => return Ok((Route::Sat, settled?)),
+            };
+            let started = (Instant::now(), sweep.share_done());
+            let until = match refusal {
+                Some(_) => self.deadline,
+                None => self.deadline.within(sweep_turn),
+            };
+            match sweep.advance(seen, until) {
+                Ok(ControlFlow::Break(failing)) => return Ok((Route::Enumeration, failing)),
+                Ok(ControlFlow::Continue(())) => {}
+                Err(error) if error.cause() == Cause::Undecided && !self.deadline.expired() => {
+                    refusal.map_or(Ok(()), Err)?;
+                    turn = None;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            }
+            let speed = (sweep.share_done() - started.1) / started.0.elapsed().as_secs_f64();
+            let projected = Duration::try_from_secs_f64((1.0 - sweep.share_done()) / speed).ok();
+            let left = self.deadline.remaining().unwrap_or(Duration::MAX);
+            let projected =
+                projected.filter(|&projected| projected < left.mul_f64(1.0 - SAT_SHARE));
+            turn = projected.map(|projected| projected.mul_f64(SAT_SHARE));
+            sweep_turn = projected.map_or(left, |projected| (2 * projected).max(2 * sweep_turn));
+        }
+    }
+
+    fn query(
+        &self,
+        block: &Arc<Block>,
+        progress: &mut Progress,
+        seen: &mut Seen,
+        until: Deadline,
+    ) -> Result<Option<Instance>> {
+        let mut visited = 0;
+        let flow = self.rule.subject.each_piece(block, until, &mut |piece| {
+            visited += 1;
+            if visited > progress.pieces {
+                if let Some(failing) = self.query_piece(&piece, &mut progress.open, seen, until)? {
+                    return Ok(ControlFlow::Break(failing));
+                }
+                (progress.pieces, progress.open) = (visited, None);
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(flow.break_value())
+    }
+
+    fn query_piece(
+        &self,
+        piece: &Piece,
+        open: &mut Option<Vec<Question>>,
+        seen: &mut Seen,
+        until: Deadline,
+    ) -> Result<Option<Instance>> {
+        let mut questions = piece.questions()?;
+        let Some(example) = valid_instance(piece, &mut questions, until)? else {
+            return Ok(None);
+        };
+        seen.example.get_or_insert(example);
+        let open = open.get_or_insert_with(|| self.faults());
+        if let Some(found) = first_answer(piece, &mut questions, open, self.settings.jobs, until)? {
+            return Ok(Some(found.instance));
+        }
+        while self.about_ratio {
+            let bound = seen.worst.as_ref().map(|record| record.ratio);
+            let worse = questions.condition(Question::Worse(bound.unwrap_or(Ratio::ONE)));
+            // Until some instance has an answer, any that has one is the worst so far.
+            let wanted = bound.map_or(questions.present[1], |_| worse);
+            let Some(found) = find(piece, &questions, &[wanted], &|| until.expired())? else {
+                break;
+            };
+            self.raise(seen, found)?;
+        }
+        Ok(None)
+    }
+
+    /// The questions whose answer is a counterexample.
+    pub(super) fn faults(&self) -> Vec<Question> {
+        let is_fault = |question: &Question| !self.about_ratio || *question != Question::Beaten;
+        Question::all(None).into_iter().filter(is_fault).collect()
+    }
+}

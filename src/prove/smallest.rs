@@ -1,0 +1,122 @@
+//! Asks SAT for ever earlier instances, in the total order, until it shows that there is none.
+
+use std::cmp::Ordering;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::query::find;
+use crate::certificate::{Piece, Question, Questions, RuleUnderTest};
+use crate::deadline::Deadline;
+use crate::error::Result;
+use crate::ir::{Graph, Node};
+use crate::space::{Block, Cursor, Instance};
+
+/// After this many steps down, the weight is bisected, so that a wide range cannot make it creep.
+const PLAIN_STEPS: usize = 6;
+
+/// Lowers `best` to the first instance of these blocks on which some `wanted` question has an
+/// answer. `shrink` may take each new one further. After an error, `best` is the best so far.
+pub fn descend(
+    subject: RuleUnderTest,
+    blocks: &[Arc<Block>],
+    wanted: &[Question],
+    best: &mut Instance,
+    shrink: &mut dyn FnMut(Instance) -> Result<Instance>,
+    deadline: Deadline,
+) -> Result<()> {
+    for block in blocks.iter().filter(|_| !wanted.is_empty()) {
+        // Lowering the preconditions of every heavy block would cost more than the search.
+        if block.width() as u128 > best.weight() + block.inputs.len() as u128 {
+            continue;
+        }
+        let lightest = *Cursor::new(subject.model, block.clone())?.weights().start();
+        if lightest > best.weight() {
+            continue;
+        }
+        let _ = subject.each_piece(block, deadline, &mut |piece| {
+            descend_in(&piece, wanted, lightest, best, shrink, deadline)?;
+            Ok(ControlFlow::<()>::Continue(()))
+        })?;
+    }
+    Ok(())
+}
+
+fn descend_in(
+    piece: &Piece,
+    wanted: &[Question],
+    mut floor: u128,
+    best: &mut Instance,
+    shrink: &mut dyn FnMut(Instance) -> Result<Instance>,
+    deadline: Deadline,
+) -> Result<()> {
+    let mut questions = piece.questions()?;
+    let ways = wanted
+        .iter()
+        .map(|&way| questions.condition(way))
+        .collect_vec();
+    let fails = questions.graph.or(ways);
+    let (block, weight) = (
+        &piece.first.block,
+        weight(&piece.first.block, &mut questions),
+    );
+    for step in 0.. {
+        let ceiling = best.weight();
+        let middle = (step >= PLAIN_STEPS && floor + 1 < ceiling).then(|| floor.midpoint(ceiling));
+        let graph = &mut questions.graph;
+        let limit = graph.constant(middle.unwrap_or(ceiling).try_into().unwrap_or(i64::MAX));
+        let mut conditions = vec![fails, graph.le(weight, limit)];
+        if middle.is_none() {
+            let lighter = graph.lt(weight, limit);
+            let earlier = comes_before(graph, block, &questions.cells, best);
+            conditions.push(graph.or([lighter, earlier]));
+        }
+        match (
+            find(piece, &questions, &conditions, &|| deadline.expired())?,
+            middle,
+        ) {
+            (Some(found), _) => *best = shrink(found.instance)?,
+            (None, Some(middle)) => floor = middle + 1,
+            (None, None) => break,
+        }
+    }
+    Ok(())
+}
+
+fn weight(block: &Block, questions: &mut Questions) -> Node {
+    let graph = &mut questions.graph;
+    let (mut terms, mut bulk) = (Vec::new(), 0);
+    for input in &block.inputs {
+        bulk += input.bulk() as i64;
+        for &cell in &questions.cells[input.cells.clone()] {
+            let above = graph.shift(cell, -input.origin);
+            let below = graph.negate(above);
+            terms.push((1, graph.max([above, below])));
+        }
+    }
+    graph.sum(terms, bulk)
+}
+
+/// The order among instances of one weight: by values, input by input, a prefix first.
+fn comes_before(graph: &mut Graph, block: &Block, cells: &[Node], other: &Instance) -> Node {
+    let truth = |holds| if holds { Node::TRUE } else { Node::FALSE };
+    let inputs = block.inputs.iter().zip(&other.block.inputs).rev();
+    inputs.fold(
+        truth(block.key < other.block.key),
+        |later, (own, theirs)| {
+            let values = other.cells[theirs.cells.clone()].iter();
+            let values = values.map(|&value| graph.constant(value)).collect_vec();
+            let on_tie = match own.cells.len().cmp(&values.len()) {
+                Ordering::Equal => later,
+                order => truth(order.is_lt()),
+            };
+            let common = own.cells.len().min(values.len());
+            graph.lex_less(
+                &cells[own.cells.clone()][..common],
+                &values[..common],
+                on_tie,
+            )
+        },
+    )
+}

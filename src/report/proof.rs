@@ -1,0 +1,137 @@
+//! What `prove` found out about a rule.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::audit::scope;
+use super::counterexample;
+use super::text::{block, counted, harmless, number};
+use crate::audit::Verdict;
+use crate::prove::{Finished, Proof, Route};
+
+/// How many shapes a line names before it abbreviates.
+const MAX_NAMED: usize = 6;
+
+fn verdict(proof: &Proof) -> &'static str {
+    match proof.verdict() {
+        Verdict::Passed => "proved",
+        Verdict::Failed => "failed",
+        Verdict::Undecided => "undecided",
+    }
+}
+
+fn route(route: Route) -> &'static str {
+    match route {
+        Route::Sat => "sat",
+        Route::Enumeration => "enumeration",
+    }
+}
+
+/// How many valid instances the finished shapes hold, if all were counted.
+fn checked(proof: &Proof) -> Option<u64> {
+    proof.finished.iter().map(|shape| shape.valid).sum()
+}
+
+pub fn json(proof: &Proof) -> Value {
+    let shape = |done: &Finished| json!({"shape": done.shape, "by": route(done.route), "valid": done.valid});
+    let mut object = json!({
+        "problem": proof.problem, "candidate": proof.rule, "verdict": verdict(proof),
+        "claim": if proof.about_ratio { "worst-ratio" } else { "correct" }, "about": "rule",
+        "scope": proof.scope, "exhaustive": proof.verdict() == Verdict::Passed,
+        "failures": u8::from(proof.counterexample.is_some()),
+        "shapes": proof.finished.iter().map(shape).collect_vec(),
+    });
+    if let Some(checked) = checked(proof).filter(|_| proof.verdict() == Verdict::Passed) {
+        object["checked"] = checked.into();
+    }
+    if let Some(limit) = &proof.limit {
+        object["reason"] = limit.as_str().into();
+    }
+    if let Some(found) = &proof.counterexample {
+        object["counterexample"] = counterexample::json(found);
+    }
+    if let Some(worst) = &proof.worst {
+        let key = if proof.limit.is_some() {
+            "worst_so_far"
+        } else {
+            "worst"
+        };
+        object[key] = json!({
+            "got": worst.ratio.got, "best": worst.ratio.best, "ratio": worst.ratio.to_string(),
+            "values": worst.values, "input": worst.input, "choices": worst.choices,
+        });
+    }
+    object
+}
+
+fn shapes(names: &[&str]) -> String {
+    match names {
+        [""] => "the one shape".to_owned(),
+        [first, .., last] if names.len() > MAX_NAMED => {
+            format!(
+                "{}, from {first} to {last}",
+                counted(names.len() as u64, "shape")
+            )
+        }
+        _ => names.join("; "),
+    }
+}
+
+pub fn text(proof: &Proof) -> String {
+    let heading = match (proof.verdict(), &proof.counterexample, &proof.worst) {
+        (_, Some(found), _) => format!("FAILED ({})", found.kind.name()),
+        (Verdict::Passed, _, Some(worst)) => format!("has the worst ratio {}, proved", worst.ratio),
+        _ => verdict(proof).to_owned(),
+    };
+    let mut text = harmless(&format!(
+        "{}: rule {} {heading}\n",
+        proof.problem, proof.rule
+    ));
+    let mut line =
+        |label: &str, value: &str| text += &format!("  {label:<10} {}\n", harmless(value));
+    proof.limit.iter().for_each(|limit| line("because", limit));
+    line("scope", &scope(&proof.scope));
+    for by in [Route::Sat, Route::Enumeration] {
+        let done = proof.finished.iter().filter(|done| done.route == by);
+        let names = done.map(|done| done.shape.as_str()).collect_vec();
+        if !names.is_empty() {
+            line("finished", &format!("by {}: {}", route(by), shapes(&names)));
+        }
+    }
+    if proof.verdict() == Verdict::Passed {
+        let all = checked(proof).map_or("every valid instance".to_owned(), |count| {
+            format!("all valid instances ({})", number(count))
+        });
+        line(
+            "covered",
+            &format!("{all}, for every choice that the rule leaves free"),
+        );
+        line(
+            "note",
+            "this is a proof about the rule; `audit` tests a program",
+        );
+    }
+    if let Some(found) = &proof.counterexample {
+        text += &format!("\n{}", counterexample::text(found));
+    }
+    if let Some(worst) = &proof.worst {
+        let (ratio, which) = (
+            worst.ratio,
+            if proof.limit.is_some() {
+                "so far"
+            } else {
+                "in range"
+            },
+        );
+        let heading = format!(
+            "the worst input {which}: the rule gets {}, the best is {}, a ratio of {ratio}",
+            ratio.got, ratio.best
+        );
+        text += &format!(
+            "\n{}{}",
+            block(&heading, &worst.input),
+            counterexample::choices(Some(&worst.choices))
+        );
+    }
+    text
+}
