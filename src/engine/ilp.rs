@@ -23,8 +23,9 @@ use crate::ir::{Domain, Task};
 pub const TRUSTED_MAGNITUDE: u128 = 1_000_000;
 /// The same for a right-hand side or an optimum, which the solver compares to one part in 10^9.
 const TRUSTED_TOTAL: u128 = 100_000_000;
-/// A solve that may take longer than this runs on its own thread, so that Ctrl-C is heard.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// A solve that takes longer than this, or has many rows, runs on its own thread, so that Ctrl-C is heard.
+const PATIENCE: Duration = Duration::from_millis(100);
+const MANY_ROWS: usize = 200;
 
 pub struct Ilp(pub Rc<Task>);
 
@@ -99,11 +100,10 @@ fn minimize(program: &Program, objective: &Linear, deadline: Deadline) -> Result
     if !objective.terms.is_empty() {
         trusted(0)?;
     }
-    let outcome = match solve(program, objective, deadline.within(PATIENCE)) {
-        Outcome::OutOfTime if !deadline.expired() => {
-            solve_in_background(program, objective, deadline)
-        }
-        outcome => outcome,
+    let quick = (program.rows.len() < MANY_ROWS).then(|| solve(program, objective, deadline.within(PATIENCE)));
+    let outcome = match quick {
+        None | Some(Outcome::OutOfTime) if !deadline.expired() => solve_in_background(program, objective, deadline),
+        outcome => outcome.unwrap_or(Outcome::OutOfTime),
     };
     match outcome {
         Outcome::Optimal(columns) if program.accepts(&columns) => {

@@ -26,6 +26,12 @@ pub fn require_all_different(encoder: &mut Encoder, nodes: &[Node]) {
     for (value, flag) in all_flags.iter().flat_map(|flags| flags.iter()) {
         takers.entry(*value).or_default().push(flag.clone());
     }
+    if let ([_, _], [first, _]) = (nodes, &takers.values().collect_vec()[..]) {
+        // Two that share two values: one row says it all, and leaves the solver less to do.
+        if all_flags.iter().all(|flags| flags.len() == 2) {
+            return encoder.program.equal(first.iter().cloned().sum(), 1);
+        }
+    }
     for flags in takers.into_values().filter(|flags| flags.len() > 1) {
         encoder.program.at_most(flags.into_iter().sum(), 1);
     }
