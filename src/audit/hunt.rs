@@ -196,7 +196,11 @@ impl<'a> Hunt<'a> {
     }
 
     fn walk(&mut self, until: Deadline) -> Result<()> {
-        let (pass, places) = self.pass(|_| true, self.deadline);
+        let (mut pass, places) = self.pass(|_| true, self.deadline);
+        // A unit of costly instances would otherwise use up the time for random ones.
+        if !pass.candidates.iter().any(|one| one.is_program()) {
+            pass.deadline = until;
+        }
         for (place, reach) in places
             .into_iter()
             .zip(pass.walk_until(until, u64::MAX, None)?)
