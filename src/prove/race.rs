@@ -10,10 +10,10 @@ use super::sweep::Sweep;
 use super::{Prover, Seen};
 use crate::certificate::{Piece, Question, Ratio};
 use crate::deadline::Deadline;
-use crate::error::{Cause, Result};
+use crate::error::{Cause, Error, Result};
 use crate::space::{Block, Instance};
 
-const FIRST_TURN: Duration = Duration::from_secs(2);
+const FIRST_TURN: Duration = Duration::from_secs(3);
 /// The share of the enumeration's projected time that SAT gets first.
 const SAT_SHARE: f64 = 0.25;
 /// A larger block is enumerated only where no formula can be had.
@@ -41,37 +41,53 @@ impl Prover<'_> {
     ) -> Result<(Route, Option<Instance>)> {
         let (mut progress, mut sweep) = (Progress::default(), Sweep::new(self, block));
         let mut turn = (block.size() <= MAX_ENUMERATED).then_some(FIRST_TURN);
-        let mut sweep_turn = FIRST_TURN / 4;
         loop {
             let until = turn.map_or(self.deadline, |turn| self.deadline.within(turn));
             let refusal = match self.query(block, &mut progress, seen, until) {
-                Err(error) if error.cause() == Cause::Undecided && !self.deadline.expired() => {
-                    Some(error).filter(|_| !until.expired())
-                }
+                Err(error) if self.is_setback(&error) => Some(error).filter(|_| !until.expired()),
                 settled => return Ok((Route::Sat, settled?)),
             };
-            let started = (Instant::now(), sweep.share_done());
-            let until = match refusal {
-                Some(_) => self.deadline,
-                None => self.deadline.within(sweep_turn),
-            };
-            match sweep.advance(seen, until) {
+            let lost = turn.filter(|_| refusal.is_none());
+            turn = match self.enumerate(&mut sweep, seen, lost) {
                 Ok(ControlFlow::Break(failing)) => return Ok((Route::Enumeration, failing)),
-                Ok(ControlFlow::Continue(())) => {}
-                Err(error) if error.cause() == Cause::Undecided && !self.deadline.expired() => {
-                    refusal.map_or(Ok(()), Err)?;
-                    turn = None;
-                    continue;
-                }
+                Ok(ControlFlow::Continue(turn)) => turn,
+                Err(error) if self.is_setback(&error) => refusal.map_or(Ok(None), Err)?,
                 Err(error) => return Err(error),
+            };
+        }
+    }
+
+    /// One route gave up, and there is time for the other.
+    fn is_setback(&self, error: &Error) -> bool {
+        error.cause() == Cause::Undecided && !self.deadline.expired()
+    }
+
+    /// Goes on until SAT deserves a much longer turn than the one it `lost`, and gives that turn:
+    /// `None` for all the time left.
+    fn enumerate(
+        &self,
+        sweep: &mut Sweep,
+        seen: &mut Seen,
+        lost: Option<Duration>,
+    ) -> Result<ControlFlow<Option<Instance>, Option<Duration>>> {
+        let mut slice = FIRST_TURN / 4;
+        loop {
+            let (started, before) = (Instant::now(), sweep.share_done());
+            let until = lost.map_or(self.deadline, |_| self.deadline.within(slice));
+            if let ControlFlow::Break(failing) = sweep.advance(seen, until)? {
+                return Ok(ControlFlow::Break(failing));
             }
-            let speed = (sweep.share_done() - started.1) / started.0.elapsed().as_secs_f64();
-            let projected = Duration::try_from_secs_f64((1.0 - sweep.share_done()) / speed).ok();
+            let speed = (sweep.share_done() - before) / started.elapsed().as_secs_f64();
+            let projected = (1.0 - sweep.share_done()) / speed;
             let left = self.deadline.remaining().unwrap_or(Duration::MAX);
-            let projected =
-                projected.filter(|&projected| projected < left.mul_f64(1.0 - SAT_SHARE));
-            turn = projected.map(|projected| projected.mul_f64(SAT_SHARE));
-            sweep_turn = projected.map_or(left, |projected| (2 * projected).max(2 * sweep_turn));
+            if projected > (1.0 - SAT_SHARE) * left.as_secs_f64() {
+                return Ok(ControlFlow::Continue(None));
+            }
+            let turn = Duration::from_secs_f64(SAT_SHARE * projected);
+            if lost.is_some_and(|lost| turn > 2 * lost) {
+                return Ok(ControlFlow::Continue(Some(turn)));
+            }
+            slice = (2 * slice).min(4 * FIRST_TURN);
         }
     }
 
