@@ -19,7 +19,7 @@ const MAX_BALANCED_TOTAL: i64 = 100_000;
 pub struct Axis {
     pub len: usize,
     /// The input that states the size; none for a length that the data decides.
-    count: Option<usize>,
+    pub count: Option<usize>,
     /// The inputs and dimensions that run along it. A set's members are its last dimension.
     pub spans: Vec<(usize, usize)>,
     /// The inputs whose values seem to name its places, each with the name of the first.
@@ -263,7 +263,8 @@ impl Draft {
     pub fn cut(&mut self, axes: &[Axis], axis: &Axis, cut: Cut) {
         if let Some(start) = cut.names {
             let gone = start as i64..(start + cut.count) as i64;
-            for other in axes.iter().filter(|other| other.spans != axis.spans) {
+            let lists = axes.iter().filter(|other| !other.spans.is_empty());
+            for other in lists.filter(|other| other.spans != axis.spans) {
                 let mut orphans = vec![false; other.len];
                 for &(input, first) in &axis.labels {
                     let table = &self.0[input];

@@ -9,7 +9,7 @@ use super::chance::{Purpose, Random, any_value, stream};
 use super::mutate::neighbor;
 use super::plant::{Planter, is_easily_solved};
 use super::repair::Mender;
-use super::sizes::{any_block, quotas};
+use super::sizes::{SMALL_WIDTH, any_block, quotas};
 use super::style::fill_instance;
 use super::{Sampler, in_time};
 use crate::deadline::Deadline;
@@ -23,7 +23,11 @@ const INSTANCES_PER_BLOCK: usize = 4;
 /// had to be searched.
 const BLOCK_TRIES: usize = 4096;
 const SEARCH_COST: usize = 32;
+/// Each instance pays for setting up a planter of this width; wider ones are set up less often.
+const PLANTED_WIDTH: usize = 100;
 const STYLE_TRIES: usize = 16;
+/// So many instances in a row may be passed over for being in the unit already.
+const MAX_REPEATS: usize = 3;
 /// Rejection gives up after so many draws for each instance asked for, or so many cells.
 const REJECTIONS: usize = 2000;
 const MAX_REJECTED_CELLS: usize = 20_000_000;
@@ -56,13 +60,35 @@ impl<'s> Sampler<'s> {
             count,
         );
         let mut batches: Vec<Batch> = Vec::new();
-        for (mut plot, quota) in plots.into_iter().zip(quotas) {
+        let widths = plots
+            .iter()
+            .map(|plot| plot.mender.block.width())
+            .collect_vec();
+        let mut owed = 0;
+        for (index, (mut plot, quota)) in plots.into_iter().zip(quotas).enumerate() {
             let block = plot.mender.block.clone();
             let earlier = batches.pop_if(|batch| batch.block.key == block.key);
             let mut batch = earlier.unwrap_or_else(|| Batch::new(block.clone()));
-            let planter = (block.size() > 1 && random.random_bool(planting))
-                .then(|| Planter::new(&self.scope.problem.model, &block, &plot.valid));
-            plot.grow(random, planter.flatten(), quota, &mut batch, deadline)?;
+            let worth = (PLANTED_WIDTH * quota) as f64 / block.width().max(1) as f64;
+            let mut planter = (block.size() > 1 && random.random_bool(planting * worth.min(1.0)))
+                .then(|| Planter::new(&self.scope.problem.model, &block, &plot.valid))
+                .flatten();
+            // A block that starts to repeat itself leaves the rest to the next, if that is cheap.
+            let may_stop = widths
+                .get(index + 1)
+                .is_some_and(|&next| next <= SMALL_WIDTH + 2 * block.width());
+            owed += quota;
+            let (mut turn, mut repeats) = (0, 0);
+            while owed > 0 && !(may_stop && repeats > MAX_REPEATS) {
+                plot.advance(random, planter.as_mut(), turn, deadline)?;
+                turn += 1;
+                let is_new = (0..batch.len()).all(|earlier| batch.cells(earlier) != plot.valid);
+                repeats = if is_new { 0 } else { repeats + 1 };
+                if is_new || (!may_stop && repeats > MAX_REPEATS) {
+                    batch.push(&plot.valid);
+                    owed -= 1;
+                }
+            }
             batches.push(batch);
         }
         Ok(batches)
@@ -161,42 +187,33 @@ impl Plot<'_> {
         (self.mender.block.width(), &self.mender.block.key)
     }
 
-    /// Adds exactly `quota` instances. With a planter, half are planted and a quarter near misses.
-    fn grow(
+    /// Moves on to another valid instance. With a planter, half are planted and a quarter are
+    /// near misses of those.
+    fn advance(
         &mut self,
         random: &mut Random,
-        mut planter: Option<Planter>,
-        quota: usize,
-        batch: &mut Batch,
+        planter: Option<&mut Planter>,
+        turn: usize,
         deadline: Deadline,
     ) -> Result<()> {
-        for index in 0..quota {
-            let mender = &mut self.mender;
-            let mut next = None;
-            match &mut planter {
-                Some(planter) if index % 2 == 0 => {
-                    let mut cells = self.valid.clone();
-                    fill_instance(random, &mender.block, &mut cells);
-                    if planter.plant(random, &mut cells, deadline)? && mender.admits(&cells)? {
-                        next = Some(cells);
-                    }
-                }
-                Some(_) if random.random() => {
-                    next = neighbor(mender, random, &self.valid, deadline)?
-                }
-                _ => {}
+        let mender = &mut self.mender;
+        let mut next = match planter {
+            Some(planter) if turn.is_multiple_of(2) => {
+                let mut cells = self.valid.clone();
+                fill_instance(random, &mender.block, &mut cells);
+                (planter.plant(random, &mender.block, &mut cells, deadline)?
+                    && mender.admits(&cells)?)
+                .then_some(cells)
             }
-            if next.is_none() && index > 0 {
-                next = styled(mender, random, deadline)?;
-            }
-            // Where valid instances are hard to come by, the latest is the best place to look.
-            if next.is_none() && index > 0 {
-                next = neighbor(mender, random, &self.valid, deadline)?;
-            }
-            if let Some(next) = next {
-                self.valid = next;
-            }
-            batch.push(&self.valid);
+            Some(_) if random.random() => neighbor(mender, random, &self.valid, deadline)?,
+            _ => None,
+        };
+        // On the first turn, the instance that the plot was found with is still unused.
+        if next.is_none() && turn > 0 {
+            next = styled(mender, random, deadline)?;
+        }
+        if let Some(next) = next {
+            self.valid = next;
         }
         Ok(())
     }

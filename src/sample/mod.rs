@@ -13,6 +13,8 @@ mod repair;
 mod shrink;
 mod sizes;
 mod style;
+#[cfg(test)]
+mod tests;
 
 pub use shrink::shrink;
 

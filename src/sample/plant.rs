@@ -1,4 +1,4 @@
-//! Instances that have an answer by construction.
+//! Instances that have an answer by construction, and their kin, which most likely do.
 //!
 //! Where constraints state inputs as functions of the answer, a random answer gives the instance
 //! at once. Otherwise the solver looks for both together, with the inputs left free.
@@ -8,11 +8,11 @@ use rand::Rng;
 
 use super::chance::{Random, clamp, log_uniform};
 use super::relax::{Relaxer, encode, satisfiable};
-use super::style::Style;
+use super::style::{Style, free_inputs};
 use crate::deadline::Deadline;
 use crate::engine::Solver;
 use crate::error::Result;
-use crate::ir::{Evaluator, Graph, Node, Op, Shape, Task};
+use crate::ir::{Domain, Evaluator, Graph, Node, Op, Shape, Task};
 use crate::lang::{Lowered, Model};
 use crate::space::Block;
 
@@ -21,12 +21,18 @@ const FORWARD_TRIES: usize = 4;
 /// Wider blocks take longer to lower than sampling can afford.
 const MAX_WIDTH: usize = 20_000;
 
+/// Each time the solver plants, it earns one relative for so many literals, up to a limit.
+const LITERALS_PER_RELATIVE: usize = 12_000;
+const MAX_RELATIVES: usize = 7;
+
 pub struct Planter {
     task: Task,
     /// The cells whose values the task was lowered for.
     bound: Vec<(usize, i64)>,
     forward: Option<Forward>,
     relaxer: Option<Option<Relaxer>>,
+    /// What the solver last planted, and how many relatives of it are still due.
+    latest: (Vec<i64>, usize),
 }
 
 struct Forward {
@@ -98,14 +104,16 @@ impl Planter {
             bound: bound.map(|slot| (slot, valid[slot])).collect(),
             forward: Forward::new(&task, tables),
             relaxer: None,
+            latest: (Vec::new(), 0),
             task,
         })
     }
 
-    /// Changes `cells` into an instance with an answer, and says whether that worked.
+    /// Changes `cells` into a planted instance or a relative, and says whether that worked.
     pub fn plant(
         &mut self,
         random: &mut Random,
+        block: &Block,
         cells: &mut [i64],
         deadline: Deadline,
     ) -> Result<bool> {
@@ -117,6 +125,12 @@ impl Planter {
         {
             return Ok(true);
         }
+        if let (planted, due @ 1..) = &mut self.latest {
+            *due -= 1;
+            cells.copy_from_slice(planted);
+            relate(random, block, cells);
+            return Ok(true);
+        }
         let Some(relaxer) = self.relaxer.get_or_insert_with(|| Relaxer::new(&self.task)) else {
             return Ok(false);
         };
@@ -125,7 +139,40 @@ impl Planter {
             true => log_uniform(random, most as u64) as usize + 1,
             false => most.div_ceil(2) + 1,
         };
-        relaxer.settle(random, cells, wishes, deadline)
+        let found = relaxer.settle(random, cells, wishes, deadline)?;
+        if found {
+            self.latest = (
+                cells.to_vec(),
+                MAX_RELATIVES.min(relaxer.literal_count() / LITERALS_PER_RELATIVE),
+            );
+        }
+        Ok(found)
+    }
+}
+
+/// Mirrors the arrays, and may clear the ends of a grid's rows. Most problems keep their answer.
+fn relate(random: &mut Random, block: &Block, cells: &mut [i64]) {
+    let [upside_down, backward] = random.random::<[bool; 2]>();
+    for input in free_inputs(block) {
+        let cells = &mut cells[input.cells.clone()];
+        if upside_down {
+            cells.reverse();
+        }
+        let [_, .., row] = input.dims[..] else {
+            continue;
+        };
+        let blank = clamp(&input.domain, input.origin);
+        let [head, tail] = [(); 2].map(|()| log_uniform(random, row.len() as u64 / 2) as usize - 1);
+        for row in cells.chunks_mut(row.len()) {
+            if backward {
+                row.reverse();
+            }
+            row[..head].fill(blank);
+            row.iter_mut()
+                .rev()
+                .take(tail)
+                .for_each(|cell| *cell = blank);
+        }
     }
 }
 
@@ -160,6 +207,19 @@ impl Forward {
         })
     }
 
+    /// Sets the inputs that the answer defines, if they are all in range.
+    fn define(&mut self, graph: &Graph, answer: &[i64], cells: &mut [i64]) -> bool {
+        let values = self.evaluator.run(cells, answer);
+        let fits = |&(_, leaf, value): &(usize, Node, Node)| {
+            graph.domain(leaf).contains(values.value(value))
+        };
+        let all_fit = self.definitions.iter().all(fits);
+        for &(slot, _, value) in self.definitions.iter().filter(|_| all_fit) {
+            cells[slot] = values.value(value);
+        }
+        all_fit
+    }
+
     fn plant(&mut self, task: &Task, random: &mut Random, cells: &mut [i64]) -> bool {
         let vars = task.graph.vars();
         let (mut answer, mut start) = (vec![0; vars.len()], 0);
@@ -176,10 +236,14 @@ impl Forward {
         for (value, (_, domain)) in answer.iter_mut().zip(vars) {
             *value = clamp(domain, *value);
         }
-        let values = self.evaluator.run(cells, &answer);
         let mut planted = cells.to_vec();
-        for &(slot, leaf, value) in &self.definitions {
-            planted[slot] = clamp(&task.graph.domain(leaf), values.value(value));
+        while !self.define(&task.graph, &answer, &mut planted) {
+            // The answer asks for inputs out of range, so it is made more modest.
+            let halved = |(&value, (_, domain)): (&i64, &(Node, Domain))| clamp(domain, value / 2);
+            let modest = answer.iter().zip(vars).map(halved).collect_vec();
+            if std::mem::replace(&mut answer, modest) == answer {
+                return false;
+            }
         }
         let values = self.evaluator.run(&planted, &answer);
         let holds = task.constraints.iter().all(|&node| values.holds(node));

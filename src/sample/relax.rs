@@ -63,6 +63,10 @@ impl Relaxer {
         })
     }
 
+    pub fn literal_count(&self) -> usize {
+        self.encoder.cnf.size()
+    }
+
     pub fn input_count(&self) -> usize {
         self.inputs.len()
     }

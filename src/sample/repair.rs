@@ -1,12 +1,13 @@
 //! Turns any cells into a valid instance close to them, however tight the preconditions are.
 //!
 //! Cells are settled item by item, each on the nearest value that interval arithmetic does not
-//! refute. What that cannot manage goes to the solver.
+//! refute. Where that fails, a valid instance is moved toward the cells, or the solver is asked.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 use rand::Rng;
+use rand::seq::SliceRandom;
 
 use super::chance::{Random, any_value, log_uniform};
 use super::in_time;
@@ -18,21 +19,29 @@ use crate::ir::{Bounds, Domain, Node, Partial, Task};
 use crate::lang::Model;
 use crate::space::{Block, Guard};
 
-/// The most intervals tried for one cell.
+/// The most random values, and the most intervals, tried for one cell.
+const GUESSES: usize = 3;
 const MAX_PROBES: usize = 400;
-/// How many dead ends one repair may back out of.
+/// How many dead ends one repair may back out of without getting any further.
 const MAX_RETREATS: usize = 24;
+/// Settling is given up in a block when its failures outnumber its successes by so many.
+const SETTLING_CREDIT: usize = 3;
+/// The most cells that a valid instance is moved by.
+const MAX_STEPS: usize = 64;
 
 pub struct Mender<'p> {
     pub block: Arc<Block>,
     guard: Guard<'p>,
     tools: Option<Tools>,
+    /// The latest valid instance.
+    anchor: Option<Vec<i64>>,
 }
 
 struct Tools {
     task: Task,
     partial: Partial,
     leaves: Vec<(usize, Node, Domain)>,
+    credit: usize,
     /// Built on first need; `Some(None)` when the preconditions are too large to encode.
     relaxer: Option<Option<Relaxer>>,
 }
@@ -48,6 +57,7 @@ impl<'p> Mender<'p> {
             block,
             guard,
             tools: None,
+            anchor: None,
         }))
     }
 
@@ -63,27 +73,78 @@ impl<'p> Mender<'p> {
         deadline: Deadline,
     ) -> Result<bool> {
         in_time(deadline)?;
-        if self.guard.admits(cells)? {
-            return Ok(true);
+        let valid = self.guard.admits(cells)?
+            || self.settle(random, cells, deadline)?
+            || self.approach(random, cells, deadline)?
+            || self.solve(random, cells, deadline)?;
+        if valid {
+            cells.clone_into(self.anchor.get_or_insert_default());
         }
-        let Some((graph, valid)) = self.guard.condition() else {
+        Ok(valid)
+    }
+
+    fn settle(
+        &mut self,
+        random: &mut Random,
+        cells: &mut [i64],
+        deadline: Deadline,
+    ) -> Result<bool> {
+        if let (None, Some((graph, valid))) = (&self.tools, self.guard.condition()) {
+            let task = Task::new(graph.clone(), [valid], Vec::new(), false);
+            self.tools = Some(Tools::new(&self.block, task));
+        }
+        let Some(tools) = self.tools.as_mut().filter(|tools| tools.credit > 0) else {
             return Ok(false);
         };
-        let tools = self.tools.get_or_insert_with(|| {
-            Tools::new(
-                &self.block,
-                Task::new(graph.clone(), [valid], Vec::new(), false),
-            )
-        });
-        let settled = tools.settle(random, cells, deadline);
         tools.partial.restore(0);
-        if settled? && self.guard.admits(cells)? {
-            return Ok(true);
+        let valid = tools.settle(random, cells, deadline)? && self.guard.admits(cells)?;
+        tools.credit = if valid {
+            tools.credit + 1
+        } else {
+            tools.credit - 1
+        };
+        Ok(valid)
+    }
+
+    /// Gives the latest valid instance as many of these cells as it can take one at a time.
+    fn approach(
+        &mut self,
+        random: &mut Random,
+        cells: &mut [i64],
+        deadline: Deadline,
+    ) -> Result<bool> {
+        let Some(anchor) = &mut self.anchor else {
+            return Ok(false);
+        };
+        let mut differing = (0..cells.len())
+            .filter(|&cell| cells[cell] != anchor[cell])
+            .collect_vec();
+        differing.shuffle(random);
+        let mut moved = false;
+        for cell in differing.into_iter().take(MAX_STEPS) {
+            in_time(deadline)?;
+            let old = std::mem::replace(&mut anchor[cell], cells[cell]);
+            match self.guard.admits(anchor)? {
+                true => moved = true,
+                false => anchor[cell] = old,
+            }
         }
-        let Some(relaxer) = tools
-            .relaxer
-            .get_or_insert_with(|| Relaxer::new(&tools.task))
-        else {
+        if moved {
+            cells.copy_from_slice(anchor);
+        }
+        Ok(moved)
+    }
+
+    fn solve(
+        &mut self,
+        random: &mut Random,
+        cells: &mut [i64],
+        deadline: Deadline,
+    ) -> Result<bool> {
+        let Some(Tools { relaxer, task, .. }) = &mut self.tools else {
+            return Ok(false);
+        };
+        let Some(relaxer) = relaxer.get_or_insert_with(|| Relaxer::new(task)) else {
             return Ok(false);
         };
         Ok(relaxer.settle(random, cells, usize::MAX, deadline)? && self.guard.admits(cells)?)
@@ -107,6 +168,7 @@ impl Tools {
             partial: Partial::new(&task.graph, &task.constraints, &[]),
             task,
             leaves,
+            credit: SETTLING_CREDIT,
             relaxer: None,
         }
     }
@@ -117,22 +179,30 @@ impl Tools {
         cells: &mut [i64],
         deadline: Deadline,
     ) -> Result<bool> {
-        let (mut marks, mut retreats) = (Vec::new(), 0);
+        let (mut marks, mut retreats, mut furthest) = (Vec::new(), 0, 0);
+        // Always taking the nearest value would leave few kinds of instance.
+        let guesses = if random.random() { 0 } else { GUESSES };
         while let Some(&(slot, ..)) = self.leaves.get(marks.len()) {
             let mark = self.partial.mark();
             if marks.len() % 64 == 63 {
                 in_time(deadline)?;
             }
-            if let Some(value) = self.take_nearest(random, marks.len(), cells[slot]) {
+            if let Some(value) = self.take_nearest(random, marks.len(), cells[slot], guesses) {
                 cells[slot] = value;
                 marks.push(mark);
                 continue;
             }
-            retreats += 1;
+            retreats = if marks.len() > furthest {
+                1
+            } else {
+                retreats + 1
+            };
+            furthest = furthest.max(marks.len());
             if marks.is_empty() || retreats > MAX_RETREATS {
                 return Ok(false);
             }
-            let kept = marks.len() - log_uniform(random, marks.len().min(retreats) as u64) as usize;
+            let kept = marks.len()
+                - log_uniform(random, marks.len().min(retreats.div_ceil(3)) as u64) as usize;
             for (slot, _, domain) in &self.leaves[kept..marks.len()] {
                 cells[*slot] = any_value(random, domain);
             }
@@ -142,14 +212,25 @@ impl Tools {
         Ok(true)
     }
 
-    /// Fixes a leaf at `wish`, or else at the nearest value on one side that is not refuted.
-    fn take_nearest(&mut self, random: &mut Random, leaf: usize, wish: i64) -> Option<i64> {
+    /// Fixes a leaf at `wish`, or at a guess, or at the nearest value on one side that is not refuted.
+    fn take_nearest(
+        &mut self,
+        random: &mut Random,
+        leaf: usize,
+        wish: i64,
+        guesses: usize,
+    ) -> Option<i64> {
         let (_, node, domain) = &self.leaves[leaf];
         let (graph, mark) = (&self.task.graph, self.partial.mark());
-        if self.partial.narrow(graph, *node, Bounds::exactly(wish)) {
-            return Some(wish);
+        for value in [wish]
+            .into_iter()
+            .chain((0..guesses).map(|_| any_value(random, domain)))
+        {
+            if self.partial.narrow(graph, *node, Bounds::exactly(value)) {
+                return Some(value);
+            }
+            self.partial.restore(mark);
         }
-        self.partial.restore(mark);
         let mut pending = vec![(i64::MIN, wish - 1), (wish + 1, i64::MAX)];
         if random.random() {
             pending.reverse();

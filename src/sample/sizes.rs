@@ -14,7 +14,7 @@ use crate::space::{Block, Scope};
 /// Among so few sizes the small ones need little favor.
 const FEW_SIZES: u64 = 16;
 /// Instances with fewer cells than this cost about the same.
-const SMALL_WIDTH: usize = 32;
+pub const SMALL_WIDTH: usize = 32;
 
 #[derive(Clone, Copy)]
 enum Reach {

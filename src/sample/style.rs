@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use super::chance::{Random, clamp, density, log_uniform, ranked};
+use super::chance::{Random, any_value, clamp, density, log_uniform, ranked};
 use crate::ir::Domain;
 use crate::space::{Block, Input};
 
@@ -224,12 +224,20 @@ pub fn for_each_item_cell(
 
 /// Makes one array another plus small offsets, or a shuffled copy.
 fn follow(random: &mut Random, leader: &Input, follower: &Input, cells: &mut [i64]) {
+    if random.random() {
+        // Offsets matter most between values that are spread out.
+        cells[leader.cells.clone()].fill_with(|| any_value(random, &leader.domain));
+    }
     let offsets = match random.random_range(0..10) {
         0 => 0..=0,
         1 => -2..=2,
         2 => -random.random_range(1..=6)..=-1,
         3 => 1..=log_uniform(random, follower.domain.size() / 2) as i64,
-        _ => 1..=random.random_range(2..=6),
+        4 => 1..=random.random_range(2..=6),
+        _ => {
+            let least = random.random_range(1..=5);
+            least..=least + random.random_range(0..=2)
+        }
     };
     for (from, to) in leader.cells.clone().zip(follower.cells.clone()) {
         let value = cells[from].saturating_add(random.random_range(offsets.clone()));

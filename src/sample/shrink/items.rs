@@ -10,7 +10,7 @@ use crate::sample::draft::{Axis, Cut};
 const MAX_PAIRED_PLACES: usize = 16;
 
 impl Descent<'_> {
-    fn axes(&self) -> Result<Vec<Axis>> {
+    pub(super) fn axes(&self) -> Result<Vec<Axis>> {
         Axis::all(&self.scope.problem.model, &self.best)
     }
 

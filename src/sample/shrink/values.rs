@@ -45,16 +45,11 @@ fn pairs(cells: &[usize]) -> Vec<(usize, usize)> {
 struct Layout {
     block: Arc<Block>,
     lightest: Vec<i64>,
+    /// The inputs that give an array's size.
+    sizes: Vec<usize>,
 }
 
 impl Layout {
-    fn of(instance: &Instance) -> Self {
-        Self {
-            block: instance.block.clone(),
-            lightest: lightest(&instance.block),
-        }
-    }
-
     fn fits(&self, instance: &Instance) -> bool {
         let inputs = self.block.inputs.iter().zip(&instance.block.inputs);
         inputs
@@ -64,12 +59,9 @@ impl Layout {
 
     /// The cells of each input that is not one of the sizes.
     fn inputs(&self) -> Vec<Range<usize>> {
-        let inputs = self
-            .block
-            .inputs
-            .iter()
-            .filter(|input| !input.dims.is_empty() || input.fixed.is_none());
-        inputs.map(|input| input.cells.clone()).collect()
+        let inputs = self.block.inputs.iter().enumerate();
+        let others = inputs.filter(|(index, _)| !self.sizes.contains(index));
+        others.map(|(_, input)| input.cells.clone()).collect()
     }
 
     /// The cells of all those inputs together, then of each.
@@ -80,6 +72,18 @@ impl Layout {
 }
 
 impl Descent<'_> {
+    fn layout(&self) -> Result<Layout> {
+        let axes = self
+            .axes()?
+            .into_iter()
+            .filter(|axis| !axis.spans.is_empty());
+        Ok(Layout {
+            block: self.best.block.clone(),
+            lightest: lightest(&self.best.block),
+            sizes: axes.filter_map(|axis| axis.count).collect(),
+        })
+    }
+
     /// Those of `cells` that could weigh less; none once the sizes have changed.
     fn heavy(&self, layout: &Layout, cells: impl IntoIterator<Item = usize>) -> Vec<usize> {
         let fits = layout.fits(&self.best);
@@ -148,7 +152,7 @@ impl Descent<'_> {
 
     /// Replaces values by their ranks, or divides them all, which keeps how they compare.
     pub(super) fn scale(&mut self) -> Result<()> {
-        let layout = Layout::of(&self.best);
+        let layout = self.layout()?;
         for group in layout.groups() {
             self.edit(&layout, |cells| {
                 let values = group
@@ -177,7 +181,7 @@ impl Descent<'_> {
     }
 
     pub(super) fn clear_runs(&mut self) -> Result<()> {
-        let layout = Layout::of(&self.best);
+        let layout = self.layout()?;
         for input in layout.inputs() {
             // Column by column too, since a grid may need its rows to end together.
             let row = (layout
@@ -211,7 +215,7 @@ impl Descent<'_> {
 
     /// Lowers all values from some level up, then all values at that level.
     pub(super) fn lower_levels(&mut self) -> Result<()> {
-        let layout = Layout::of(&self.best);
+        let layout = self.layout()?;
         for group in layout.groups() {
             let mut done = None;
             loop {
@@ -252,10 +256,10 @@ impl Descent<'_> {
 
     /// Structural inputs too: what depends on them is cut or lowered to fit.
     pub(super) fn lower_cells(&mut self) -> Result<()> {
-        let mut layout = Layout::of(&self.best);
+        let mut layout = self.layout()?;
         for cell in 0..self.best.cells.len() {
             if !layout.fits(&self.best) {
-                layout = Layout::of(&self.best);
+                layout = self.layout()?;
             }
             if cell < self.best.cells.len() {
                 self.lower(&layout, &[cell])?;
@@ -265,7 +269,7 @@ impl Descent<'_> {
     }
 
     pub(super) fn lower_pairs(&mut self) -> Result<()> {
-        let layout = Layout::of(&self.best);
+        let layout = self.layout()?;
         let heavy = self.heavy(&layout, 0..layout.lightest.len());
         pairs(&heavy)
             .into_iter()
@@ -273,7 +277,7 @@ impl Descent<'_> {
     }
 
     pub(super) fn sort(&mut self) -> Result<()> {
-        let layout = Layout::of(&self.best);
+        let layout = self.layout()?;
         for input in layout.inputs() {
             self.edit(&layout, |cells| cells[input].sort_unstable())?;
         }
@@ -281,7 +285,7 @@ impl Descent<'_> {
     }
 
     pub(super) fn swap_cells(&mut self) -> Result<()> {
-        let layout = Layout::of(&self.best);
+        let layout = self.layout()?;
         for input in layout.inputs() {
             let partners = if input.len() <= MAX_PAIRED_CELLS {
                 usize::MAX
@@ -301,7 +305,7 @@ impl Descent<'_> {
 
     /// Moves weight from a cell to a later one, which comes earlier in the order.
     pub(super) fn transfer(&mut self) -> Result<()> {
-        let layout = Layout::of(&self.best);
+        let layout = self.layout()?;
         let cells = layout.inputs().into_iter().flatten().collect_vec();
         for (a, b) in pairs(&cells) {
             if !self.heavy(&layout, [a]).is_empty() && self.best.cells[a] > layout.lightest[a] {
