@@ -205,13 +205,19 @@ impl Draft {
             },
             &mut |index, input| Some(self.0[index].fitted(input)),
         )?;
-        Ok(block.map(|block| {
-            let tables = self.0.iter().zip(&block.inputs);
-            let cells = tables
-                .flat_map(|(table, input)| table.fitted(input))
-                .collect();
-            Instance { block, cells }
+        Ok(block.map(|block| Instance {
+            cells: self.cells_in(&block),
+            block,
         }))
+    }
+
+    /// The block's instance that is closest to the draft.
+    pub fn cells_in(&self, block: &Block) -> Vec<i64> {
+        let cells = |(table, input): (&Table, &Input)| match &input.fixed {
+            Some(field) => field.cells.iter().collect(),
+            None => table.fitted(input),
+        };
+        self.0.iter().zip(&block.inputs).flat_map(cells).collect()
     }
 
     fn recount(&mut self, axis: &Axis, change: i64) {

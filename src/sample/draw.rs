@@ -7,14 +7,14 @@ use rand::Rng;
 
 use super::chance::{Purpose, Random, any_value, stream};
 use super::mutate::neighbor;
-use super::plant::{Planter, is_easily_solved};
+use super::plant::{Planter, is_easily_solved, relative};
 use super::repair::Mender;
 use super::sizes::{SMALL_WIDTH, any_block, quotas};
 use super::style::fill_instance;
 use super::{Sampler, in_time};
 use crate::deadline::Deadline;
 use crate::error::Result;
-use crate::space::{Batch, Block, Guard};
+use crate::space::{Batch, Block, Guard, Instance};
 
 /// Each block costs the oracle a compilation.
 const MAX_BLOCKS: usize = 6;
@@ -24,7 +24,7 @@ const INSTANCES_PER_BLOCK: usize = 4;
 const BLOCK_TRIES: usize = 4096;
 const SEARCH_COST: usize = 32;
 /// Each instance pays for setting up a planter of this width; wider ones are set up less often.
-const PLANTED_WIDTH: usize = 100;
+const PLANTED_WIDTH: usize = 24;
 const STYLE_TRIES: usize = 16;
 /// So many instances in a row may be passed over for being in the unit already.
 const MAX_REPEATS: usize = 3;
@@ -39,6 +39,38 @@ const PROBE_CELLS: usize = 3000;
 struct Plot<'s> {
     mender: Mender<'s>,
     valid: Vec<i64>,
+}
+
+/// Where a block's planted instances come from.
+enum Nursery {
+    Planter(Box<Planter>),
+    /// An instance planted in a narrower block.
+    Cutting(Instance),
+}
+
+impl Nursery {
+    fn plant(
+        &mut self,
+        random: &mut Random,
+        block: &Block,
+        deadline: Deadline,
+    ) -> Result<Option<Vec<i64>>> {
+        match self {
+            Self::Cutting(cutting) => Ok(Some(relative(
+                random,
+                &cutting.block,
+                &cutting.cells,
+                block,
+            ))),
+            Self::Planter(planter) => {
+                let mut cells = block.first();
+                fill_instance(random, block, &mut cells);
+                Ok(planter
+                    .plant(random, block, &mut cells, deadline)?
+                    .then_some(cells))
+            }
+        }
+    }
 }
 
 impl<'s> Sampler<'s> {
@@ -64,15 +96,21 @@ impl<'s> Sampler<'s> {
             .iter()
             .map(|plot| plot.mender.block.width())
             .collect_vec();
-        let mut owed = 0;
+        let (mut owed, mut cutting) = (0, None::<Instance>);
         for (index, (mut plot, quota)) in plots.into_iter().zip(quotas).enumerate() {
             let block = plot.mender.block.clone();
             let earlier = batches.pop_if(|batch| batch.block.key == block.key);
             let mut batch = earlier.unwrap_or_else(|| Batch::new(block.clone()));
             let worth = (PLANTED_WIDTH * quota) as f64 / block.width().max(1) as f64;
-            let mut planter = (block.size() > 1 && random.random_bool(planting * worth.min(1.0)))
-                .then(|| Planter::new(&self.scope.problem.model, &block, &plot.valid))
-                .flatten();
+            let plants = block.size() > 1 && random.random_bool(planting);
+            let mut nursery = match &cutting {
+                _ if !plants => None,
+                Some(cutting) if !random.random_bool(worth.min(1.0)) => {
+                    Some(Nursery::Cutting(cutting.clone()))
+                }
+                _ => Planter::new(&self.scope.problem.model, &block, &plot.valid)
+                    .map(|planter| Nursery::Planter(planter.into())),
+            };
             // A block that starts to repeat itself leaves the rest to the next, if that is cheap.
             let may_stop = widths
                 .get(index + 1)
@@ -80,7 +118,13 @@ impl<'s> Sampler<'s> {
             owed += quota;
             let (mut turn, mut repeats) = (0, 0);
             while owed > 0 && !(may_stop && repeats > MAX_REPEATS) {
-                plot.advance(random, planter.as_mut(), turn, deadline)?;
+                plot.advance(random, nursery.as_mut(), turn, deadline)?;
+                if turn == 0 && matches!(nursery, Some(Nursery::Planter(_))) {
+                    cutting = Some(Instance {
+                        block: block.clone(),
+                        cells: plot.valid.clone(),
+                    });
+                }
                 turn += 1;
                 let is_new = (0..batch.len()).all(|earlier| batch.cells(earlier) != plot.valid);
                 repeats = if is_new { 0 } else { repeats + 1 };
@@ -187,23 +231,22 @@ impl Plot<'_> {
         (self.mender.block.width(), &self.mender.block.key)
     }
 
-    /// Moves on to another valid instance. With a planter, half are planted and a quarter are
+    /// Moves on to another valid instance. With a nursery, half are planted and a quarter are
     /// near misses of those.
     fn advance(
         &mut self,
         random: &mut Random,
-        planter: Option<&mut Planter>,
+        nursery: Option<&mut Nursery>,
         turn: usize,
         deadline: Deadline,
     ) -> Result<()> {
         let mender = &mut self.mender;
-        let mut next = match planter {
-            Some(planter) if turn.is_multiple_of(2) => {
-                let mut cells = self.valid.clone();
-                fill_instance(random, &mender.block, &mut cells);
-                (planter.plant(random, &mender.block, &mut cells, deadline)?
-                    && mender.admits(&cells)?)
-                .then_some(cells)
+        let mut next = match nursery {
+            Some(nursery) if turn.is_multiple_of(2) => {
+                match nursery.plant(random, &mender.block, deadline)? {
+                    Some(cells) => mender.admits(&cells)?.then_some(cells),
+                    None => None,
+                }
             }
             Some(_) if random.random() => neighbor(mender, random, &self.valid, deadline)?,
             _ => None,

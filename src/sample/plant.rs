@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rand::Rng;
 
 use super::chance::{Random, clamp, log_uniform};
+use super::draft::Draft;
 use super::relax::{Relaxer, encode, satisfiable};
 use super::style::{Style, free_inputs};
 use crate::deadline::Deadline;
@@ -14,7 +15,7 @@ use crate::engine::Solver;
 use crate::error::Result;
 use crate::ir::{Domain, Evaluator, Graph, Node, Op, Shape, Task};
 use crate::lang::{Lowered, Model};
-use crate::space::Block;
+use crate::space::{Block, Input};
 
 /// Random answers tried for one instance before the solver is asked.
 const FORWARD_TRIES: usize = 4;
@@ -127,8 +128,7 @@ impl Planter {
         }
         if let (planted, due @ 1..) = &mut self.latest {
             *due -= 1;
-            cells.copy_from_slice(planted);
-            relate(random, block, cells);
+            cells.copy_from_slice(&relative(random, block, planted, block));
             return Ok(true);
         }
         let Some(relaxer) = self.relaxer.get_or_insert_with(|| Relaxer::new(&self.task)) else {
@@ -150,30 +150,37 @@ impl Planter {
     }
 }
 
-/// Mirrors the arrays, and may clear the ends of a grid's rows. Most problems keep their answer.
-fn relate(random: &mut Random, block: &Block, cells: &mut [i64]) {
+/// A planted instance with the ends of its grids' rows cleared, padded to a block's sizes and
+/// mirrored. In most problems it still has an answer.
+pub fn relative(random: &mut Random, from: &Block, planted: &[i64], to: &Block) -> Vec<i64> {
+    let row_length = |input: &Input| match input.dims[..] {
+        [_, .., row] => Some(row.len()),
+        _ => None,
+    };
+    let mut cells = planted.to_vec();
+    for input in free_inputs(from) {
+        let Some(length) = row_length(input) else {
+            continue;
+        };
+        let blank = clamp(&input.domain, input.origin);
+        let [head, tail] = [(); 2].map(|()| log_uniform(random, length as u64 / 2) as usize - 1);
+        for row in cells[input.cells.clone()].chunks_mut(length) {
+            row[..head].fill(blank);
+            row[length - tail..].fill(blank);
+        }
+    }
+    let mut cells = Draft::of(from, &cells).cells_in(to);
     let [upside_down, backward] = random.random::<[bool; 2]>();
-    for input in free_inputs(block) {
+    for input in free_inputs(to) {
         let cells = &mut cells[input.cells.clone()];
         if upside_down {
             cells.reverse();
         }
-        let [_, .., row] = input.dims[..] else {
-            continue;
-        };
-        let blank = clamp(&input.domain, input.origin);
-        let [head, tail] = [(); 2].map(|()| log_uniform(random, row.len() as u64 / 2) as usize - 1);
-        for row in cells.chunks_mut(row.len()) {
-            if backward {
-                row.reverse();
-            }
-            row[..head].fill(blank);
-            row.iter_mut()
-                .rev()
-                .take(tail)
-                .for_each(|cell| *cell = blank);
+        if let Some(length) = row_length(input).filter(|_| backward) {
+            cells.chunks_mut(length).for_each(<[i64]>::reverse);
         }
     }
+    cells
 }
 
 fn definition(graph: &Graph, constraint: Node) -> Option<(usize, Node, Node)> {

@@ -19,6 +19,8 @@ use crate::space::{Instance, Scope};
 /// Ends a descent that only creeps, also when there is no deadline.
 const MAX_TRIALS: usize = 50_000;
 
+type Pass<T> = fn(&mut T) -> Result<()>;
+
 struct Descent<'a> {
     scope: &'a Scope<'a>,
     best: Instance,
@@ -63,7 +65,7 @@ fn runs(len: usize) -> impl Iterator<Item = (usize, usize)> {
 
 impl Descent<'_> {
     fn run(&mut self) -> Result<()> {
-        let stages: [&[fn(&mut Self) -> Result<()>]; 3] = [
+        let stages: [&[Pass<Self>]; 3] = [
             &[
                 Self::cut_runs,
                 Self::scale,

@@ -89,7 +89,8 @@ pub fn any_block(scope: &Scope, random: &mut Random) -> Result<Option<Arc<Block>
 pub fn quotas(blocks: &[&Block], count: usize) -> Vec<usize> {
     let facts: Vec<_> = blocks
         .iter()
-        .map(|block| (block.width().max(SMALL_WIDTH).isqrt(), block.size()))
+        .map(|block| (block.width().max(SMALL_WIDTH), block.size()))
+        .map(|(width, size)| ((width * width.isqrt()).isqrt(), size))
         .collect();
     let mut quotas = vec![1; blocks.len()];
     for _ in blocks.len()..count {
