@@ -100,9 +100,12 @@ fn minimize(program: &Program, objective: &Linear, deadline: Deadline) -> Result
     if !objective.terms.is_empty() {
         trusted(0)?;
     }
-    let quick = (program.rows.len() < MANY_ROWS).then(|| solve(program, objective, deadline.within(PATIENCE)));
+    let quick = (program.rows.len() < MANY_ROWS)
+        .then(|| solve(program, objective, deadline.within(PATIENCE)));
     let outcome = match quick {
-        None | Some(Outcome::OutOfTime) if !deadline.expired() => solve_in_background(program, objective, deadline),
+        None | Some(Outcome::OutOfTime) if !deadline.expired() => {
+            solve_in_background(program, objective, deadline)
+        }
         outcome => outcome.unwrap_or(Outcome::OutOfTime),
     };
     match outcome {

@@ -44,7 +44,9 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn parse(source: Source) -> Result<Self> {
+    pub fn parse(mut source: Source) -> Result<Self> {
+        // Text copied from a web page has no-break spaces, which TOML does not count as space.
+        source.text = source.text.replace('\u{a0}', " ");
         let text = source.text.trim_end_matches(['\u{1a}', '\n']);
         let entries = toml::from_str::<Entries>(text);
         // A newer manifest may have keys unknown here; its version is the real cause.

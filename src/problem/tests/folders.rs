@@ -7,6 +7,12 @@ use super::*;
 const KEYS: &str = "int: n; array[1..n] of int: a; array[1..n] of var bool: x; solve satisfy;";
 
 #[test]
+fn no_break_spaces_in_a_manifest_are_spaces() {
+    let problem = try_problem(KEYS, "title\u{a0}=\u{a0}'a\u{a0}b'").unwrap();
+    assert_eq!(problem.title.as_deref(), Some("a b"));
+}
+
+#[test]
 fn a_broken_manifest_is_named_with_its_line() {
     for (manifest, reason) in [
         (
