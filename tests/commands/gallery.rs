@@ -1,0 +1,191 @@
+//! The gallery's rules and algorithms, rules with choices, and `new`.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::folder::{Folder, Run, gainsay, in_checkout};
+
+/// The walk by weight ends at the counterexample, so a long budget costs nothing.
+#[test]
+fn the_lightly_refuted_rules_have_these_smallest_counterexamples() {
+    for (rule, kind, input) in [
+        ("coin-change largest-first", "missed", "2 4\n2 3\n"),
+        ("knapsack density", "suboptimal", "2 2\n1 1\n2 2\n"),
+        ("makespan lpt", "suboptimal", "5 2\n2 2 2 3 3\n"),
+        (
+            "intervals earliest-start",
+            "suboptimal",
+            "3\n0 1\n0 2\n1 2\n",
+        ),
+        ("intervals shortest", "suboptimal", "3\n0 2\n1 3\n2 4\n"),
+    ] {
+        gainsay(&format!("audit {rule} --time 10m --json"))
+            .exits(1)
+            .reports(&[
+                json!({"counterexample": {"kind": kind, "smallest": true, "input": input}}),
+            ]);
+    }
+}
+
+#[track_caller]
+fn assert_refuted(arguments: &str) {
+    gainsay(&format!("audit {arguments} --json"))
+        .exits(1)
+        .reports(&[json!({"counterexample": {"kind": "suboptimal"}})]);
+}
+
+#[test]
+#[ignore = "takes up to a minute"]
+fn the_default_audit_refutes_the_other_wrong_rules() {
+    [
+        "bin-packing first-fit-decreasing",
+        "vertex-cover max-degree",
+        "coloring largest-first",
+        "coloring dsatur",
+        "set-cover most-uncovered",
+        "tsp nearest-neighbor",
+    ]
+    .into_iter()
+    .for_each(assert_refuted);
+}
+
+#[test]
+#[ignore = "takes up to a minute"]
+fn fewest_conflicts_is_refuted_within_a_minute() {
+    assert_refuted("intervals fewest-conflicts --time 60s");
+}
+
+fn sample(name: &str, extension: &str) -> String {
+    let (problem, name) = name.split_once('/').unwrap();
+    fs::read_to_string(in_checkout(&format!(
+        "models/{problem}/samples/{name}.{extension}"
+    )))
+    .unwrap()
+}
+
+#[test]
+fn each_wrong_rule_fails_on_its_textbook_input() {
+    for (name, rule, got, best) in [
+        (
+            "coin-change/no-unit-coin",
+            "largest-first",
+            "impossible",
+            "2",
+        ),
+        ("makespan/two-machines", "lpt", "7", "6"),
+        ("makespan/three-machines", "lpt", "11", "9"),
+        (
+            "bin-packing/two-exact-bins",
+            "first-fit-decreasing",
+            "3",
+            "2",
+        ),
+        ("intervals/nine", "fewest-conflicts", "3", "4"),
+        ("vertex-cover/path", "max-degree", "3", "2"),
+        ("vertex-cover/spider", "max-degree", "4", "3"),
+        ("coloring/path", "largest-first", "3", "2"),
+        ("coloring/seven-eleven", "largest-first", "4", "3"),
+        ("coloring/seven-ten", "dsatur", "4", "3"),
+        ("coloring/eight-twelve", "dsatur", "4", "3"),
+        ("set-cover/two-halves", "most-uncovered", "3", "2"),
+    ] {
+        let (problem, _) = name.split_once('/').unwrap();
+        Folder::new()
+            .feed(&format!("audit {problem} {rule} --input - --format value --time 10m --json"), sample(name, "in"))
+            .exits(1)
+            .reports(&[json!({"counterexample": {"got": format!("{got}\n"), "expected": format!("{best}\n")}})]);
+    }
+}
+
+#[test]
+fn earliest_finish_passes_for_every_tie_break() {
+    gainsay("audit intervals earliest-finish --range n=1..3 --range start=0..3 --range finish=1..4 --exhaustive --json")
+        .exits(0)
+        .reports(&[json!({"exhaustive": true, "checked": 1110})]);
+    gainsay("audit intervals earliest-finish --random 100")
+        .exits(0)
+        .says("only a sample of the rule's choices");
+}
+
+#[test]
+fn the_fast_algorithms_pass() {
+    for problem in ["coin-change", "knapsack", "intervals"] {
+        gainsay(&format!("audit {problem} fast --random 100 --json"))
+            .exits(0)
+            .reports(&[json!({"checked": 100})]);
+    }
+}
+
+#[test]
+fn fast_and_the_engines_print_the_true_objective() {
+    for name in [
+        "coin-change/one-three-four",
+        "knapsack/dense-but-small",
+        "knapsack/large",
+        "intervals/nine",
+    ] {
+        let (problem, _) = name.split_once('/').unwrap();
+        let best = format!("{}\n", sample(name, "ans").lines().next().unwrap());
+        for with in ["fast", "sat", "brute"] {
+            Folder::new()
+                .feed(
+                    &format!("solve {problem} --with {with} --format value"),
+                    sample(name, "in"),
+                )
+                .prints(&best);
+        }
+    }
+}
+
+/// Audits a rule that picks the position of the greater of two bits.
+fn audit_pick(rule: &str, flags: &str) -> Run {
+    Folder::new()
+        .write(
+            "max.mzn",
+            "array[1..2] of 0..1: a; var 1..2: i; solve maximize a[i];",
+        )
+        .write("pick.mzn", rule)
+        .run(&format!(
+            "audit max.mzn pick.mzn --exhaustive --json {flags}"
+        ))
+}
+
+#[test]
+fn a_rule_fails_if_any_of_its_choices_does() {
+    let any = "var 1..2: guess; var int: rule_i = guess;";
+    audit_pick(any, "--assume 'a[1] >= a[2]'")
+        .exits(1)
+        .reports(&[json!({"counterexample": {"values": {"a": [1, 0]}, "choices": {"guess": 2}, "smallest": true}})]);
+    audit_pick(any, "--assume 'a[1] = a[2]'")
+        .exits(0)
+        .reports(&[json!({"checked": 2, "exhaustive": true})]);
+}
+
+#[test]
+fn a_rule_that_is_undefined_crashes_instead_of_excluding_the_instance() {
+    audit_pick("var int: rule_i = 1 div a[1];", "")
+        .exits(1)
+        .reports(&[json!({"counterexample": {"kind": "crash", "values": {"a": [0, 0]}}})])
+        .says("pick.mzn:1");
+}
+
+#[test]
+fn new_makes_a_working_problem_and_overwrites_nothing() {
+    let folder = Folder::new();
+    folder
+        .run("new heaps")
+        .exits(0)
+        .says("gainsay audit heaps lighter-heap");
+    folder
+        .run("solve heaps heaps/samples/1.in")
+        .prints(&folder.read("heaps/samples/1.ans"));
+    folder
+        .run("audit heaps lighter-heap --time 10m --json")
+        .exits(1)
+        .reports(&[json!({"counterexample": {"input": "3\n1 1 2\n", "smallest": true}})]);
+    folder
+        .run("new heaps")
+        .exits(2)
+        .says("nothing is overwritten");
+}
