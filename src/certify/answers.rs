@@ -144,7 +144,7 @@ impl<'a> Answers<'a> {
         let mut ground = None;
         if let (Some((lowering, _)), [_, ..]) = (&self.shape, &self.rows[..]) {
             let deadline = self.writer.deadline.within(patience(self.dedicated));
-            let formula = || lowering.some_row_is_beaten(&self.rows);
+            let formula = || Ok((lowering.some_row_is_beaten(&self.rows)?, Vec::new()));
             ground = Some(
                 self.writer
                     .refute(self.refutations + 1, formula, deadline)?,
@@ -232,7 +232,12 @@ impl Writer<'_> {
             (None, _, Some(_)) => Ok(None),
             (_, Some(Ok(own)), Some(key)) if key < own => Ok(None),
             (Some(pins), None, key) => {
-                let formula = || lowering.some_answer_agrees(&pins, key.as_deref());
+                let formula = || {
+                    Ok((
+                        lowering.some_answer_agrees(&pins, key.as_deref())?,
+                        Vec::new(),
+                    ))
+                };
                 self.refute(1, formula, self.deadline.within(PATIENCE))
                     .map(Some)
             }

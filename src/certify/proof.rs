@@ -9,6 +9,7 @@ use crate::audit::side_by_side;
 use crate::candidate::{Candidate, Subject};
 use crate::certificate::format::{Claim, Ground, RULE, Run, Step, Worst};
 use crate::certificate::{Question, Ratio, RuleUnderTest};
+use crate::engine::cases;
 use crate::error::{Error, Result};
 use crate::ir::Node;
 use crate::lang::Model;
@@ -138,11 +139,12 @@ impl Writer<'_> {
             let numbered: Vec<_> = open.zip(*refutations + 1..).collect();
             *refutations += numbered.len() as u32;
             let grounds = side_by_side(&numbered, jobs, |&((_, condition), number)| {
-                self.refute(
-                    number,
-                    || Ok(questions.encode(&[condition])?.cnf),
-                    self.deadline,
-                )
+                let formula = || {
+                    let encoder = questions.encode(&[condition])?;
+                    let cases = cases(&questions.graph, &encoder, condition);
+                    Ok((encoder.cnf, cases))
+                };
+                self.refute(number, formula, self.deadline)
             })?;
             let mut flow = ControlFlow::Continue(());
             for (((question, _), _), ground) in numbered.into_iter().zip(grounds) {

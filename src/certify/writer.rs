@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::certificate::folder::digest;
 use crate::certificate::format::{self, Claim, DIGESTS, Ground, MANIFEST, Manifest, PROBLEM};
 use crate::deadline::Deadline;
-use crate::encode::cnf::{self, Cnf};
+use crate::encode::cnf::{self, Cnf, Lit};
 use crate::engine::{Ending, solve_once};
 use crate::error::{Cause, Error, Result};
 use crate::problem::Problem;
@@ -72,24 +72,25 @@ impl<'a> Writer<'a> {
         written.map_err(|error| self.failed(error))
     }
 
-    /// Stores a refutation under this number, or says why there is none.
+    /// Stores a refutation under this number, or says why there is none. The formula comes with
+    /// the cases to try first.
     pub(super) fn refute(
         &self,
         number: u32,
-        formula: impl FnOnce() -> Result<Cnf>,
+        formula: impl FnOnce() -> Result<(Cnf, Vec<Lit>)>,
         deadline: Deadline,
     ) -> Result<Ground> {
         let out_of_time = || Ground::NotCertified("SAT found no refutation in time".into());
         if deadline.expired() {
             return Ok(out_of_time());
         }
-        let cnf = match formula() {
-            Ok(cnf) => cnf,
+        let (cnf, cases) = match formula() {
+            Ok(formula) => formula,
             Err(error) => return excuse(error),
         };
         let [formula, proof] = format::refutation_files(number);
         let mut out = self.create(&proof)?;
-        let ending = solve_once(&cnf, Some(&mut out), &|| deadline.expired());
+        let ending = solve_once(&cnf, &cases, Some(&mut out), &|| deadline.expired());
         let ending = ending.and_then(|ending| out.flush().map(|()| ending));
         match ending.map_err(|error| self.failed(error))? {
             Ending::Refuted => {

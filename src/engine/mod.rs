@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-pub use once::{Ending, solve_once};
+pub use once::{Ending, cases, solve_once};
 pub use oracle::{Answer, Decision, Oracle};
 pub use solver::{Limit, Solver};
 

@@ -8,7 +8,7 @@ use crate::audit::side_by_side;
 use crate::certificate::{Piece, Question, Questions};
 use crate::deadline::Deadline;
 use crate::encode::cnf::Encoder;
-use crate::engine::{Ending, solve_once};
+use crate::engine::{Ending, cases, solve_once};
 use crate::error::{Cause, Error, Result};
 use crate::ir::{Evaluator, Node};
 use crate::space::Instance;
@@ -82,7 +82,9 @@ fn search(
     conditions: &[Node],
     stop: &dyn Fn() -> bool,
 ) -> Result<Option<Found>> {
-    let holds = match solve_once(&encoder.cnf, None, stop) {
+    let split = |&condition| cases(&questions.graph, &encoder, condition);
+    let cases = conditions.first().map(split).unwrap_or_default();
+    let holds = match solve_once(&encoder.cnf, &cases, None, stop) {
         Ok(Ending::Satisfied(holds)) => holds,
         Ok(Ending::Refuted) => return Ok(None),
         Ok(Ending::Stopped) | Err(_) => return Err(Error::out_of_time()),
