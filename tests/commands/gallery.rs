@@ -19,6 +19,11 @@ fn the_lightly_refuted_rules_have_these_smallest_counterexamples() {
             "3\n0 1\n0 2\n1 2\n",
         ),
         ("intervals shortest", "suboptimal", "3\n0 2\n1 3\n2 4\n"),
+        (
+            "tsp nearest-neighbor",
+            "suboptimal",
+            "4\n0 0 0 0\n0 0 0 0\n0 0 0 1\n0 0 1 0\n",
+        ),
     ] {
         gainsay(&format!("audit {rule} --time 10m --json"))
             .exits(1)
@@ -28,23 +33,23 @@ fn the_lightly_refuted_rules_have_these_smallest_counterexamples() {
     }
 }
 
+/// A count rather than a budget, so that the same instances are tried on every machine.
 #[track_caller]
-fn assert_refuted(arguments: &str) {
-    gainsay(&format!("audit {arguments} --json"))
+fn assert_refuted(rule: &str) {
+    gainsay(&format!("audit {rule} --random 50000 --json"))
         .exits(1)
         .reports(&[json!({"counterexample": {"kind": "suboptimal"}})]);
 }
 
 #[test]
-#[ignore = "takes up to a minute"]
-fn the_default_audit_refutes_the_other_wrong_rules() {
+#[ignore = "takes a minute or two"]
+fn random_instances_refute_the_other_wrong_rules() {
     [
         "bin-packing first-fit-decreasing",
         "vertex-cover max-degree",
         "coloring largest-first",
         "coloring dsatur",
         "set-cover most-uncovered",
-        "tsp nearest-neighbor",
     ]
     .into_iter()
     .for_each(assert_refuted);
@@ -52,8 +57,8 @@ fn the_default_audit_refutes_the_other_wrong_rules() {
 
 #[test]
 #[ignore = "takes up to a minute"]
-fn fewest_conflicts_is_refuted_within_a_minute() {
-    assert_refuted("intervals fewest-conflicts --time 60s");
+fn random_instances_refute_fewest_conflicts() {
+    assert_refuted("intervals fewest-conflicts");
 }
 
 fn sample(name: &str, extension: &str) -> String {
