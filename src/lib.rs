@@ -11,6 +11,7 @@ mod library;
 mod report;
 
 mod prove;
+mod survey;
 
 mod certify;
 

@@ -140,7 +140,7 @@ pub fn conclude(
     let outcomes = candidates.iter().zip(results).zip(found);
     Ok(outcomes
         .map(|((candidate, (tally, covered)), found)| {
-            Outcome::new(scope, candidate, tally, covered, found, settings)
+            Outcome::new(scope, &candidate.name, tally, covered, found, settings)
         })
         .collect())
 }
@@ -307,9 +307,9 @@ impl Examiner<'_> {
 }
 
 impl Outcome {
-    pub(super) fn new(
+    pub fn new(
         scope: &Scope,
-        candidate: &Candidate,
+        candidate: &str,
         mut tally: Tally,
         covered: Covered,
         counterexample: Option<Counterexample>,
@@ -364,7 +364,7 @@ impl Outcome {
         ];
         Self {
             problem: scope.problem.name.clone(),
-            candidate: candidate.name.clone(),
+            candidate: candidate.to_owned(),
             cross_check: settings.cross_check,
             verdict,
             scope: scope.statement.clone(),

@@ -4,15 +4,16 @@ use itertools::Itertools;
 
 use super::conclude::{Covered, Outcome, conclude};
 use super::examiner::Mode;
-use super::pass::{PROCESS_UNIT, Pass, Reach};
+use super::pass::{Pass, Reach};
 use super::samples::check_samples;
 use super::settings::{Coverage, DEFAULT_BUDGET, Settings};
 use super::tally::Tally;
-use super::unit::{Unit, stretches};
+use super::unit::{Unit, draws, grain, stretches};
 use crate::candidate::{Candidate, Subject};
 use crate::deadline::Deadline;
 use crate::error::Result;
 use crate::ir::Field;
+use crate::problem::Problem;
 use crate::space::{Batch, Scope};
 
 /// The share of a default audit that goes to the walk by weight.
@@ -24,19 +25,14 @@ const ALONE_SHARE: f64 = 0.2;
 const LONG_SWEEP: u128 = 1 << 22;
 const PROBE: u64 = 20_000;
 /// A scope with more positions is not swept; it is walked for as long as the budget lasts.
-const MAX_SWEEP: u128 = 1_000_000_000_000_000_000;
-const RANDOM_UNIT: usize = 64;
+pub const MAX_SWEEP: u128 = 1_000_000_000_000_000_000;
 
 /// Judges each candidate. With none, cross-checks the engines and the problem's `fast`.
 pub fn audit(scope: &Scope, candidates: &[Candidate], settings: &Settings) -> Result<Vec<Outcome>> {
     if candidates.is_empty() {
-        let fast = Candidate::fast(scope.problem).unwrap_or(Candidate {
-            name: "engines".to_owned(),
-            subject: Subject::Engines,
-        });
         return audit(
             scope,
-            &[fast],
+            &[stand_in(scope.problem)],
             &Settings {
                 cross_check: true,
                 ..settings.clone()
@@ -72,6 +68,36 @@ pub fn audit(scope: &Scope, candidates: &[Candidate], settings: &Settings) -> Re
         settings,
         deadline,
     )
+}
+
+/// The candidate of a cross-check.
+pub fn stand_in(problem: &Problem) -> Candidate {
+    Candidate::fast(problem).unwrap_or(Candidate {
+        name: "engines".to_owned(),
+        subject: Subject::Engines,
+    })
+}
+
+/// How a program does on the lightest instances, each in a run of its own.
+pub fn lightest_alone(
+    scope: &Scope,
+    candidate: &Candidate,
+    settings: &Settings,
+    deadline: Deadline,
+) -> Result<Tally> {
+    let mut hunt = Hunt {
+        scope,
+        settings,
+        candidates: std::slice::from_ref(candidate),
+        results: vec![Default::default()],
+        deadline,
+    };
+    hunt.try_lightest_alone()?;
+    let (tally, covered) = hunt.results.remove(0);
+    Ok(Tally {
+        checked: covered.alone,
+        ..tally
+    })
 }
 
 struct Hunt<'a> {
@@ -246,18 +272,7 @@ impl<'a> Hunt<'a> {
         }
         let (mut pass, places) = self.pass(|_| true, self.deadline);
         pass.total = Some(total);
-        let is_costly = self.settings.cross_check
-            || pass
-                .candidates
-                .iter()
-                .any(|candidate| !matches!(candidate.subject, Subject::Algorithm(_)));
-        let grain = if pass.is_slow()? {
-            PROCESS_UNIT as u128
-        } else if is_costly {
-            1000
-        } else {
-            1 << 13
-        };
+        let grain = grain(self.scope.problem, &pass.candidates, self.settings)?;
         for (place, reach) in places
             .into_iter()
             .zip(pass.over(stretches(&blocks, grain, 1).map(Ok))?)
@@ -273,21 +288,9 @@ impl<'a> Hunt<'a> {
         let (mut pass, places) = self.pass(|_| true, self.deadline);
         pass.total = count.map(u128::from);
         pass.mode.sample_choices = true;
-        let size = |index: u64| {
-            count.map_or(RANDOM_UNIT, |count| {
-                (count - index * RANDOM_UNIT as u64).min(RANDOM_UNIT as u64) as usize
-            })
-        };
-        let indices = 0..count.map_or(u64::MAX, |count| count.div_ceil(RANDOM_UNIT as u64));
-        let units = indices
+        let units = draws(count)
             .take_while(|_| !pass.deadline.expired())
-            .map(|index| {
-                Ok(Unit::Random {
-                    index,
-                    count: size(index),
-                    mutate: count.is_none(),
-                })
-            });
+            .map(Ok);
         for (place, reach) in places.into_iter().zip(pass.over(units)?) {
             self.results[place].1.random = reach.tally.checked;
             self.results[place].0.merge(reach.tally);

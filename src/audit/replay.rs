@@ -49,7 +49,7 @@ pub fn replay(
     };
     Ok(Outcome::new(
         scope,
-        candidate,
+        &candidate.name,
         tally,
         Covered {
             given: true,

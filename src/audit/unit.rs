@@ -6,11 +6,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::examiner::{Examiner, Mode};
+use super::pass::PROCESS_UNIT;
 use super::settings::Settings;
 use super::tally::Tally;
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Subject};
 use crate::deadline::Deadline;
 use crate::error::{Cause, Result};
+use crate::problem::Problem;
 use crate::sample::Sampler;
 use crate::space::{Batch, Block, Cursor, Scope};
 
@@ -18,6 +20,7 @@ use crate::space::{Batch, Block, Cursor, Scope};
 pub(super) const BATCH_CELLS: usize = 1 << 15;
 /// A block is cut into at most this many stretches for each shard.
 const MAX_STRETCHES: u128 = 1 << 16;
+const RANDOM_UNIT: u64 = 64;
 
 pub enum Unit {
     /// The valid instances at these positions of a block.
@@ -49,6 +52,31 @@ pub fn stretches(
             block: block.clone(),
             positions: edge(piece)..edge(piece + 1),
         })
+    })
+}
+
+/// How many positions make a stretch of reasonable length for these candidates.
+pub fn grain(problem: &Problem, candidates: &[&Candidate], settings: &Settings) -> Result<u128> {
+    let packs = problem.format(settings.format.as_deref())?.cases.is_some();
+    let is_algorithm = |candidate: &&Candidate| matches!(candidate.subject, Subject::Algorithm(_));
+    Ok(
+        if !packs && candidates.iter().any(|candidate| candidate.is_program()) {
+            PROCESS_UNIT as u128
+        } else if settings.cross_check || !candidates.iter().all(is_algorithm) {
+            1000
+        } else {
+            1 << 13
+        },
+    )
+}
+
+/// Units of `count` random instances in all; without a count, units that mutate too, and never end.
+pub fn draws(count: Option<u64>) -> impl Iterator<Item = Unit> + Send {
+    let total = count.unwrap_or(u64::MAX);
+    (0..total.div_ceil(RANDOM_UNIT)).map(move |index| Unit::Random {
+        index,
+        count: RANDOM_UNIT.min(total - index * RANDOM_UNIT) as usize,
+        mutate: count.is_none(),
     })
 }
 

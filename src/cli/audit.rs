@@ -6,20 +6,26 @@ use itertools::Itertools;
 
 use super::certificate::{self, CertificateFlag};
 use super::flags::{self, RunFlags, ScopeFlags};
+use super::long_run::{LongFlags, ReportFlags};
 use super::output::{Exit, complain, print, print_json, warn, with_progress};
 use super::saved;
-use crate::audit::{Coverage, DEFAULT_BUDGET, Outcome, Settings, audit, replay};
+use crate::audit::{Coverage, DEFAULT_BUDGET, Outcome, Settings, audit, replay, stand_in};
 use crate::candidate::Candidate;
 use crate::certify::Destination;
 use crate::error::{Error, Result};
 use crate::problem::Problem;
 use crate::report::audit::{self as report, Replay};
 use crate::space::Scope;
+use crate::survey::Job;
 
 /// What `audit` cross-checks when it is given no problem.
 const FOUNDING: [&str; 3] = ["builtin:moreblack", "builtin:margins", "builtin:snake"];
 
 #[derive(clap::Args)]
+#[command(
+    mut_arg("out", |arg| arg.conflicts_with_all(["input", "certificate", "save"])),
+    mut_arg("shard", |arg| arg.conflicts_with_all(["input", "certificate", "save"]))
+)]
 pub struct Args {
     /// A built-in name, a folder or a .mzn file [default: moreblack, margins and snake]
     problem: Option<String>,
@@ -46,6 +52,8 @@ pub struct Args {
     /// A command to audit, which reads an instance and prints its answer
     #[arg(last = true, value_name = "COMMAND", requires = "problem")]
     command: Vec<String>,
+    #[command(flatten)]
+    long: LongFlags,
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
@@ -55,6 +63,9 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         keep_going: args.keep_going,
         ..args.run.settings()
     };
+    if let Some(reference) = args.problem.as_deref().filter(|_| args.long.is_used()) {
+        return long_run(args, reference, settings, json);
+    }
     let references = args
         .problem
         .as_deref()
@@ -80,6 +91,18 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             .map(|result| result.0.verdict.into())
             .chain(exits),
     ))
+}
+
+fn long_run(args: &Args, reference: &str, mut settings: Settings, json: bool) -> Result<Exit> {
+    let problem = Problem::open(reference, &args.scope.assume)?;
+    let scope = Scope::new(&problem, &args.scope.range)?;
+    flags::catch_interrupts()?;
+    let mut candidates = flags::candidates(&problem, &args.candidates, &args.command)?;
+    settings.cross_check = candidates.is_empty();
+    candidates.extend(settings.cross_check.then(|| stand_in(&problem)));
+    let reports = ReportFlags::default();
+    args.long
+        .run(Job::Audit, &scope, &candidates, &settings, &reports, json)
 }
 
 fn audit_problem(
@@ -199,22 +222,24 @@ fn keep(
     })
 }
 
-/// One outcome in full; several as a table, after the counterexamples.
 pub fn show(results: &[(Outcome, Option<Replay>)], json: bool) -> Result<()> {
     if json {
         return results
             .iter()
             .try_for_each(|(outcome, replay)| print_json(&report::json(outcome, replay.as_ref())));
     }
+    print(&text(results))
+}
+
+/// One outcome in full; several as a table, after the counterexamples.
+pub fn text(results: &[(Outcome, Option<Replay>)]) -> String {
     let in_full = results
         .iter()
         .filter(|result| results.len() == 1 || result.0.counterexample.is_some());
     let summary = (results.len() > 1)
         .then(|| report::summary(&results.iter().map(|result| &result.0).collect_vec()));
-    print(
-        &in_full
-            .map(|(outcome, replay)| report::text(outcome, replay.as_ref()))
-            .chain(summary)
-            .join("\n"),
-    )
+    in_full
+        .map(|(outcome, replay)| report::text(outcome, replay.as_ref()))
+        .chain(summary)
+        .join("\n")
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::certificate::{self, CertificateFlag};
+use super::contest::{self, Role};
 use super::flags::{self, duration, engine};
 use super::output::{Exit, print, print_json};
 use crate::audit::{Finding, Settings, check};
@@ -26,9 +27,25 @@ pub struct Args {
     /// A built-in name, a folder or a .mzn file
     problem: String,
     /// The instance, or - for standard input
-    input: PathBuf,
+    #[arg(required_unless_present = "role")]
+    input: Option<PathBuf>,
     /// The output to judge, or - for standard input
-    output: PathBuf,
+    #[arg(required_unless_present = "role")]
+    output: Option<PathBuf>,
+    /// The third path that a role takes
+    #[arg(requires = "role", value_name = "PATH")]
+    third: Option<PathBuf>,
+    /// Take the arguments, and give the exit codes, of a contest system's program
+    #[arg(long = "as", value_name = "ROLE", conflicts_with_all = ["certificate", "json"])]
+    role: Option<Role>,
+    /// For kattis-input: a range in place of the problem's own
+    #[arg(
+        long,
+        value_name = "NAME=RANGE",
+        requires = "role",
+        conflicts_with = "input"
+    )]
+    range: Vec<String>,
     /// The format of the input and the output [default: whichever fits the input]
     #[arg(long, value_name = "NAME")]
     format: Option<String>,
@@ -43,17 +60,25 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    let problem = Problem::open(&args.problem, &[])?;
-    let (cases, format) =
-        problem.read_input(&flags::read(Some(&args.input))?, args.format.as_deref())?;
-    let output = flags::read(Some(&args.output))?;
-    let settings = Settings {
+    let mut settings = Settings {
         oracles: args.oracle.clone(),
-        format: Some(format.name.clone()),
+        format: args.format.clone(),
         time: args.time,
         jobs: 1,
         ..Settings::default()
     };
+    if let Some(role) = args.role {
+        let files = [&args.input, &args.output, &args.third]
+            .into_iter()
+            .flatten();
+        let files: Vec<_> = files.map(PathBuf::as_path).collect();
+        return contest::run(role, &args.problem, &files, &args.range, &settings);
+    }
+    let problem = Problem::open(&args.problem, &[])?;
+    let (cases, format) =
+        problem.read_input(&flags::read(args.input.as_deref())?, args.format.as_deref())?;
+    let output = flags::read(args.output.as_deref())?;
+    settings.format = Some(format.name.clone());
     let mut destination = args.certificate.open(args.time)?;
     let mut replies =
         (destination.as_ref()).map_or(Vec::new(), |_| replies(&problem, format, &cases, &output));

@@ -3,14 +3,19 @@
 mod audit;
 mod certificate;
 mod check;
+mod contest;
 mod export;
 mod flags;
 mod list;
+mod long_run;
+mod merge;
 mod new;
 mod output;
 mod prove;
 mod saved;
 mod solve;
+mod suite;
+mod survey;
 mod verify;
 
 use std::process::ExitCode;
@@ -53,6 +58,12 @@ enum Command {
     Prove(prove::Args),
     /// Check a certificate, without a solver
     Verify(verify::Args),
+    /// Compare candidates size by size: how often and how badly each is wrong
+    Survey(survey::Args),
+    /// Choose the fewest tests that catch all the wrong candidates
+    Suite(suite::Args),
+    /// Join the shards of an audit or a survey
+    Merge(merge::Args),
     /// Write an instance's encoding, for other solvers
     Export(export::Args),
     /// Create a working problem folder to edit
@@ -83,6 +94,9 @@ fn run(Cli { command, json }: Cli) -> Result<Exit> {
         Command::Audit(args) => audit::run(&args, json),
         Command::Prove(args) => prove::run(&args, json),
         Command::Verify(args) => verify::run(&args, json),
+        Command::Survey(args) => survey::run(&args, json),
+        Command::Suite(args) => suite::run(&args, json),
+        Command::Merge(args) => merge::run(&args, json),
         Command::Export(args) => export::run(&args),
         Command::New(args) => new::run(&args, json),
     }

@@ -18,6 +18,9 @@ pub enum Exit {
     BadInput = 2,
     Undecided = 3,
     Contradiction = 4,
+    /// What a Kattis validator says.
+    Accepted = 42,
+    Rejected = 43,
 }
 
 impl Exit {

@@ -5,4 +5,6 @@ pub mod certificate;
 pub mod counterexample;
 pub mod problem;
 pub mod proof;
+pub mod suite;
+pub mod survey;
 pub mod text;

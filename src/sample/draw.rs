@@ -138,6 +138,32 @@ impl<'s> Sampler<'s> {
         Ok(batches)
     }
 
+    /// The same within one block, repeats and all.
+    pub fn mixed(
+        &mut self,
+        block: &Arc<Block>,
+        seed: u64,
+        unit: u64,
+        count: usize,
+        deadline: Deadline,
+    ) -> Result<Batch> {
+        let random = &mut stream(Purpose::Draw, seed, unit);
+        let (model, mut batch) = (&self.scope.problem.model, Batch::new(block.clone()));
+        if let Some(mut mender) = Mender::new(model, block.clone())?
+            && let Some(valid) = styled(&mut mender, random, deadline)?
+        {
+            let plants = block.size() > 1 && random.random_bool(self.planting(deadline)?);
+            let planter = plants.then(|| Planter::new(model, block, &valid)).flatten();
+            let mut nursery = planter.map(|planter| Nursery::Planter(planter.into()));
+            let mut plot = Plot { mender, valid };
+            for turn in 0..count {
+                plot.advance(random, nursery.as_mut(), turn, deadline)?;
+                batch.push(&plot.valid);
+            }
+        }
+        Ok(batch)
+    }
+
     /// Up to `count` instances, independent and uniform among the block's valid ones.
     pub fn uniform(
         &mut self,

@@ -1,0 +1,44 @@
+//! `gainsay suite`
+
+use std::path::PathBuf;
+
+use super::output::{Exit, print, print_json, warn, with_progress};
+use super::survey::Field;
+use crate::error::Result;
+use crate::report::suite as report;
+use crate::survey::{check_vacant, package, suite};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    field: Field,
+    /// Write the tests to this new folder, as a Kattis problem package
+    #[arg(long, value_name = "DIR", visible_alias = "package")]
+    out: Option<PathBuf>,
+}
+
+pub fn run(args: &Args, json: bool) -> Result<Exit> {
+    args.out.as_deref().map_or(Ok(()), check_vacant)?;
+    args.field.open(|scope, candidates, settings| {
+        let suite = with_progress(&scope.problem.name, &settings, |settings| {
+            suite(scope, candidates, settings)
+        })?;
+        match json {
+            true => print_json(&report::json(scope, &suite))?,
+            false => print(&report::text(scope, &suite))?,
+        }
+        match &args.out {
+            Some(_) if suite.tests.is_empty() => {
+                warn("note: there is no test, so no package was written")
+            }
+            Some(folder) => package(scope, candidates, &suite, &settings)?.write(folder)?,
+            None => {}
+        }
+        let is_whole = suite.uncaught().next().is_none();
+        Ok(if is_whole {
+            Exit::Success
+        } else {
+            Exit::Undecided
+        })
+    })
+}
