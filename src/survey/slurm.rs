@@ -100,11 +100,18 @@ impl Submission<'_> {
     ) -> Result<String> {
         let path = folder.join(format!("{name}.sbatch"));
         write_whole(&path, script.as_bytes())?;
+        // In a log's path Slurm expands `%`, and drops backslashes with no way to keep them.
+        let logs = folder.join(LOGS).display().to_string().replace('%', "%%");
+        if logs.contains('\\') {
+            let folder = folder.display();
+            return Err(Error::input(format!(
+                "{folder}: Slurm cannot write logs to a path with a backslash"
+            )));
+        }
         let output = Command::new("sbatch")
-            .current_dir(folder)
             .args(["--parsable", "--requeue", "--open-mode=append"])
             .arg(format!("--job-name=gainsay-{name}"))
-            .arg(format!("--output={LOGS}/{log}.log"))
+            .arg(format!("--output={logs}/{log}.log"))
             .args(options)
             .args(self.options)
             .arg(&path)

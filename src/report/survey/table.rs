@@ -230,7 +230,12 @@ pub fn parameters(findings: &Findings) -> Table {
 pub fn notes(findings: &Findings) -> Vec<String> {
     let rows = || findings.entries.iter().flat_map(|entry| &entry.rows);
     let uses = |method| rows().any(|row| row.method == method);
+    let is_barren = |row: &Row| row.method == Method::Uniform && row.complete && row.checked == 0;
     let notes = [
+        (
+            rows().any(is_barren),
+            "At some sizes no uniform draw met the preconditions, so nothing was checked; try --distribution mixed.",
+        ),
         (
             uses(Method::Exhaustive),
             "all: every valid instance of the size, so the rates are exact.",
