@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -17,11 +18,13 @@ use crate::audit::{
     Coverage, Covered, Mode, Settings, Tally, Unit, Worker, check_samples, conclude, in_order,
     lightest_alone,
 };
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Kind};
 use crate::deadline::{self, Deadline};
 use crate::error::{Decided, Result};
 use crate::space::Scope;
 
+/// How long a crash waits to be journaled, in case the whole run is being stopped.
+const SIGNAL_DELAY: Duration = Duration::from_millis(50);
 const RESUME: &str = "what was finished is kept; the same command resumes the run";
 
 pub struct Run<'a> {
@@ -204,6 +207,16 @@ impl<'a> Run<'a> {
         };
         let commit = |(piece, mut tallies): (Piece, Vec<(usize, Tally)>)| {
             tallies.retain(|tally| !progress.is_stopped(tally.0));
+            // A scheduler signals a job's processes one by one, so a program may die of it first.
+            let crashed = |tally: &(usize, Tally)| {
+                tally.1.kinds.contains_key(&Kind::Crash) && self.candidates[tally.0].is_program()
+            };
+            if folder.is_some() && tallies.iter().any(crashed) {
+                std::thread::sleep(SIGNAL_DELAY);
+            }
+            if deadline::interrupted() {
+                return Ok(ControlFlow::Break(()));
+            }
             if tallies.iter().any(|tally| tally.1.unfinished) && deadline.expired() {
                 // The piece will be counted when it is done again, but a failure is a failure.
                 for (place, tally) in tallies {

@@ -192,6 +192,20 @@ fn a_run_resumes_after_three_kills_and_an_interrupt_without_starting_over() {
 }
 
 #[test]
+fn a_program_that_dies_with_its_job_is_not_blamed() {
+    let folder = Folder::new();
+    // The 14th call is the last of the first piece.
+    folder
+        .write("program.sh", SCRIPTED)
+        .write("step14", "kill -TERM $PPID $$");
+    folder.run(OF_SCRIPTED).says("the run is unfinished");
+    assert_eq!(
+        folder.run(OF_SCRIPTED).exits(1).row()["kinds"],
+        json!({"missed": 15})
+    );
+}
+
+#[test]
 fn a_second_writer_is_refused_while_the_first_is_at_work() {
     let folder = Folder::new();
     let second = format!(

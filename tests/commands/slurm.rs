@@ -71,7 +71,7 @@ fn a_requeued_task_resumes() {
     wait_until("the task is stuck", || folder.path().join("stuck").exists());
     let task = format!("{}_0", jobs["array_job"].as_str().unwrap());
     slurm(&folder, "scontrol", &format!("requeue {task}"));
-    // Slurm would otherwise hold the task back for two minutes.
+    // Slurm would hold the task back for two minutes, and refuses it within the same second.
     let state = format!("--noheader --format %T --jobs {task}");
     wait_until("the task is pending", || {
         slurm(&folder, "squeue", &state).trim() == "PENDING"
@@ -79,7 +79,7 @@ fn a_requeued_task_resumes() {
     slurm(
         &folder,
         "scontrol",
-        &format!("update JobId={task} StartTime=now"),
+        &format!("update JobId={task} StartTime=now+3"),
     );
 
     let row = merged(&folder, &jobs);
