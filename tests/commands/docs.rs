@@ -94,3 +94,8 @@ fn the_tutorials_rust_example_is_the_one_that_is_tested() {
 fn the_command_reference_runs() {
     run_page("docs/commands.md");
 }
+
+#[test]
+fn the_experiments_run() {
+    run_page("docs/experiments.md");
+}
