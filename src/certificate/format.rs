@@ -78,7 +78,7 @@ pub struct Worst {
     pub witness: Vec<i64>,
 }
 
-/// Why one question about one shape has no answer.
+/// Why one question about one shape has no answer. An empty question stands for them all.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
@@ -109,6 +109,8 @@ pub enum Ground {
     Refutation(u32),
     /// Evidence for the checker of a built-in problem.
     Dedicated(Value),
+    /// The checker is to try all instances of a shape, which has this many before preconditions.
+    Enumeration(u64),
     /// Why there is no evidence.
     NotCertified(String),
 }

@@ -9,8 +9,12 @@ mod drat;
 pub mod folder;
 pub mod format;
 mod questions;
+#[cfg(test)]
+mod snapshots;
+mod table;
 mod verify;
 
 pub use answers::{Lowering, Row, instance_of};
 pub use questions::{Piece, Question, Questions, Ratio, RuleUnderTest};
+pub use table::{Reading, Table};
 pub use verify::{Findings, verify};

@@ -70,13 +70,14 @@ impl Writer<'_> {
     }
 
     /// Certifies that the rule is right, or no worse than it is on `instance`. Returns how many
-    /// shapes are not certified.
+    /// shapes are not certified. The checker can repeat the enumeration that found a ratio.
     pub fn proof(
         &self,
         scope: &Scope,
         rule: &Stored,
         instance: &Instance,
         worst: Option<Worst>,
+        enumerated: &[Arc<Block>],
         jobs: usize,
     ) -> Result<u64> {
         self.store_rule(rule)?;
@@ -86,7 +87,17 @@ impl Writer<'_> {
         let blocks = scope.blocks()?;
         let blocks = blocks.ok_or_else(|| Error::input("the scope has too many shapes to list"))?;
         let (mut steps, mut refutations, mut not_certified) = (Vec::new(), 0, 0);
+        let mut enumerated = enumerated.iter().filter(|_| bound.is_some()).peekable();
         for block in &blocks {
+            let whole = |ground| Step {
+                shape: block.describe(&self.problem.model),
+                question: String::new(),
+                ground,
+            };
+            if enumerated.next_if(|next| next.key == block.key).is_some() {
+                steps.push(whole(Ground::Enumeration(block.size() as u64)));
+                continue;
+            }
             let (steps_before, refutations_before) = (steps.len(), refutations);
             let missing = self.refute_block(
                 rule.subject,
@@ -104,11 +115,7 @@ impl Writer<'_> {
                 }
                 refutations = refutations_before;
                 not_certified += 1;
-                steps.push(Step {
-                    shape: block.describe(&self.problem.model),
-                    question: String::new(),
-                    ground,
-                });
+                steps.push(whole(ground));
             }
         }
         let claim = Claim::Proof {

@@ -8,7 +8,6 @@ mod query;
 mod race;
 mod smallest;
 mod sweep;
-mod table;
 mod worst;
 
 use std::sync::Arc;
@@ -43,6 +42,7 @@ pub struct Prover<'a> {
 pub struct Finished {
     pub shape: String,
     pub route: Route,
+    block: Arc<Block>,
     pub valid: Option<u64>,
 }
 
@@ -61,6 +61,11 @@ pub struct Proof {
 }
 
 impl Proof {
+    fn blocks_by(&self, route: Route) -> Vec<Arc<Block>> {
+        let taken = self.finished.iter().filter(|done| done.route == route);
+        taken.map(|done| done.block.clone()).collect()
+    }
+
     pub fn verdict(&self) -> Verdict {
         match (&self.counterexample, &self.limit) {
             (Some(_), _) => Verdict::Failed,
@@ -131,7 +136,7 @@ impl<'a> Prover<'a> {
             proof.limit = Some("the scope has too many shapes; narrow it with --range".into());
             return Ok(proof);
         };
-        let (mut seen, mut by_sat) = (Seen::default(), Vec::new());
+        let mut seen = Seen::default();
         for (place, block) in blocks.iter().enumerate() {
             let shape = block.describe(&problem.model);
             match self.settle(block, &mut seen) {
@@ -140,12 +145,12 @@ impl<'a> Prover<'a> {
                     return Ok(proof);
                 }
                 Ok((route, None)) => {
-                    by_sat.extend((route == Route::Sat).then(|| block.clone()));
                     let valid = self.count(block).decided()?.flatten();
                     proof.finished.push(Finished {
                         shape,
                         route,
                         valid,
+                        block: block.clone(),
                     });
                 }
                 Err(error) if error.cause() == Cause::Undecided => {
@@ -158,7 +163,7 @@ impl<'a> Prover<'a> {
         }
         if let Some(record) = seen.worst {
             let is_proved = proof.limit.is_none();
-            proof.worst = match self.present(record, &by_sat, is_proved) {
+            proof.worst = match self.present(record, &proof.blocks_by(Route::Sat), is_proved) {
                 Err(error) if error.cause() == Cause::Undecided && !is_proved => None,
                 worst => Some(worst?),
             };
@@ -212,10 +217,17 @@ impl<'a> Prover<'a> {
                     choices: worst.chosen.clone(),
                     witness: worst.witness.clone(),
                 };
-                writer.proof(scope, rule, &worst.instance, Some(reached), jobs)
+                writer.proof(
+                    scope,
+                    rule,
+                    &worst.instance,
+                    Some(reached),
+                    &proof.blocks_by(Route::Enumeration),
+                    jobs,
+                )
             }),
             (Verdict::Passed, _, _, Some(example)) => destination.add(scope.problem, |writer| {
-                writer.proof(scope, rule, example, None, jobs)
+                writer.proof(scope, rule, example, None, &[], jobs)
             }),
             _ => Ok(()),
         }

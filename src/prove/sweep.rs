@@ -3,10 +3,10 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use super::table::{Reading, Table};
 use super::worst::Record;
 use super::{Prover, Seen};
 use crate::audit::{Mode, Unit, Worker, in_order};
+use crate::certificate::{Reading, Table};
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 use crate::space::{Block, Cursor, Instance};
@@ -81,12 +81,7 @@ impl<'a> Sweep<'a> {
 
     fn table(&mut self) -> Result<Table> {
         if self.table.is_none() {
-            let mut first = |piece| Ok(ControlFlow::Break(piece));
-            let subject = self.prover.rule.subject;
-            let piece = subject.each_piece(&self.block, self.prover.deadline, &mut first)?;
-            if let Some(piece) = piece.break_value().filter(|piece| piece.is_whole()) {
-                self.table = Table::new(&mut piece.questions()?);
-            }
+            self.table = Table::of(self.prover.rule.subject, &self.block, self.prover.deadline)?;
         }
         let too_many = || Error::undecided("the shape has too many answers to enumerate");
         self.table.clone().ok_or_else(too_many)

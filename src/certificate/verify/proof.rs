@@ -1,16 +1,17 @@
 //! Checks a proof about a rule: each question about each shape in scope has its refutation.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::{Context, Findings, brief};
 use crate::certificate::dedicated::counted;
 use crate::certificate::format::{Ground, RULE, Said, Step, Worst};
-use crate::certificate::{Lowering, Piece, Question, Ratio, RuleUnderTest};
+use crate::certificate::{Lowering, Piece, Question, Ratio, Reading, RuleUnderTest, Table};
 use crate::error::{Error, Result};
 use crate::ir::Node;
-use crate::space::Instance;
+use crate::space::{Block, Cursor, Instance};
 
 impl Context<'_> {
     pub(super) fn check_proof(
@@ -34,21 +35,30 @@ impl Context<'_> {
 
         let (mut steps, mut shapes) = (steps.iter().peekable(), 0);
         for block in self.whole_scope()?.1 {
-            let waiver = steps.next_if(|step| {
-                (step.shape == block.describe(model) && step.question.is_empty())
-                    && matches!(step.ground, Ground::NotCertified(_))
-            });
-            if let Some(Ground::NotCertified(why)) = waiver.map(|step| &step.ground) {
-                let shape = block.describe(model);
-                findings
-                    .not_certified
-                    .push(format!("the shape {shape}: {why}"));
-                continue;
+            let shape = block.describe(model);
+            let whole = steps.next_if(|step| step.shape == shape && step.question.is_empty());
+            match (whole.map(|step| &step.ground), bound) {
+                (Some(Ground::NotCertified(why)), _) => {
+                    findings
+                        .not_certified
+                        .push(format!("the shape {shape}: {why}"));
+                    continue;
+                }
+                (Some(&Ground::Enumeration(size)), Some(bound)) if block.size() == size.into() => {
+                    self.enumerate(subject, &block, bound)?;
+                }
+                (Some(_), _) => {
+                    return Err(Error::input(format!(
+                        "the scope is not covered: the evidence does not fit the shape {shape}"
+                    )));
+                }
+                (None, _) => {
+                    let _ = subject.each_piece(&block, self.deadline, &mut |piece| {
+                        self.check_piece(&piece, bound, &mut steps)?;
+                        Ok(ControlFlow::<()>::Continue(()))
+                    })?;
+                }
             }
-            let _ = subject.each_piece(&block, self.deadline, &mut |piece| {
-                self.check_piece(&piece, bound, &mut steps)?;
-                Ok(ControlFlow::<()>::Continue(()))
-            })?;
             shapes += 1;
         }
         if let Some(step) = steps.next() {
@@ -84,6 +94,29 @@ impl Context<'_> {
         findings.trusted.push(format!(
             "that {RULE} states the algorithm you mean: this is a proof about the rule, not about a program"
         ));
+        Ok(())
+    }
+
+    /// Evaluates the rule with every choice, and every answer, on every valid instance.
+    fn enumerate(&self, subject: RuleUnderTest, block: &Arc<Block>, bound: Ratio) -> Result<()> {
+        let table = Table::of(subject, block, self.deadline)?;
+        let mut table =
+            table.ok_or_else(|| Error::input("a shape has too many answers to enumerate"))?;
+        let mut cursor = Cursor::new(subject.model, block.clone())?;
+        cursor.start_stretch(0..block.size());
+        while let Some(cells) = cursor.next(self.deadline)? {
+            match table.read(cells) {
+                _ if self.deadline.expired() => return Err(Error::out_of_time()),
+                Reading::Impossible => {}
+                Reading::Ratio(ratio) if ratio.is_defined() && !ratio.is_worse_than(bound) => {}
+                _ => {
+                    let values = brief(&self.problem.instance_json(&block.fields(cells))?);
+                    return Err(Error::input(format!(
+                        "the rule does worse than {bound} on {values}"
+                    )));
+                }
+            }
+        }
         Ok(())
     }
 

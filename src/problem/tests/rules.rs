@@ -10,6 +10,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::built_in::evaluate;
 use super::*;
+use crate::algorithms::margins::{realize, variants};
+use crate::algorithms::{BitGrid, snake};
 use crate::ir::{Cells, Domain, Evaluator, IndexRange, RuleShape};
 use crate::lang::{Binding, Lowered};
 use crate::problem::field::{all_known, hull};
@@ -215,6 +217,83 @@ fn the_margins_rules_solve_their_known_shares() {
             }
         });
         assert_eq!(solved, expected, "{rule} at n = {n}");
+    }
+}
+
+#[test]
+fn columns_walks_the_path_of_its_rust_twin() {
+    for n in 1..=6 {
+        sweep(
+            &built_in("snake"),
+            "columns",
+            &[n],
+            0..=1,
+            |instance, outcomes| {
+                let black = instance[1]
+                    .cells
+                    .iter()
+                    .map(|cell| cell as u8)
+                    .collect_vec();
+                let path = snake::path(&BitGrid::from_bytes(2, n as usize, &black));
+                let successors = |mirror: usize| {
+                    let numbers = path
+                        .as_ref()?
+                        .iter()
+                        .map(|&(row, column)| 2 * column + (row ^ mirror) + 1);
+                    let mut next = (1..=2 * n + 1).collect_vec();
+                    let circuit = numbers.chain([next.len()]).collect_vec();
+                    for (from, to) in circuit.into_iter().circular_tuple_windows() {
+                        next[from - 1] = to as i64;
+                    }
+                    Some(next)
+                };
+                // Where the two rows are alike, either may come first.
+                let alike = black[..n as usize] == black[n as usize..];
+                let agrees =
+                    (0..=usize::from(alike)).any(|mirror| outcomes == [successors(mirror)].into());
+                assert!(agrees, "{black:?}");
+            },
+        );
+    }
+}
+
+#[test]
+fn the_margins_rules_fill_the_boards_of_their_rust_twins() {
+    type Twin = fn(&[usize], &[usize]) -> Option<BitGrid>;
+    let board = |twin: Twin, inputs: &[Vec<i64>]| -> Outcome {
+        let [rows, cols] =
+            [1, 2].map(|input| inputs[input].iter().map(|&sum| sum as usize).collect_vec());
+        Some(
+            twin(&rows, &cols)?
+                .to_bytes()
+                .into_iter()
+                .map(i64::from)
+                .collect(),
+        )
+    };
+    for n in 1..=3 {
+        let twins: [(&str, Twin); 2] = [
+            ("row-by-row", variants::row_by_row),
+            ("diagonal", variants::diagonal),
+        ];
+        for (rule, twin) in twins {
+            agrees(("margins", rule), &[n], 0..=n, |inputs| {
+                [board(twin, inputs)]
+            });
+        }
+        sweep(
+            &built_in("margins"),
+            "least-commitment",
+            &[n],
+            0..=n,
+            |instance, outcomes| {
+                let inputs = cells(instance);
+                assert!(
+                    outcomes.contains(&board(realize, &inputs)),
+                    "no tie-break agrees on {inputs:?}"
+                );
+            },
+        );
     }
 }
 

@@ -2,10 +2,16 @@
 //! among all of them. Answers share most of their subexpressions, so enumerating the instances
 //! through it takes microseconds each, where SAT drowns in symmetric cases.
 
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
 use itertools::Itertools;
 
-use crate::certificate::{Question, Questions, Ratio};
+use super::{Question, Questions, Ratio, RuleUnderTest};
+use crate::deadline::Deadline;
+use crate::error::Result;
 use crate::ir::{Evaluator, Graph, Leaf, Node, Sense};
+use crate::space::Block;
 
 /// The most nodes that may be copied to build a table.
 const MAX_WORK: u64 = 10_000_000;
@@ -28,8 +34,21 @@ pub enum Reading {
 }
 
 impl Table {
-    /// `None` when there are too many answers or choices.
-    pub fn new(questions: &mut Questions) -> Option<Self> {
+    /// `None` when there are too many answers or choices, or the block is not one shape.
+    pub fn of(
+        subject: RuleUnderTest,
+        block: &Arc<Block>,
+        deadline: Deadline,
+    ) -> Result<Option<Self>> {
+        let first =
+            subject.each_piece(block, deadline, &mut |piece| Ok(ControlFlow::Break(piece)))?;
+        match first.break_value().filter(|piece| piece.is_whole()) {
+            Some(piece) => Ok(Self::new(&mut piece.questions()?)),
+            None => Ok(None),
+        }
+    }
+
+    fn new(questions: &mut Questions) -> Option<Self> {
         let (sense, [own_cost, rival_cost]) = questions.costs?;
         let faults = [Question::ModelUndefined, Question::Crash, Question::Invalid];
         let faults = faults.map(|question| questions.condition(question));

@@ -1,0 +1,92 @@
+//! Pins lowering and the reference encoding: a stored proof fits only the very same clauses.
+
+use std::fmt::Write;
+use std::ops::ControlFlow;
+
+use super::folder::digest;
+use super::{Lowering, Question, Ratio, RuleUnderTest};
+use crate::deadline::Deadline;
+use crate::encode::cnf::Cnf;
+use crate::problem::{Problem, built_in_names};
+use crate::space::{Scope, Walk};
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/certificates");
+/// The formulas are for the shape of the instance at this place in the total order.
+const PLACE: usize = 2000;
+
+fn fingerprint(formulas: impl IntoIterator<Item = Cnf>) -> String {
+    let mut text = Vec::new();
+    for cnf in formulas {
+        cnf.write_dimacs(&mut text).unwrap();
+    }
+    format!(
+        "{} bytes, {}",
+        text.len(),
+        &digest(&text[..]).unwrap()[..16]
+    )
+}
+
+fn snapshot(problem: &Problem, lines: &mut String) {
+    let (scope, model) = (Scope::new(problem, &[]).unwrap(), &problem.model);
+    let mut walk = Walk::new(&scope);
+    let instances = std::iter::from_fn(|| walk.next(Deadline::NEVER).unwrap());
+    let instance = instances.take(PLACE).last().unwrap();
+    let lowering = Lowering::new(model, &instance).unwrap();
+    let key = lowering
+        .task
+        .key
+        .iter()
+        .map(|&node| lowering.task.graph.bounds(node).high);
+    let rows = [
+        (instance.cells.clone(), Some(key.collect())),
+        (instance.block.first(), None),
+    ];
+    let formula = lowering.some_row_is_beaten(&rows).unwrap();
+    writeln!(lines, "{}: {}", problem.name, fingerprint([formula])).unwrap();
+
+    for name in problem.rule_names() {
+        let rule = &model
+            .parse_rule(problem.rule_source(name).unwrap().clone())
+            .unwrap();
+        let parameters: Vec<i64> = rule
+            .parameters()
+            .iter()
+            .map(|each| each.values[0].1)
+            .collect();
+        let subject = RuleUnderTest {
+            model,
+            rule,
+            parameters: &parameters,
+        };
+        let mut first = |piece| Ok(ControlFlow::Break(piece));
+        let piece = subject.each_piece(&instance.block, Deadline::NEVER, &mut first);
+        let mut questions = piece.unwrap().break_value().unwrap().questions().unwrap();
+        let worse = Question::Worse(Ratio { got: 3, best: 2 });
+        let formulas = Question::all(None)
+            .into_iter()
+            .chain([worse])
+            .filter_map(|question| {
+                let condition = questions.condition(question);
+                Some(questions.encode(&[condition]).ok()?.cnf)
+            });
+        writeln!(lines, "{} {name}: {}", problem.name, fingerprint(formulas)).unwrap();
+    }
+}
+
+/// `GAINSAY_RENEW=1` writes the digests anew. That is right after a change to a model or a rule,
+/// and never after a change to the code of a released encoding.
+#[test]
+fn the_pinned_formulas_are_unchanged() {
+    let built_in = built_in_names()
+        .into_iter()
+        .map(|name| format!("builtin:{name}"));
+    let mut lines = String::new();
+    for reference in built_in.chain([format!("{FOLDER}/models/operations")]) {
+        snapshot(&Problem::open(&reference, &[]).unwrap(), &mut lines);
+    }
+    let path = format!("{FOLDER}/v1/formulas.txt");
+    if std::env::var_os("GAINSAY_RENEW").is_some() {
+        std::fs::write(&path, &lines).unwrap();
+    }
+    assert_eq!(lines, std::fs::read_to_string(path).unwrap());
+}

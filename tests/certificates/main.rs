@@ -1,0 +1,281 @@
+//! `--certificate` and `gainsay verify`, as a user runs them.
+
+mod altered;
+mod stored;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::process::Command;
+
+use itertools::Itertools;
+use support::Scratch;
+
+/// Writes the certificate `c`, and gives what `verify` establishes.
+#[track_caller]
+fn certify(scratch: &Scratch, line: &str, exit: i32) -> String {
+    let (command, rest) = line.split_once(' ').unwrap();
+    let run = scratch.run(&format!("{command} --certificate c {rest}"));
+    assert_eq!(run.exit, exit, "{line}\n{run:?}");
+    let findings = scratch.json("verify c", 0);
+    assert_eq!(findings["verdict"], "verified");
+    findings["established"].to_string()
+}
+
+#[track_caller]
+fn establishes(scratch: &Scratch, line: &str, exit: i32, phrase: &str) {
+    let established = certify(scratch, line, exit);
+    assert!(established.contains(phrase), "{line}\n{established}");
+}
+
+#[test]
+fn a_sweep_is_covered_by_few_refutations() {
+    let scratch = Scratch::new();
+    let line = "audit snake fast --range n=1..8 --exhaustive";
+    establishes(&scratch, line, 0, "(87372 instances): 3752 with an answer");
+    assert!(scratch.json("verify c", 0)["refutations"].as_u64().unwrap() < 50);
+}
+
+#[test]
+fn an_impossible_board_of_a_thousand_rows_is_certified_by_its_cut() {
+    let scratch = Scratch::new();
+    let cols = (1..=1000).collect_vec();
+    let mut rows = cols.clone();
+    (rows[10], rows[500]) = (rows[10] - 1, rows[500] + 1);
+    scratch.write(
+        "in",
+        &format!(
+            "1000\n{}\n{}\n",
+            rows.iter().join(" "),
+            cols.iter().join(" ")
+        ),
+    );
+    scratch.write("out", "-1\n");
+    for line in ["solve margins in", "check margins in out"] {
+        establishes(&scratch, line, 0, "these 500 rows need");
+    }
+}
+
+#[test]
+fn every_sample_of_every_problem_is_certified() {
+    let scratch = Scratch::new();
+    for problem in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/models")).unwrap() {
+        let problem = problem.unwrap();
+        let samples = fs::read_dir(problem.path().join("samples")).unwrap();
+        let inputs = samples.map(|sample| sample.unwrap().path());
+        for input in inputs.filter(|path| path.extension().unwrap() == "in") {
+            fs::copy(&input, scratch.path("in")).unwrap();
+            fs::copy(input.with_extension("ans"), scratch.path("out")).unwrap();
+            let name = problem.file_name().into_string().unwrap();
+            establishes(&scratch, &format!("solve {name} in"), 0, "is right");
+            establishes(&scratch, &format!("check {name} in out"), 0, "is right");
+        }
+    }
+}
+
+#[test]
+fn a_wrong_output_is_certified_to_be_wrong() {
+    let scratch = Scratch::new();
+    let items = "2 4\n3 5\n2 1\n";
+    for (problem, input, output, why) in [
+        (
+            "knapsack",
+            items,
+            "1\n2\n",
+            "its objective is 1, and the witness reaches 5",
+        ),
+        (
+            "knapsack",
+            items,
+            "6\n1 2\n",
+            "its answer breaks constraint",
+        ),
+        ("knapsack", items, "6\n1\n", "not true of its answer"),
+        (
+            "knapsack",
+            items,
+            "impossible\n",
+            "the witness is an answer",
+        ),
+        (
+            "knapsack",
+            items,
+            "what\n",
+            "recorded as failing (malformed",
+        ),
+        (
+            "knapsack --format value",
+            items,
+            "1\n",
+            "is as good as the witness",
+        ),
+        (
+            "knapsack --format value",
+            items,
+            "9\n",
+            "is as good as the witness",
+        ),
+        ("moreblack", "1 2\n##\n", "wb\n", "another coloring is best"),
+        (
+            "margins",
+            "2\n1 1\n1 1\n",
+            "X.\nX.\n",
+            "column 1 has 2 squares",
+        ),
+        (
+            "snake",
+            "1\n3\n.#.\n###\n",
+            "yes\n",
+            "an even number of full columns",
+        ),
+        (
+            "snake --format path",
+            "1\n1\n#\n#\n",
+            "yes\n3 2 1\n",
+            "the path misses",
+        ),
+    ] {
+        scratch.write("in", input);
+        scratch.write("out", output);
+        establishes(&scratch, &format!("check {problem} in out"), 1, why);
+    }
+    scratch.write("in", "2\n1 2\n1 2\n");
+    establishes(
+        &scratch,
+        "solve margins in --with row-by-row",
+        1,
+        "is wrong",
+    );
+}
+
+#[test]
+fn an_audit_claims_only_what_it_covered() {
+    let scratch = Scratch::new();
+    for (line, exit, phrase) in [
+        (
+            "moreblack fast --range h=1..3 --range w=1..3 --exhaustive",
+            0,
+            "every valid instance in scope (682",
+        ),
+        (
+            "$MODELS/hidden down --exhaustive",
+            0,
+            "every valid instance in scope (10",
+        ),
+        (
+            "$MODELS/operations --exhaustive",
+            0,
+            "38 with an answer, 2 without",
+        ),
+        (
+            "moreblack fast --random 5 --range h=9..12 --range w=9..12",
+            0,
+            "the 5 instances listed",
+        ),
+        (
+            "intervals earliest-finish --random 20 --range n=4..6",
+            0,
+            "the 20 instances listed",
+        ),
+        ("set-cover --random 9 --range n=3", 0, "instances listed"),
+        ("snake connected-only", 1, "connected-only is wrong"),
+        (
+            "vertex-cover max-degree --range n=5 --exhaustive",
+            1,
+            "the rule max-degree is wrong",
+        ),
+        (
+            "margins --range n=1 -- false",
+            1,
+            "recorded as failing (crash",
+        ),
+    ] {
+        establishes(&scratch, &format!("audit --no-save {line}"), exit, phrase);
+    }
+}
+
+#[test]
+fn several_candidates_get_a_certificate_each() {
+    let scratch = Scratch::new();
+    let line = "audit margins fast row-by-row --range n=2 --exhaustive --no-save --certificate c";
+    assert_eq!(scratch.run(line).exit, 1);
+    let run = scratch.run("verify c");
+    assert_eq!(
+        (run.exit, run.stdout.matches("margins: verified").count()),
+        (0, 2)
+    );
+    fs::remove_dir_all(scratch.path("c/2-margins")).unwrap();
+    assert_eq!(
+        scratch.json("verify c", 1)["reason"],
+        "2-margins is missing"
+    );
+}
+
+#[test]
+fn what_has_no_refutation_is_not_called_verified() {
+    let scratch = Scratch::new();
+    let run = scratch.run("prove $MODELS/hidden down --certificate c");
+    assert!(run.exit == 0 && run.stderr.contains("partial"), "{run:?}");
+    assert_eq!(scratch.json("verify c", 3)["verdict"], "undecided");
+
+    // A pigeonhole: the linear relaxation settles it at once, and resolution never does.
+    scratch.write("holes.mzn", "int: n; array[1..n + 1, 1..n] of var bool: x;
+        constraint forall(p in 1..n + 1)(sum(x[p, ..]) >= 1) /\\ forall(h in 1..n)(sum(x[.., h]) <= 1);
+        solve satisfy;");
+    scratch.write("in", "n = 20;");
+    assert_eq!(
+        scratch
+            .run("solve holes.mzn in --with ilp --time 3s --certificate c")
+            .exit,
+        0
+    );
+    let findings = scratch.json("verify c", 3);
+    assert_eq!(
+        findings["not_certified"][0],
+        "1 instance: SAT found no refutation in time"
+    );
+    assert_eq!(findings["established"], serde_json::json!([]));
+}
+
+#[test]
+fn a_folder_with_other_files_is_left_alone() {
+    let scratch = Scratch::new();
+    scratch.write("c/cases.jsonl", "mine");
+    scratch.refuses(
+        "prove snake columns --range n=1 --certificate c",
+        "is not a certificate",
+    );
+    scratch.refuses("verify c", "is not a certificate");
+    assert_eq!(
+        fs::read_to_string(scratch.path("c/cases.jsonl")).unwrap(),
+        "mine"
+    );
+}
+
+#[test]
+#[ignore = "needs rate"]
+fn rate_accepts_the_refutations() {
+    let scratch = Scratch::new();
+    for line in [
+        "audit snake fast --range n=1..6 --exhaustive",
+        "audit moreblack fast --range h=1..3 --range w=1..3 --exhaustive",
+        "audit $MODELS/operations --exhaustive",
+        "prove snake columns --range n={1,2,20}",
+        "prove margins least-commitment --range n=1..3",
+        "prove makespan lpt --worst --range machines=2 --range n=5 --range length=1..3",
+    ] {
+        certify(&scratch, line, 0);
+        let count = scratch.json("verify c", 0)["refutations"].as_u64().unwrap();
+        assert!(count > 0, "{line}");
+        for number in 1..=count {
+            let files =
+                ["cnf", "drat"].map(|kind| scratch.path(&format!("c/refutations/{number}.{kind}")));
+            let output = Command::new("rate")
+                .args(files)
+                .output()
+                .expect("rate is installed");
+            let said = String::from_utf8_lossy(&output.stdout);
+            assert!(said.contains("s VERIFIED"), "{line}: {number}: {said}");
+        }
+    }
+}

@@ -1,0 +1,1 @@
+var int: rule_half = k div 2;
