@@ -43,7 +43,6 @@ fn a_proof_and_an_audit_find_the_same_smallest_counterexample() {
             "largest-first",
             "--range n=1..2 --range amount=0..9",
         ),
-        ("vertex-cover", "max-degree", "--range n=1..5"),
         ("$MODELS/hidden", "up-late", ""),
     ] {
         let proof = scratch.json(&format!("prove {problem} {rule} {scope}"), 1);

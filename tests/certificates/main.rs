@@ -180,9 +180,9 @@ fn an_audit_claims_only_what_it_covered() {
         ("set-cover --random 9 --range n=3", 0, "instances listed"),
         ("snake connected-only", 1, "connected-only is wrong"),
         (
-            "vertex-cover max-degree --range n=5 --exhaustive",
+            "intervals shortest --range n=3",
             1,
-            "the rule max-degree is wrong",
+            "the rule shortest is wrong",
         ),
         (
             "margins --range n=1 -- false",
