@@ -306,6 +306,12 @@ impl Examiner<'_> {
     }
 }
 
+/// Whether the budget ended on a run that took much of it, and far longer than the others.
+fn may_hang(tally: &Tally, settings: &Settings) -> bool {
+    let usual = tally.time.div_f64(tally.checked.max(1) as f64);
+    tally.cut_off > (settings.time.unwrap_or(DEFAULT_BUDGET) / 4).max(10 * usual)
+}
+
 impl Outcome {
     pub fn new(
         scope: &Scope,
@@ -327,9 +333,17 @@ impl Outcome {
             _ if tally.checked == 0 && covered.whole && tally.undecided == 0 => {
                 Some("no instance in range is valid".to_owned())
             }
-            Coverage::Default if tally.checked == 0 => Some(skipped().unwrap_or_else(|| {
-                "no valid instance was judged within the time limit".to_owned()
-            })),
+            Coverage::Default if !covered.whole && may_hang(&tally, settings) => Some(format!(
+                "the time limit stopped a run of the program after {:.1} s, before its timeout; \
+                 raise --time or lower --timeout",
+                tally.cut_off.as_secs_f64()
+            )),
+            Coverage::Default if tally.refused && !settings.oracles.is_empty() => skipped(),
+            Coverage::Default if tally.checked <= tally.undecided => {
+                Some(skipped().unwrap_or_else(|| {
+                    "no valid instance was judged within the time limit".to_owned()
+                }))
+            }
             Coverage::Default => None,
             Coverage::Exhaustive if covered.too_large => {
                 Some("the scope is too large to cover; narrow it with --range".to_owned())

@@ -343,7 +343,7 @@ impl Sitting<'_> {
                         }
                     }
                     Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
-                        tally.skip(error)
+                        tally.skip(error, patience)
                     }
                     Err(error) => {
                         return Err(locate(self.problem, error, &self.batch.instance(index)));

@@ -144,12 +144,12 @@ impl<'a> Hunt<'a> {
 
     /// Keeps the results of a quick look only where it found a failure; the rest is covered again.
     fn keep_failures(&mut self, places: Vec<usize>, reaches: Vec<Reach>, is_walk: bool) {
-        for (place, reach) in places
-            .into_iter()
-            .zip(reaches)
-            .filter(|(_, reach)| reach.tally.failures > 0)
-        {
+        for (place, reach) in places.into_iter().zip(reaches) {
             let (tally, covered) = &mut self.results[place];
+            tally.cut_off = tally.cut_off.max(reach.tally.cut_off);
+            if reach.tally.failures == 0 {
+                continue;
+            }
             covered.smallest |= is_walk && reach.first_is_smallest;
             match reach.tally.smallest.clone() {
                 Some(failure) if self.settings.keep_going => tally.offer(failure),

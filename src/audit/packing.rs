@@ -120,7 +120,8 @@ impl Examiner<'_> {
             &cases.iter().map(|case| &case.0).collect_vec(),
             time,
             deadline,
-        )?;
+        );
+        let transcript = transcript.inspect_err(|_| tally.cut_off = started.elapsed())?;
         tally.time += started.elapsed();
 
         let replies = match transcript.replies {
@@ -152,16 +153,12 @@ impl Examiner<'_> {
         };
         for ((instance, batch, index), reply) in cases.iter().zip(replies) {
             let mut truth = std::mem::take(&mut self.truths[*batch][*index]);
-            let ruled = self.rule(
-                instance,
-                &reply,
-                &mut truth,
-                deadline.within(self.settings.patience()),
-            );
+            let patience = deadline.within(self.settings.patience());
+            let ruled = self.rule(instance, &reply, &mut truth, patience);
             self.truths[*batch][*index] = truth;
             let mut ruling = match ruled {
                 Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
-                    tally.skip(error);
+                    tally.skip(error, patience);
                     continue;
                 }
                 ruling => ruling?,

@@ -10,7 +10,7 @@ use super::parallel::in_order;
 use super::settings::Settings;
 use super::tally::Tally;
 use super::unit::{BATCH_CELLS, Unit, Worker};
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Kind};
 use crate::deadline::Deadline;
 use crate::error::{Cause, Result};
 use crate::space::{Batch, Instance, Scope, Walk};
@@ -150,7 +150,9 @@ impl Pass<'_> {
             {
                 let reach = &mut reaches[place];
                 let stops = tally.unfinished || (self.mode.stop_at_failure && tally.failures > 0);
-                let is_first_failure = reach.tally.failures == 0 && tally.failures > 0;
+                // A sequence gives way to any later failure, which would inherit the claim.
+                let is_first_failure = reach.tally.failures == 0
+                    && (tally.smallest.as_ref()).is_some_and(|least| least.kind != Kind::Sequence);
                 reach.tally.merge(tally);
                 reach.first_is_smallest |= is_first_failure
                     && reach.tally.undecided + reach.tally.sampled + reach.tally.packed == 0;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::candidate::{Kind, Reply};
+use crate::deadline::Deadline;
 use crate::engine::EngineKind;
 use crate::space::Instance;
 
@@ -86,6 +87,12 @@ pub struct Tally {
     /// Valid instances that a limit kept from being judged, and the first such limit.
     pub undecided: u64,
     pub limit: Option<String>,
+    /// Some of those were refused by an engine, so more time would not have helped.
+    #[serde(skip)]
+    pub refused: bool,
+    /// The longest run of a program that the deadline stopped before its own timeout did.
+    #[serde(skip)]
+    pub cut_off: Duration,
     /// Instances that a program passed only in a run with others.
     pub packed: u64,
     /// Instances on which only some of a rule's choices were tried.
@@ -145,8 +152,9 @@ impl Tally {
         self.offer(failure);
     }
 
-    pub(super) fn skip(&mut self, limit: impl ToString) {
+    pub(super) fn skip(&mut self, limit: impl ToString, patience: Deadline) {
         self.undecided += 1;
+        self.refused |= !patience.expired();
         self.limit.get_or_insert_with(|| limit.to_string());
     }
 
@@ -187,6 +195,8 @@ impl Tally {
             .for_each(|(total, count)| *total += count);
         self.undecided += other.undecided;
         self.limit = self.limit.take().or(other.limit);
+        self.refused |= other.refused;
+        self.cut_off = self.cut_off.max(other.cut_off);
         self.packed += other.packed;
         self.sampled += other.sampled;
         self.unfinished |= other.unfinished;

@@ -7,6 +7,7 @@ mod export;
 mod folder;
 mod gallery;
 mod library;
+mod limits;
 mod long_runs;
 mod programs;
 mod slurm;
