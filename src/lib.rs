@@ -5,6 +5,10 @@
 
 pub mod algorithms;
 
+#[cfg(feature = "bench")]
+#[doc(hidden)]
+pub mod workloads;
+
 mod cli;
 mod library;
 

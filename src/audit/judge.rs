@@ -445,17 +445,21 @@ impl Judge {
                 ratio: None,
             });
         }
+        let valid = Answer {
+            vars: vars.to_vec(),
+            key,
+        };
         if truth.best.is_none() {
             match self.ask(
-                &Query::new(instance, Goal::BetterThan(&key)),
+                &Query::new(instance, Goal::BetterThan(&valid)),
                 &mut truth.by,
                 deadline,
             )? {
-                None => truth.best = Some(key.clone()),
+                None => truth.best = Some(valid.key.clone()),
                 Some(_) => drop(self.best_key(instance, truth, deadline)?),
             }
         }
-        self.rank(&key, truth)
+        self.rank(&valid.key, truth)
     }
 
     /// Rules on a valid answer's key, once the least key is known.
@@ -499,22 +503,10 @@ impl Judge {
         engines: &[EngineKind],
         deadline: Deadline,
     ) -> Result<Deciders> {
-        let pins = self
-            .task
-            .graph
-            .vars()
-            .iter()
-            .map(|var| var.0)
-            .zip(vars.iter().copied())
-            .collect_vec();
         engines.iter().try_fold(Deciders::default(), |by, &engine| {
             let accepted = self.oracle.ask_engine(
                 engine,
-                &Query {
-                    instance,
-                    pins: &pins,
-                    goal: Goal::Any,
-                },
+                &Query::new(instance, Goal::Confirm(vars)),
                 deadline,
             )?;
             let rejection = || {

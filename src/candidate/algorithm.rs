@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use smallvec::SmallVec;
-
 use crate::algorithms::BitGrid;
 use crate::deadline::Deadline;
 use crate::error::Result;
@@ -68,16 +66,29 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// An input whose declared domain starts at zero.
+    /// Hands over an input and the next, whose declared domains start at zero.
     #[inline]
-    pub(super) fn sizes(&self, input: usize) -> SmallVec<[usize; 8]> {
-        let ints = self.ints(input);
-        let mut sizes = SmallVec::from_elem(0, ints.len());
-        sizes
-            .iter_mut()
-            .zip(&*ints)
-            .for_each(|(size, &value)| *size = value as usize);
-        sizes
+    pub(super) fn with_sizes<T>(
+        &self,
+        input: usize,
+        work: impl FnOnce(&[usize], &[usize]) -> T,
+    ) -> T {
+        let (first, second) = (self.ints(input), self.ints(input + 1));
+        let (mut small, mut large) = ([0; 16], Vec::new());
+        let sizes = small
+            .get_mut(..first.len() + second.len())
+            .unwrap_or_else(|| {
+                large.resize(first.len() + second.len(), 0);
+                &mut large
+            });
+        let (a, b) = sizes.split_at_mut(first.len());
+        for (sizes, values) in [(&mut *a, &first), (&mut *b, &second)] {
+            sizes
+                .iter_mut()
+                .zip(&**values)
+                .for_each(|(size, &value)| *size = value as usize);
+        }
+        work(a, b)
     }
 
     pub(super) fn grid(&self, input: usize) -> BitGrid {

@@ -23,10 +23,9 @@ pub fn algorithms(problem: &Problem) -> Vec<Algorithm> {
         "margins" => boards(1),
         "tomography" => {
             let check = |call: &mut Call| {
-                Ok(verdict(margins::variants::invariant_only(
-                    &call.sizes(2),
-                    &call.sizes(3),
-                )))
+                Ok(verdict(
+                    call.with_sizes(2, margins::variants::invariant_only),
+                ))
             };
             let about =
                 "yes when the totals agree and no sum exceeds the lines that are open to it";
@@ -185,17 +184,19 @@ fn boards(rows: usize) -> Vec<Algorithm> {
         fill: impl Fn(&[usize], &[usize]) -> Option<BitGrid> + Send + Sync + 'static,
     ) -> Algorithm {
         algorithm(name, about, move |call| {
-            let (rows, cols) = (call.sizes(rows), call.sizes(rows + 1));
-            within(rows.len().saturating_mul(cols.len()), limit)?;
-            Ok(board(fill(&rows, &cols)))
+            call.with_sizes(rows, |rows, cols| {
+                within(rows.len().saturating_mul(cols.len()), limit)?;
+                Ok(board(fill(rows, cols)))
+            })
         })
     }
     let searcher = |name, about, search: Searcher| Algorithm {
         counters: &["steps"],
         ..algorithm(name, about, move |call| {
-            let (rows, cols) = (call.sizes(rows), call.sizes(rows + 1));
-            within(rows.len().saturating_mul(cols.len()), MAX_QUADRATIC)?;
-            let Search { outcome, steps } = search(&rows, &cols, &mut || call.deadline.expired());
+            let Search { outcome, steps } = call.with_sizes(rows, |rows, cols| {
+                within(rows.len().saturating_mul(cols.len()), MAX_QUADRATIC)?;
+                Ok::<_, Error>(search(rows, cols, &mut || call.deadline.expired()))
+            })?;
             call.counts[0] = steps;
             match outcome {
                 Outcome::Found(found) => Ok(board(Some(found))),
@@ -208,13 +209,15 @@ fn boards(rows: usize) -> Vec<Algorithm> {
         "fast",
         "least commitment: give each row to the columns with the most left",
         move |call| {
-            let (rows, cols) = (call.sizes(rows), call.sizes(rows + 1));
-            let cells = rows.len().saturating_mul(cols.len());
-            if !call.wants_answer || (cells > MAX_BOARD && !margins::is_realizable(&rows, &cols)) {
-                return Ok(verdict(margins::is_realizable(&rows, &cols)));
-            }
-            within(cells, MAX_BOARD)?;
-            Ok(board(margins::realize(&rows, &cols)))
+            call.with_sizes(rows, |rows, cols| {
+                let cells = rows.len().saturating_mul(cols.len());
+                if !call.wants_answer || (cells > MAX_BOARD && !margins::is_realizable(rows, cols))
+                {
+                    return Ok(verdict(margins::is_realizable(rows, cols)));
+                }
+                within(cells, MAX_BOARD)?;
+                Ok(board(margins::realize(rows, cols)))
+            })
         },
     );
     let (linear, quadratic) = ((rows, MAX_BOARD), (rows, MAX_QUADRATIC));

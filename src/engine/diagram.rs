@@ -7,10 +7,10 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Engine, Query, Search};
+use super::{Engine, Goal, Query, Search};
 use crate::deadline::Deadline;
 use crate::error::Error;
-use crate::ir::{Evaluator, Graph, LinearForm, Node, Op, Task, apply};
+use crate::ir::{Evaluator, LinearForm, Node, Op, Task, apply};
 
 const MAX_LEVELS: usize = 200;
 const MAX_BRANCHES: u64 = 16;
@@ -21,7 +21,7 @@ const NO_PATH: i64 = i64::MAX;
 struct Level {
     leaf: Op,
     low: i64,
-    /// What each value adds to the objective, beyond the least it can add; `NO_PATH` in a hole.
+    /// What each value adds to the objective; `NO_PATH` in a hole.
     costs: Vec<i64>,
 }
 
@@ -31,16 +31,28 @@ enum Vertex {
     Test { level: usize, children: Box<[u32]> },
 }
 
+/// The best way to a vertex through the levels so far.
+#[derive(Clone, Copy, Default)]
+struct Step {
+    vertex: u32,
+    /// Its place in the layer above.
+    from: u32,
+    cost: i64,
+    value: i64,
+}
+
 #[derive(Default)]
 pub struct Diagram {
     levels: Vec<Level>,
     vertices: Vec<Vertex>,
-    root: u32,
-    /// For each vertex: the query that last visited it, its distance then, and the branch taken.
-    visits: Vec<(u64, i64, usize)>,
-    query: u64,
-    /// Every variable at its cheapest value, as it is where a path skips it.
-    cheapest: Vec<i64>,
+    /// The steps above each level, and below the last, in lexicographic order of their paths.
+    /// Instances in a sweep differ in their last cells, so most layers carry over.
+    layers: Vec<Vec<Step>>,
+    /// For each level that `layers` has passed: the input's value there.
+    passed: Vec<i64>,
+    /// Where each vertex may stand in the layer under construction.
+    places: Vec<u32>,
+    var_count: usize,
 }
 
 impl Diagram {
@@ -49,7 +61,7 @@ impl Diagram {
         let graph = &task.graph;
         let leaves = order_leaves(task)?;
         let mut diagram = Self {
-            cheapest: vec![0; graph.vars().len()],
+            var_count: graph.vars().len(),
             ..Self::default()
         };
         for &leaf in &leaves {
@@ -70,9 +82,14 @@ impl Diagram {
             known: FxHashMap::default(),
             steps: 0,
         };
-        diagram.root = builder.constraints(task, &leaves)?;
+        let root = builder.constraints(task, &leaves)?;
         diagram.vertices = builder.vertices;
-        diagram.visits = vec![(0, 0, 0); diagram.vertices.len()];
+        diagram.places = vec![0; diagram.vertices.len()];
+        diagram.layers = vec![Vec::new(); leaves.len() + 1];
+        diagram.layers[0].push(Step {
+            vertex: root,
+            ..Step::default()
+        });
         Some(diagram)
     }
 
@@ -82,7 +99,8 @@ impl Diagram {
         for (weight, term) in
             objective.map_or(Vec::new(), |&cost| LinearForm::of(graph, cost).terms)
         {
-            let leaf = leaves_of(graph, term)
+            let leaf = graph
+                .leaves(term)
                 .into_iter()
                 .exactly_one()
                 .ok()
@@ -99,57 +117,46 @@ impl Diagram {
                         .value(term);
             }
         }
-        for level in &mut self.levels {
-            let cheapest = level.costs.iter().position_min()?;
-            let least = level.costs[cheapest];
-            level
-                .costs
-                .iter_mut()
-                .filter(|cost| **cost != NO_PATH)
-                .for_each(|cost| *cost -= least);
-            if let Op::Var(var) = level.leaf {
-                self.cheapest[var] = level.low + cheapest as i64;
-            }
-        }
         Some(())
     }
 
-    /// The next vertex at or below `vertex` that the instance does not decide.
-    fn skip_inputs(&self, mut vertex: u32, instance: &[i64]) -> u32 {
-        while let Vertex::Test { level, children } = &self.vertices[vertex as usize]
-            && let Level {
-                leaf: Op::Input(slot),
-                low,
-                ..
-            } = self.levels[*level]
+    /// Builds the layer below a level, where an input takes the `given` value.
+    fn descend(&mut self, at: usize, given: i64) {
+        let (above, below) = self.layers.split_at_mut(at + 1);
+        let (level, below) = (&self.levels[at], &mut below[0]);
+        let branches = match level.leaf {
+            Op::Input(_) => (given - level.low) as usize..(given - level.low) as usize + 1,
+            _ => 0..level.costs.len(),
+        };
+        below.clear();
+        for (from, step) in (0..)
+            .zip(&above[at])
+            .filter(|step| step.1.vertex != Builder::FALSE)
         {
-            vertex = children[(instance[slot] - low) as usize];
-        }
-        vertex
-    }
-
-    fn distance(&self, vertex: u32, instance: &[i64], visits: &mut [(u64, i64, usize)]) -> i64 {
-        let vertex = self.skip_inputs(vertex, instance) as usize;
-        match &self.vertices[vertex] {
-            Vertex::Value(0) => NO_PATH,
-            Vertex::Value(_) => 0,
-            Vertex::Test { .. } if visits[vertex].0 == self.query => visits[vertex].1,
-            Vertex::Test { level, children } => {
-                let mut best = (self.query, NO_PATH, 0);
-                for (branch, (&child, cost)) in
-                    children.iter().zip(&self.levels[*level].costs).enumerate()
-                {
-                    let distance = if child == Builder::FALSE {
-                        NO_PATH
-                    } else {
-                        cost.saturating_add(self.distance(child, instance, visits))
-                    };
-                    if distance < best.1 {
-                        best = (self.query, distance, branch);
-                    }
+            for branch in branches.clone() {
+                let vertex = self.vertices[step.vertex as usize]
+                    .child(at, branch)
+                    .unwrap_or(step.vertex);
+                if vertex == Builder::FALSE || level.costs[branch] == NO_PATH {
+                    continue;
                 }
-                visits[vertex] = best;
-                best.1
+                let cost = step.cost + level.costs[branch];
+                let place = &mut self.places[vertex as usize];
+                match below
+                    .get_mut(*place as usize)
+                    .filter(|rival| rival.vertex == vertex)
+                {
+                    Some(rival) if rival.cost <= cost => continue,
+                    Some(rival) => rival.vertex = Builder::FALSE,
+                    None => {}
+                }
+                *place = below.len() as u32;
+                below.push(Step {
+                    vertex,
+                    from,
+                    cost,
+                    value: level.low + branch as i64,
+                });
             }
         }
     }
@@ -157,41 +164,54 @@ impl Diagram {
 
 impl Engine for Diagram {
     fn search(&mut self, query: &Query, _: Deadline) -> Search {
-        if !query.pins.is_empty() {
+        if !query.pins.is_empty() || matches!(query.goal, Goal::Confirm(_)) {
             return Err(Error::undecided(
                 "a decision diagram does not complete answers",
             ));
         }
-        self.query += 1;
-        let mut visits = std::mem::take(&mut self.visits);
-        let distance = self.distance(self.root, query.instance, &mut visits);
-        self.visits = visits;
-        if distance == NO_PATH {
-            return Ok(None);
+        let given = |level: &Level| {
+            if let Op::Input(slot) = level.leaf {
+                query.instance[slot]
+            } else {
+                0
+            }
+        };
+        let kept = self
+            .passed
+            .iter()
+            .zip(&self.levels)
+            .take_while(|(value, level)| **value == given(level))
+            .count();
+        self.passed.truncate(kept);
+        for at in kept..self.levels.len() {
+            self.passed.push(given(&self.levels[at]));
+            self.descend(at, self.passed[at]);
         }
-        let mut assignment = self.cheapest.clone();
-        let mut vertex = self.skip_inputs(self.root, query.instance) as usize;
-        while let Vertex::Test { level, children } = &self.vertices[vertex]
-            && let Level {
-                leaf: Op::Var(var),
-                low,
-                ..
-            } = self.levels[*level]
-        {
-            let branch = self.visits[vertex].2;
-            assignment[var] = low + branch as i64;
-            vertex = self.skip_inputs(children[branch], query.instance) as usize;
+        let Some(mut place) = self.layers[self.levels.len()]
+            .iter()
+            .position(|step| step.vertex == Builder::TRUE)
+        else {
+            return Ok(None);
+        };
+        let mut assignment = vec![0; self.var_count];
+        for (level, layer) in self.levels.iter().zip(&self.layers[1..]).rev() {
+            if let Op::Var(var) = level.leaf {
+                assignment[var] = layer[place].value;
+            }
+            place = layer[place].from as usize;
         }
         Ok(Some(assignment))
     }
 }
 
-fn leaves_of(graph: &Graph, node: Node) -> Vec<Node> {
-    graph
-        .cone([node])
-        .into_iter()
-        .filter(|&node| matches!(graph.op(node), Op::Var(_) | Op::Input(_)))
-        .collect()
+impl Vertex {
+    /// `None` unless this vertex tests the level `at`.
+    fn child(&self, at: usize, branch: usize) -> Option<u32> {
+        match self {
+            Self::Test { level, children } if *level == at => Some(children[branch]),
+            _ => None,
+        }
+    }
 }
 
 /// The tie-break's variables and then the others, with each input just before the first
@@ -219,7 +239,7 @@ fn order_leaves(task: &Task) -> Option<Vec<Node>> {
     for scope in task
         .constraints
         .iter()
-        .map(|&constraint| leaves_of(graph, constraint))
+        .map(|&constraint| graph.leaves(constraint))
         .sorted_by_key(Vec::len)
     {
         let first = scope
@@ -334,10 +354,9 @@ impl Builder<'_> {
     }
 
     fn child(&self, vertex: u32, at: usize, branch: usize) -> u32 {
-        match &self.vertices[vertex as usize] {
-            Vertex::Test { level, children } if *level == at => children[branch],
-            _ => vertex,
-        }
+        self.vertices[vertex as usize]
+            .child(at, branch)
+            .unwrap_or(vertex)
     }
 
     /// The test at `level` whose children `child` builds.

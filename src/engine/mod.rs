@@ -7,6 +7,8 @@ mod ilp;
 mod once;
 mod oracle;
 mod sat;
+mod settled;
+mod simulate;
 mod solver;
 #[cfg(test)]
 mod tests;
@@ -72,10 +74,12 @@ impl EngineKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal<'a> {
     Any,
+    /// Just this answer, which is valid: the engine's encoding must accept it.
+    Confirm(&'a [i64]),
     /// The answer with the least key.
     Best,
-    /// An answer with a smaller key than this. An engine may give the best answer instead.
-    BetterThan(&'a [i64]),
+    /// An answer with a smaller key than this valid one. An engine may give the best answer instead.
+    BetterThan(&'a Answer),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -94,6 +98,21 @@ impl<'a> Query<'a> {
             goal,
         }
     }
+
+    /// The pins, and those that an answer to confirm amounts to.
+    fn all_pins(&self, task: &Task) -> Vec<Pin> {
+        let given = if let Goal::Confirm(values) = self.goal {
+            values
+        } else {
+            &[]
+        };
+        let vars = task.graph.vars().iter().map(|var| var.0);
+        self.pins
+            .iter()
+            .copied()
+            .chain(vars.zip(given.iter().copied()))
+            .collect()
+    }
 }
 
 /// A value for every variable, or `None` when there is provably no such answer.
@@ -111,7 +130,7 @@ fn search_by_parts(
     query: &Query,
     mut solve: impl FnMut(&Task, bool) -> Search,
 ) -> Search {
-    let Some(bound) = task.bind(query.instance, query.pins) else {
+    let Some(bound) = task.bind(query.instance, &query.all_pins(task)) else {
         return Ok(None);
     };
     let mut assignment: Vec<i64> = bound
@@ -125,7 +144,9 @@ fn search_by_parts(
     let mut undecided = None;
     for part in parts {
         // Once a part is undecided, only a part without any answer can still settle the query.
-        let best = query.goal != Goal::Any && !part.task.key.is_empty() && undecided.is_none();
+        let best = matches!(query.goal, Goal::Best | Goal::BetterThan(_))
+            && !part.task.key.is_empty()
+            && undecided.is_none();
         match solve(&part.task, best) {
             Ok(Some(values)) => part
                 .vars

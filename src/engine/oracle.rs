@@ -140,6 +140,13 @@ impl Oracle {
                 _ => Ok(None),
             };
         };
+        match query.goal {
+            Goal::BetterThan(valid) if vars == valid.vars => return Ok(None),
+            Goal::Confirm(valid) if vars != valid => {
+                return Err(fault("changed an answer that it was to confirm"));
+            }
+            _ => {}
+        }
         let graph = &self.task.graph;
         let in_domains = graph
             .vars()
@@ -160,10 +167,10 @@ impl Oracle {
             .flatten()
             .ok_or_else(|| fault("gave an answer that the evaluator rejects"))?;
         match query.goal {
-            Goal::BetterThan(valid) if key[..] > *valid => {
+            Goal::BetterThan(valid) if key > valid.key => {
                 Err(fault("gave a best answer that a valid answer beats"))
             }
-            Goal::BetterThan(valid) if key == valid => Ok(None),
+            Goal::BetterThan(valid) if key == valid.key => Ok(None),
             _ => Ok(Some(Answer { vars, key })),
         }
     }

@@ -6,12 +6,14 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::cores::Cores;
+use super::settled::Settled;
+use super::simulate::Simulator;
 use super::solver::Solver;
-use super::{Engine, EngineKind, Goal, Query, Search, search_by_parts};
+use super::{Answer, Engine, EngineKind, Goal, Query, Search, search_by_parts};
 use crate::deadline::Deadline;
 use crate::encode::cnf::{Encoder, Int, Lit};
-use crate::error::Result;
-use crate::ir::{Evaluator, Node, Op, Task};
+use crate::error::{Error, Result};
+use crate::ir::{Evaluator, Node, Task};
 
 /// Optimizing over more variables than this gains more from parts than from reuse.
 const MAX_SHARED_OPTIMIZED_VARS: usize = 64;
@@ -142,6 +144,9 @@ struct Shared {
     rival: Option<(Vec<Int>, Lit)>,
     implied: (Evaluator, Node),
     cores: Cores,
+    /// These two are built when first needed.
+    settled: Option<Option<Settled>>,
+    simulator: Option<Simulator>,
     assumptions: Vec<Lit>,
 }
 
@@ -166,10 +171,13 @@ impl Shared {
             rival: None,
             implied: (Evaluator::new(&graph, [implied]), implied),
             cores,
+            settled: None,
+            simulator: None,
             assumptions: Vec::new(),
         })
     }
 
+    #[inline]
     fn search(&mut self, task: &Task, query: &Query, deadline: Deadline) -> Search {
         if !self
             .implied
@@ -178,57 +186,123 @@ impl Shared {
             .holds(self.implied.1)
             || self.cores.cover(query.instance)
         {
-            return Ok(None);
+            return match query.goal {
+                Goal::BetterThan(_) => Err(Error::contradiction(
+                    "the sat engine rejects an answer that the evaluator accepts",
+                )),
+                _ => Ok(None),
+            };
         }
-        let (session, assumptions) = (&mut self.session, &mut self.assumptions);
-        assumptions.clear();
+        match query.goal {
+            Goal::Confirm(vars)
+                if query.pins.is_empty() && self.simulate(task, query.instance, vars) =>
+            {
+                Ok(Some(vars.to_vec()))
+            }
+            Goal::BetterThan(valid) => self.beat(task, query, valid, deadline),
+            _ => {
+                self.assume(task, query)?;
+                let Self {
+                    session,
+                    assumptions,
+                    cores,
+                    ..
+                } = self;
+                let found = session.solve(task, assumptions, query.goal == Goal::Best, deadline)?;
+                if found.is_none() && query.all_pins(task).is_empty() {
+                    cores.learn(
+                        &mut session.solver,
+                        &session.encoder.cnf,
+                        assumptions,
+                        deadline,
+                    );
+                }
+                Ok(found)
+            }
+        }
+    }
+
+    fn assume(&mut self, task: &Task, query: &Query) -> Result<()> {
+        self.assumptions.clear();
+        for (slot, int) in &self.inputs {
+            int.spell(query.instance[*slot], &mut self.assumptions);
+        }
+        for (node, value) in query.all_pins(task) {
+            self.session
+                .encoder
+                .int(&task.graph, node)?
+                .spell(value, &mut self.assumptions);
+        }
+        Ok(())
+    }
+
+    fn simulate(&mut self, task: &Task, instance: &[i64], vars: &[i64]) -> bool {
+        let (encoder, given) = (&self.session.encoder, &mut self.assumptions);
+        given.clear();
         self.inputs
             .iter()
-            .for_each(|(slot, int)| int.spell(query.instance[*slot], assumptions));
-        for &(node, value) in query.pins {
-            match task.graph.op(node) {
-                Op::Const(constant) => assumptions.push(Lit::TRUE.being(*constant == value)),
-                _ => session
-                    .encoder
-                    .int(&task.graph, node)?
-                    .spell(value, assumptions),
-            }
+            .for_each(|(slot, int)| int.spell_fully(instance[*slot], given));
+        for (var, &value) in task.graph.vars().iter().zip(vars) {
+            let Some(int) = encoder.encoded(var.0) else {
+                return false;
+            };
+            int.spell_fully(value, given);
         }
-        if let Goal::BetterThan(key) = query.goal {
-            let (claimed, beaten) = self.rival.get_or_insert_with(|| {
-                let claimed = session
-                    .key
-                    .iter()
-                    .map(|element| element.fresh_like(&mut session.encoder.cnf))
-                    .collect_vec();
-                let beaten = session.encoder.lex_less(&session.key, &claimed);
-                (claimed, beaten)
-            });
-            let start = assumptions.len();
-            claimed
-                .iter()
-                .zip(key)
-                .for_each(|(element, &value)| element.spell(value, assumptions));
-            // A key that the encoding cannot even spell must not pass for unbeaten.
-            if claimed
-                .iter()
-                .zip(key)
-                .any(|(element, &value)| !element.can_be(value))
-            {
-                assumptions.truncate(start);
-                return session.solve(task, assumptions, true, deadline);
-            }
-            assumptions.push(*beaten);
+        let cnf = &encoder.cnf;
+        self.simulator.take_if(|simulator| !simulator.fits(cnf));
+        self.simulator
+            .get_or_insert_with(|| Simulator::new(cnf))
+            .accepts(given)
+    }
+
+    fn beat(&mut self, task: &Task, query: &Query, valid: &Answer, deadline: Deadline) -> Search {
+        let settled = self
+            .settled
+            .get_or_insert_with(|| Settled::new(task))
+            .as_mut()
+            .filter(|_| query.pins.is_empty());
+        if settled.is_some_and(|settled| settled.covers(query.instance, &valid.vars)) {
+            return Ok(None);
         }
-        let found = session.solve(task, assumptions, query.goal == Goal::Best, deadline)?;
-        if found.is_none() && query.pins.is_empty() && !matches!(query.goal, Goal::BetterThan(_)) {
-            self.cores.learn(
-                &mut session.solver,
-                &session.encoder.cnf,
-                assumptions,
-                deadline,
-            );
+        let found = self.solve_for_better(task, query, &valid.key, deadline)?;
+        if let (None, [], Some(Some(settled))) = (&found, query.pins, &mut self.settled) {
+            settled.learn(&valid.vars);
         }
         Ok(found)
+    }
+
+    fn solve_for_better(
+        &mut self,
+        task: &Task,
+        query: &Query,
+        key: &[i64],
+        deadline: Deadline,
+    ) -> Search {
+        self.assume(task, query)?;
+        let Self {
+            session,
+            assumptions,
+            rival,
+            ..
+        } = self;
+        let (claimed, beaten) = rival.get_or_insert_with(|| {
+            let claimed = session
+                .key
+                .iter()
+                .map(|element| element.fresh_like(&mut session.encoder.cnf))
+                .collect_vec();
+            let beaten = session.encoder.lex_less(&session.key, &claimed);
+            (claimed, beaten)
+        });
+        for (element, &value) in claimed.iter().zip(key) {
+            if !element.can_be(value) {
+                return Err(Error::contradiction(
+                    "the sat engine rejects an answer that the evaluator accepts",
+                ));
+            }
+            element.spell(value, assumptions);
+        }
+        assumptions.push(*beaten);
+        session.solve(task, assumptions, false, deadline)
     }
 }

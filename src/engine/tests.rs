@@ -183,27 +183,22 @@ fn compare(kind: EngineKind, seed: u64, scale: i64) -> usize {
         ask(Query::new(instance, Goal::Best), &|key| {
             key.as_ref() == keys.first().copied()
         });
-        for (place, key) in keys.iter().enumerate().take(2) {
-            ask(Query::new(instance, Goal::BetterThan(key)), &|better| {
-                better.is_some() == (place > 0)
+        let valid = ranked.iter().filter_map(|(key, vars)| {
+            Some(Answer {
+                key: key.clone()?,
+                vars: vars.clone(),
+            })
+        });
+        for valid in valid.sorted_by_key(|valid| valid.key.clone()).take(3) {
+            let is_best = keys.first() == Some(&&valid.key);
+            ask(Query::new(instance, Goal::BetterThan(&valid)), &|better| {
+                better.is_none() == is_best
             });
         }
         for (key, vars) in ranked.iter().filter(|_| index == 0) {
-            let pins = task
-                .graph
-                .vars()
-                .iter()
-                .map(|var| var.0)
-                .zip(vars.iter().copied())
-                .collect_vec();
-            ask(
-                Query {
-                    instance,
-                    pins: &pins,
-                    goal: Goal::Any,
-                },
-                &|found| found == *key,
-            );
+            ask(Query::new(instance, Goal::Confirm(vars)), &|found| {
+                found == *key
+            });
         }
     }
     decided

@@ -236,6 +236,13 @@ impl Graph {
         self.cone_until(roots, |_| false)
     }
 
+    /// The variables and input cells that `node` depends on.
+    pub fn leaves(&self, node: Node) -> Vec<Node> {
+        let mut cone = self.cone([node]);
+        cone.retain(|&node| matches!(self.op(node), Op::Var(_) | Op::Input(_)));
+        cone
+    }
+
     /// The cone of `roots`, without the nodes that are `done` and what only they need.
     pub fn cone_until(
         &self,

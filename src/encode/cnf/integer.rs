@@ -168,6 +168,20 @@ impl Int {
         }
     }
 
+    /// The same, with a value for every one of the integer's literals.
+    pub fn spell_fully(&self, value: i64, lits: &mut Vec<Lit>) {
+        match self {
+            Self::Unary(unary) if self.can_be(value) => lits.extend(
+                unary
+                    .steps
+                    .iter()
+                    .zip(&unary.values)
+                    .map(|(step, &below)| step.being(value > below)),
+            ),
+            _ => self.spell(value, lits),
+        }
+    }
+
     /// The bits of the integer's distance from `bounds.low`. It must lie within `bounds`.
     fn bits(&self, cnf: &mut Cnf, bounds: Bounds) -> Vec<Lit> {
         match self {
