@@ -29,7 +29,7 @@ fn main() -> std::io::Result<()> {
         // The peer starts from bytes too, so packing them counts.
         best_seconds(|| moreblack::color(&BitGrid::from_bytes(side, side, &cells)))
     } else {
-        let sum = |first: usize, step: usize| {
+        let sum = |first: usize, step: usize| -> usize {
             cells[first..]
                 .iter()
                 .step_by(step)

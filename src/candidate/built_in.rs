@@ -1,5 +1,5 @@
 //! The Rust algorithms of the built-in problems, fitted to their models' inputs and answers.
-//! This is the only place that knows a problem by name.
+//! A problem has them when its model and manifest are a built-in problem's, to the letter.
 
 use super::algorithm::{Algorithm, Call, Found};
 use crate::algorithms::margins::family::Greedy;
@@ -17,8 +17,7 @@ const MAX_BOARD: usize = 400_000_000;
 const MAX_QUADRATIC: usize = 50_000;
 
 pub fn algorithms(problem: &Problem) -> Vec<Algorithm> {
-    match problem.name.as_str() {
-        _ if !problem.built_in => Vec::new(),
+    match problem.built_in().unwrap_or_default() {
         "moreblack" => coloring(),
         "margins" => boards(1),
         "tomography" => {

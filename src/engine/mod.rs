@@ -23,7 +23,7 @@ pub use solver::{Limit, Solver};
 
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
-use crate::ir::{Pin, Task};
+use crate::ir::{Evaluator, Pin, Task};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -130,7 +130,7 @@ fn search_by_parts(
     query: &Query,
     mut solve: impl FnMut(&Task, bool) -> Search,
 ) -> Search {
-    let Some(bound) = task.bind(query.instance, &query.all_pins(task)) else {
+    let Some((bound, values)) = task.bind(query.instance, &query.all_pins(task)) else {
         return Ok(None);
     };
     let mut assignment: Vec<i64> = bound
@@ -157,5 +157,10 @@ fn search_by_parts(
             Err(error) => undecided = undecided.or(Some(error)),
         }
     }
-    undecided.map_or(Ok(Some(assignment)), Err)
+    let mut evaluator = Evaluator::new(&bound.graph, values.iter().copied());
+    let whole = evaluator.run(&[], &assignment);
+    undecided.map_or_else(
+        || Ok(Some(values.iter().map(|&node| whole.value(node)).collect())),
+        Err,
+    )
 }

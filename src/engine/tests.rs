@@ -392,3 +392,65 @@ fn equal_totals_are_implied_by_row_and_column_sums() {
     assert_eq!(evaluator.run(&[1, 2, 2, 1], &[]).value(difference), 0);
     assert_eq!(evaluator.run(&[1, 2, 2, 2], &[]).value(difference).abs(), 1);
 }
+
+#[test]
+fn merged_variables_keep_the_best_answer() {
+    for (seed, kind) in (0..30).cartesian_product(EngineKind::GENERAL) {
+        // Ten groups of eight, each tied together by random "equal" and "different" constraints.
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let mut graph = Graph::default();
+        let (mut constraints, mut terms, mut expected) = (Vec::new(), Vec::new(), Some(Vec::new()));
+        for _ in 0..10 {
+            let lows = [(); 8].map(|()| rng.random_range(0..8) / 7);
+            let group = lows.map(|low| {
+                (
+                    rng.random_range(-2..=2),
+                    graph.var(Domain::range(low, low + 1)),
+                )
+            });
+            let links = (1..8)
+                .map(|b| (rng.random_range(0..b), b, rng.random_bool(0.3)))
+                .collect_vec();
+            for &(a, b, equal) in &links {
+                let (a, b) = (group[a].1, group[b].1);
+                constraints.push(if equal {
+                    graph.eq(a, b)
+                } else {
+                    graph.ne(a, b)
+                });
+            }
+            let all = lows
+                .iter()
+                .map(|&low| low..=low + 1)
+                .multi_cartesian_product();
+            let valid = all.filter(|values| {
+                links
+                    .iter()
+                    .all(|&(a, b, equal)| (values[a] == values[b]) == equal)
+            });
+            let best = valid.min_by_key(|values| {
+                group
+                    .iter()
+                    .zip(values)
+                    .map(|(term, value)| term.0 * value)
+                    .sum::<i64>()
+            });
+            expected = expected
+                .zip(best)
+                .map(|(before, best)| [before, best].concat());
+            terms.extend(group);
+        }
+        let key = std::iter::once(graph.sum(terms.clone(), 0))
+            .chain(terms.iter().map(|term| term.1))
+            .collect();
+        let mut oracle = Oracle::new(Task::new(graph, constraints, key, true).into(), false);
+        let found = oracle
+            .ask_engine(kind, &Query::new(&[], Goal::Best), Deadline::NEVER)
+            .unwrap();
+        assert_eq!(
+            found.map(|answer| answer.vars),
+            expected,
+            "{kind:?}, seed {seed}"
+        );
+    }
+}

@@ -1,5 +1,6 @@
 //! The expression graph that every model is lowered to, and its exact evaluator.
 
+mod alias;
 mod bounds;
 mod build;
 mod data;

@@ -69,6 +69,7 @@ impl Task {
         }
         for &element in tie_break
             .iter()
+            .unique()
             .filter(|&&element| graph.uses_vars(element))
         {
             groups

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::alias::Alias;
 use super::domain::Domain;
 use super::graph::{Graph, Node, Op};
 use super::rewrite::Leaf;
@@ -9,6 +10,8 @@ use super::shape::{Sense, Shape};
 
 /// How often binding an instance narrows the domains and simplifies again.
 const NARROWING_ROUNDS: usize = 3;
+/// Tasks with fewer variables reach the engines unmerged, which keeps a cross-check independent.
+const MERGED_FROM: usize = 65;
 
 /// A node and the value it must take.
 pub type Pin = (Node, i64);
@@ -137,34 +140,61 @@ impl Task {
         }
     }
 
-    /// The task for one instance, with the same variables; `None` when it plainly has no answer.
+    /// The task for one instance, with the same variables, and the node that now gives each one's
+    /// value; `None` when it plainly has no answer.
     ///
     /// Pins join last, unsimplified, so that an answer fed back does pass through the encoding.
-    pub fn bind(&self, instance: &[i64], pins: &[Pin]) -> Option<Self> {
-        let mut pinned = pins.iter().map(|pin| pin.0).collect_vec();
-        let mut task = self.rewrite(instance, self.narrowed_domains()?, &mut pinned);
+    pub fn bind(&self, instance: &[i64], pins: &[Pin]) -> Option<(Self, Vec<Node>)> {
+        let vars = self.graph.vars().iter().map(|var| var.0);
+        let mut followed = pins.iter().map(|pin| pin.0).chain(vars).collect_vec();
+        let mut task = self.rewrite(instance, self.narrowed_domains()?, &mut followed);
+        let own_domains = |task: &Self| {
+            task.graph
+                .vars()
+                .iter()
+                .map(|var| var.1.clone())
+                .collect_vec()
+        };
         for _ in 0..NARROWING_ROUNDS {
             let domains = task.narrowed_domains()?;
-            if domains
-                .iter()
-                .eq(task.graph.vars().iter().map(|var| &var.1))
-            {
+            if domains == own_domains(&task) {
                 break;
             }
-            task = task.rewrite(instance, domains, &mut pinned);
+            task = task.rewrite(instance, domains, &mut followed);
         }
-        for (node, pin) in pinned.into_iter().zip(pins) {
+        if task.graph.vars().len() >= MERGED_FROM {
+            let aliases = task.aliases();
+            if aliases
+                .iter()
+                .enumerate()
+                .any(|(var, alias)| alias.leader != var)
+            {
+                task = task.substitute(instance, own_domains(&task), &aliases, &mut followed);
+            }
+        }
+        let values = followed.split_off(pins.len());
+        for (node, pin) in followed.into_iter().zip(pins) {
             task.graph.bounds(node).contains(pin.1).then_some(())?;
             let value = task.graph.constant(pin.1);
             task.constraints.push(task.graph.eq(node, value));
         }
         task.constraints
             .retain(|&constraint| constraint != Node::TRUE);
-        (!task.constraints.contains(&Node::FALSE)).then_some(task)
+        (!task.constraints.contains(&Node::FALSE)).then_some((task, values))
     }
 
     /// The task with the instance put in and these domains. `others` become their copies.
     pub fn rewrite(&self, instance: &[i64], domains: Vec<Domain>, others: &mut Vec<Node>) -> Self {
+        self.substitute(instance, domains, &[], others)
+    }
+
+    fn substitute(
+        &self,
+        instance: &[i64],
+        domains: Vec<Domain>,
+        aliases: &[Alias],
+        others: &mut Vec<Node>,
+    ) -> Self {
         let mut graph = Graph::default();
         let vars = domains
             .into_iter()
@@ -173,10 +203,13 @@ impl Task {
         let roots = self.roots().chain(others.iter().copied()).collect_vec();
         let mut copies = graph.import(&self.graph, &roots, |graph, leaf, _| match leaf {
             Leaf::Input(slot) => graph.constant(instance[slot]),
-            Leaf::Var(var) => graph
-                .bounds(vars[var])
-                .fixed()
-                .map_or(vars[var], |value| graph.constant(value)),
+            Leaf::Var(var) => match aliases.get(var).filter(|alias| alias.leader != var) {
+                Some(alias) => alias.express(graph, vars[var], vars[alias.leader]),
+                None => graph
+                    .bounds(vars[var])
+                    .fixed()
+                    .map_or(vars[var], |value| graph.constant(value)),
+            },
         });
         *others = copies.split_off(self.constraints.len() + self.key.len());
         let key = copies.split_off(self.constraints.len());

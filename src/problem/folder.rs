@@ -49,9 +49,19 @@ impl Problem {
             let source = Source::decode(&path, file.contents().to_vec());
             files.insert(path[name.len() + 1..].to_owned(), source);
         }
-        let mut problem = Self::from_files(name, files, assumptions)?;
-        problem.built_in = true;
-        Ok(problem)
+        Self::from_files(name, files, assumptions)
+    }
+
+    /// The built-in problem that this one is to the letter, whatever it is called and wherever
+    /// it was read from.
+    pub fn built_in(&self) -> Option<&'static str> {
+        built_in_names().into_iter().find(|name| {
+            let is_same = |(path, text): (&str, &str)| {
+                let file = BUILT_IN.get_file(format!("{name}/{path}"));
+                file.is_some_and(|file| Source::decode(path, file.contents().to_vec()).text == text)
+            };
+            self.files.contains_key(MANIFEST) && self.defining_files().all(is_same)
+        })
     }
 
     fn open_path(path: &Path, assumptions: &[String]) -> Result<Self> {

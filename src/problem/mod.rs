@@ -40,7 +40,6 @@ pub type Files = BTreeMap<String, Source>;
 pub struct Problem {
     /// The folder's name, or the stem of a bare model.
     pub name: String,
-    pub built_in: bool,
     pub title: Option<String>,
     pub model: Model,
     pub files: Files,
@@ -78,7 +77,6 @@ impl Problem {
         let model = Model::parse(main, &mut include, manifest.tie_break(), assumed.collect())?;
         Ok(Self {
             name: name.to_owned(),
-            built_in: false,
             title: manifest.title(),
             ranges: manifest.ranges()?,
             formats: Format::all(&manifest, &model)?,

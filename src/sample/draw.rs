@@ -25,6 +25,10 @@ const BLOCK_TRIES: usize = 4096;
 const SEARCH_COST: usize = 32;
 /// Each instance pays for setting up a planter of this width; wider ones are set up less often.
 const PLANTED_WIDTH: usize = 24;
+/// The most cells that units prefer, in turn. A wide instance costs as much as hundreds of
+/// narrow ones, so only some units reach for the whole range.
+const WIDEST: [usize; 12] = [256, usize::MAX, 48, 48, 128, 48, 48, 256, 48, 48, 128, 48];
+const NARROW_TRIES: usize = 8;
 const STYLE_TRIES: usize = 16;
 /// So many instances in a row may be passed over for being in the unit already.
 const MAX_REPEATS: usize = 3;
@@ -85,7 +89,12 @@ impl<'s> Sampler<'s> {
         let random = &mut stream(Purpose::Draw, seed, unit);
         let planting = self.planting(deadline)?;
         let wanted = count.div_ceil(INSTANCES_PER_BLOCK).min(MAX_BLOCKS);
-        let mut plots = self.plots(random, wanted, deadline)?;
+        let mut plots = self.plots(
+            random,
+            wanted,
+            WIDEST[(unit % WIDEST.len() as u64) as usize],
+            deadline,
+        )?;
         plots.sort_by(|a, b| a.order().cmp(&b.order()));
         let quotas = quotas(
             &plots.iter().map(|plot| &*plot.mender.block).collect_vec(),
@@ -196,12 +205,18 @@ impl<'s> Sampler<'s> {
         &self,
         random: &mut Random,
         wanted: usize,
+        widest: usize,
         deadline: Deadline,
     ) -> Result<Vec<Plot<'s>>> {
         let (mut plots, mut spent) = (Vec::new(), 0);
         while plots.len() < wanted && spent < BLOCK_TRIES {
             in_time(deadline)?;
-            let block = any_block(self.scope, random)?;
+            let mut block = any_block(self.scope, random)?;
+            for _ in 0..NARROW_TRIES {
+                if block.as_ref().is_some_and(|block| block.width() > widest) {
+                    block = any_block(self.scope, random)?;
+                }
+            }
             let mender = block.map(|block| Mender::new(&self.scope.problem.model, block));
             let Some(mut mender) = mender.transpose()?.flatten() else {
                 spent += 1;
@@ -221,7 +236,7 @@ impl<'s> Sampler<'s> {
             return Ok(share);
         }
         let random = &mut stream(Purpose::Probe, 0, 0);
-        let mut plots = self.plots(random, PROBES, deadline)?;
+        let mut plots = self.plots(random, PROBES, usize::MAX, deadline)?;
         plots.sort_by_key(|plot| plot.mender.block.width());
         let (mut tried, mut unsolved, mut cells) = (0, 0, 0);
         for plot in &plots {

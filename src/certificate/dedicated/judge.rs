@@ -39,15 +39,12 @@ fn read<T: DeserializeOwned>(evidence: &Value) -> Result<T, String> {
 impl Dedicated {
     /// The checkers know only the built-in models, so a problem must be one to the letter.
     pub fn of(problem: &Problem) -> Option<Self> {
-        let dedicated = match problem.name.as_str() {
-            "margins" => Self::Margins,
-            "moreblack" => Self::MoreBlack,
-            "snake" => Self::Snake,
-            _ => return None,
-        };
-        let built_in = Problem::open(&format!("builtin:{}", problem.name), &[]).ok()?;
-        let same = problem.defining_files().eq(built_in.defining_files());
-        same.then_some(dedicated)
+        match problem.built_in()? {
+            "margins" => Some(Self::Margins),
+            "moreblack" => Some(Self::MoreBlack),
+            "snake" => Some(Self::Snake),
+            _ => None,
+        }
     }
 
     /// The outer error rejects the evidence. The inner finding is why `said` is right, or wrong.

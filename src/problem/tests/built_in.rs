@@ -11,7 +11,11 @@ use crate::problem::{Statement, built_in_names};
 fn every_range_is_an_inputs_and_every_rule_parses() {
     assert_eq!(built_in_names().len(), 15);
     for problem in built_in_names().into_iter().map(built_in) {
-        assert!(problem.built_in && problem.title.is_some() && !problem.samples().is_empty());
+        assert!(
+            problem.built_in() == Some(problem.name.as_str())
+                && problem.title.is_some()
+                && !problem.samples().is_empty()
+        );
         for (name, text) in &problem.ranges {
             assert!(
                 problem
