@@ -63,6 +63,7 @@ static int fill(int row) {
             int most = -1;
             for (int j = 0; j < n; j++)
                 if (board[row][j] == '.' && (most < 0 || cols[j] > cols[most])) most = j;
+            if (most < 0) return 0;
             board[row][most] = 'X';
             cols[most]--;
         }
