@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::conclude::Verdict;
 use super::examiner::Examiner;
 use super::judge::Truth;
+use super::outcome::Verdict;
 use super::settings::Settings;
 use crate::candidate::{Kind, Reply};
 use crate::deadline::Deadline;

@@ -5,7 +5,8 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::examiner::{Attempt, Examiner, Mode};
+use super::examiner::{Examiner, Mode};
+use super::sitting::Attempt;
 use super::tally::Deciders;
 use crate::candidate::{Candidate, Invocation, Kind, Reply, Subject};
 use crate::deadline::Deadline;

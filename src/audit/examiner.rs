@@ -1,31 +1,24 @@
 //! Runs candidates on batches of instances and tallies the rulings. Each thread has its own.
 
-use std::ops::{ControlFlow, Range};
-use std::time::Instant;
-
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::judge::{Judge, Truth};
 use super::rule::RuleRunner;
-use super::settings::{Coverage, Settings};
-use super::tally::{Ruling, Tally};
-use crate::candidate::{Algorithm, Args, Call, Candidate, Found, Kind, Reply, Subject};
+use super::settings::Settings;
+use super::sitting::{Attempt, Sitting};
+use super::tally::Tally;
+use crate::candidate::{Candidate, Kind, Subject};
 use crate::deadline::Deadline;
-use crate::engine::EngineKind;
+
 use crate::error::{Cause, Error, Result};
-use crate::ir::Cells;
+
 use crate::lang::Lowered;
 use crate::problem::{Format, Problem};
 use crate::space::{Batch, Instance, ShapeCache};
 
 /// A block with this many instances, swept whole, pays for a decision diagram.
 const LARGE_SWEEP: u128 = 2048;
-/// About how many instances of a swept block the slower engines cross-check.
-const ILP_QUOTA: u128 = 4096;
-const BRUTE_QUOTA: u128 = 1 << 19;
-/// Instances between two looks at the clock.
-const STRIDE: usize = 32;
 /// How many instances of a batch are tested for being a close call.
 const CLOSE_CALL_PROBES: usize = 4;
 
@@ -43,19 +36,11 @@ pub struct Examiner<'p> {
     pub(super) problem: &'p Problem,
     pub(super) settings: &'p Settings,
     pub(super) format: &'p Format,
-    judges: ShapeCache<Judge>,
+    pub(super) judges: Judges<'p>,
     /// By the candidate's name.
     rules: FxHashMap<String, ShapeCache<RuleRunner>>,
     /// For each batch of the latest examination, what is known of each instance.
     pub(super) truths: Vec<Vec<Truth>>,
-}
-
-/// What a candidate other than a program did on one instance.
-pub(super) struct Attempt {
-    pub ruling: Ruling,
-    pub reply: Reply,
-    pub choices: Option<Vec<i64>>,
-    pub complete: bool,
 }
 
 impl<'p> Examiner<'p> {
@@ -65,7 +50,12 @@ impl<'p> Examiner<'p> {
             problem,
             settings,
             format,
-            judges: ShapeCache::default(),
+            judges: Judges {
+                problem,
+                settings,
+                cache: ShapeCache::default(),
+                at_random: false,
+            },
             rules: FxHashMap::default(),
             truths: Vec::new(),
         })
@@ -73,7 +63,7 @@ impl<'p> Examiner<'p> {
 
     /// The judge for the instance at `start`, and where the run of instances that share it ends.
     pub fn judge(&mut self, batch: &Batch, start: usize) -> Result<(&mut Judge, usize)> {
-        judge_in(&mut self.judges, self.problem, self.settings, batch, start)
+        self.judges.run(batch, start)
     }
 
     /// One tally per candidate. When the deadline cuts the work short, they say `unfinished`.
@@ -118,9 +108,7 @@ impl<'p> Examiner<'p> {
             let mut start = 0;
             while start < batch.len() {
                 let located = |error| locate(self.problem, error, &batch.instance(start));
-                let (judge, end) =
-                    judge_in(&mut self.judges, self.problem, self.settings, batch, start)
-                        .map_err(located)?;
+                let (judge, end) = self.judges.run(batch, start).map_err(located)?;
                 let (runner, rule_end) =
                     runner_in(&mut self.rules, self.problem, candidate, batch, start)
                         .map_err(located)?;
@@ -152,7 +140,7 @@ impl<'p> Examiner<'p> {
         deadline: Deadline,
     ) -> Result<Attempt> {
         let batch = &Batch::of(instance);
-        let (judge, _) = judge_in(&mut self.judges, self.problem, self.settings, batch, 0)?;
+        let (judge, _) = self.judges.run(batch, 0)?;
         let (runner, _) = runner_in(&mut self.rules, self.problem, candidate, batch, 0)?;
         let mut sitting = Sitting {
             problem: self.problem,
@@ -213,8 +201,7 @@ impl<'p> Examiner<'p> {
                 .positions(|truth| truth.solvable == Some(true))
                 .take(CLOSE_CALL_PROBES)
             {
-                let (judge, _) =
-                    judge_in(&mut self.judges, self.problem, self.settings, batch, index)?;
+                let (judge, _) = self.judges.run(batch, index)?;
                 close.extend(
                     judge
                         .is_close_call(batch.cells(index), &truths[index], deadline)
@@ -226,25 +213,30 @@ impl<'p> Examiner<'p> {
     }
 }
 
-fn judge_in<'c>(
-    judges: &'c mut ShapeCache<Judge>,
-    problem: &Problem,
-    settings: &Settings,
-    batch: &Batch,
-    start: usize,
-) -> Result<(&'c mut Judge, usize)> {
-    judges.run(batch, start, |inputs| {
-        Ok(match problem.model.lower(inputs)? {
-            Lowered::NeedsBound(inputs) => Lowered::NeedsBound(inputs),
-            Lowered::Done(shape) => {
-                let is_shared = shape.graph.input_nodes().len() == batch.block.free_cells().count();
-                let sweep = is_shared
-                    && !matches!(settings.coverage, Coverage::Random(_))
-                    && (LARGE_SWEEP..1 << 50).contains(&batch.block.size());
-                Lowered::Done(Judge::new(shape, &settings.oracles, sweep))
-            }
+pub(super) struct Judges<'p> {
+    problem: &'p Problem,
+    settings: &'p Settings,
+    cache: ShapeCache<Judge>,
+    /// The instances are random ones, so few will share a shape.
+    pub at_random: bool,
+}
+
+impl Judges<'_> {
+    fn run(&mut self, batch: &Batch, start: usize) -> Result<(&mut Judge, usize)> {
+        self.cache.run(batch, start, |inputs| {
+            Ok(match self.problem.model.lower(inputs)? {
+                Lowered::NeedsBound(inputs) => Lowered::NeedsBound(inputs),
+                Lowered::Done(shape) => {
+                    let is_shared =
+                        shape.graph.input_nodes().len() == batch.block.free_cells().count();
+                    let sweep = is_shared
+                        && !self.at_random
+                        && (LARGE_SWEEP..1 << 50).contains(&batch.block.size());
+                    Lowered::Done(Judge::new(shape, &self.settings.oracles, sweep))
+                }
+            })
         })
-    })
+    }
 }
 
 type Runners = FxHashMap<String, ShapeCache<RuleRunner>>;
@@ -277,185 +269,4 @@ pub(super) fn locate(problem: &Problem, error: Error, instance: &Instance) -> Er
         }
         _ => error,
     }
-}
-
-/// One candidate on instances of one shape.
-struct Sitting<'a> {
-    problem: &'a Problem,
-    settings: &'a Settings,
-    candidate: &'a Candidate,
-    batch: &'a Batch,
-    judge: &'a mut Judge,
-    runner: Option<&'a mut RuleRunner>,
-    mode: Mode,
-}
-
-impl Sitting<'_> {
-    fn examine(
-        &mut self,
-        run: Range<usize>,
-        truths: &mut [Truth],
-        tally: &mut Tally,
-        deadline: Deadline,
-    ) -> Result<ControlFlow<()>> {
-        let mut replies = Vec::with_capacity(STRIDE);
-        for first in run.clone().step_by(STRIDE) {
-            if deadline.expired() {
-                return Err(Error::out_of_time());
-            }
-            let started = Instant::now();
-            let stride = first..run.end.min(first + STRIDE);
-            let mut patience = deadline.within(self.settings.patience());
-            replies.extend(
-                stride
-                    .clone()
-                    .map(|index| self.reply(index, tally, patience)),
-            );
-            tally.time += started.elapsed();
-
-            for (index, reply) in stride.zip(replies.drain(..)) {
-                let mut attempt = reply
-                    .and_then(|reply| self.attempt(index, reply, &mut truths[index], patience));
-                // The stride shares one limit; an instance that ran into it gets a whole one of its own.
-                if matches!(&attempt, Err(error) if error.cause() == Cause::Undecided)
-                    && patience.expired()
-                    && index > first
-                {
-                    patience = deadline.within(self.settings.patience());
-                    attempt = self
-                        .reply(index, tally, patience)
-                        .and_then(|reply| self.attempt(index, reply, &mut truths[index], patience));
-                }
-                match attempt {
-                    Ok(Attempt {
-                        ruling,
-                        complete,
-                        reply,
-                        ..
-                    }) => {
-                        if self.settings.record && ruling.failure.is_none() {
-                            tally.recorded.push((self.batch.instance(index), reply));
-                        }
-                        tally.sampled += u64::from(!complete);
-                        tally.record(ruling, || (self.batch.instance(index), Vec::new()));
-                        if ruling.failure.is_some() && self.mode.stop_at_failure {
-                            return Ok(ControlFlow::Break(()));
-                        }
-                    }
-                    Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
-                        tally.skip(error, patience)
-                    }
-                    Err(error) => {
-                        return Err(locate(self.problem, error, &self.batch.instance(index)));
-                    }
-                }
-            }
-            // A rule runs while it is judged, so its time includes the judge's.
-            if self.runner.is_some() {
-                tally.time += started.elapsed();
-            }
-        }
-        Ok(ControlFlow::Continue(()))
-    }
-
-    /// `None` for a candidate whose reply depends on choices that are still to be found.
-    #[inline]
-    fn reply(&self, index: usize, tally: &mut Tally, deadline: Deadline) -> Result<Option<Reply>> {
-        let (block, cells) = (&*self.batch.block, self.batch.cells(index));
-        Ok(match &self.candidate.subject {
-            Subject::Algorithm(algorithm) => Some(run_algorithm(
-                algorithm,
-                Call::new(Args::Flat(block, cells), deadline),
-                tally,
-            )?),
-            Subject::Closure(closure) => Some(closure(&block.fields(cells))),
-            Subject::Rule { .. } | Subject::Engines | Subject::Program(_) => None,
-        })
-    }
-
-    #[inline]
-    fn attempt(
-        &mut self,
-        index: usize,
-        reply: Option<Reply>,
-        truth: &mut Truth,
-        deadline: Deadline,
-    ) -> Result<Attempt> {
-        let cells = self.batch.cells(index);
-        self.judge.check_model(cells)?;
-        if self.settings.cross_check && truth.solvable.is_none() {
-            let swept = if self.settings.coverage == Coverage::Exhaustive {
-                self.batch.block.size()
-            } else {
-                1
-            };
-            let stride = |engine| match engine {
-                EngineKind::Ilp => swept.div_ceil(ILP_QUOTA) as u64,
-                EngineKind::Brute => swept.div_ceil(BRUTE_QUOTA) as u64,
-                EngineKind::Sat | EngineKind::Diagram => 1,
-            };
-            *truth = self.judge.cross_check(cells, stride, deadline)?;
-        }
-        let Some(runner) = &mut self.runner else {
-            let reply = reply.unwrap_or(if truth.solvable == Some(true) {
-                Reply::Claim(Vec::new())
-            } else {
-                Reply::Impossible
-            });
-            return Ok(Attempt {
-                ruling: self.judge.rule(cells, &reply, truth, deadline)?,
-                reply,
-                choices: None,
-                complete: true,
-            });
-        };
-        let trials = runner.trials(cells, self.mode.sample_choices, deadline)?;
-        let mut latest: Option<Attempt> = None;
-        for choices in trials.choices {
-            let reply = runner.reply(cells, &choices);
-            if latest
-                .as_ref()
-                .is_some_and(|latest| latest.ruling.failure.is_some() || latest.reply == reply)
-            {
-                continue;
-            }
-            let ruling = self.judge.rule(cells, &reply, truth, deadline)?;
-            latest = Some(Attempt {
-                ruling,
-                reply,
-                choices: Some(choices),
-                complete: trials.complete || ruling.failure.is_some(),
-            });
-        }
-        let attempt = latest.filter(|attempt| {
-            trials
-                .predicted_failure
-                .is_none_or(|fails| fails == attempt.ruling.failure.is_some())
-        });
-        attempt.ok_or_else(|| {
-            Error::contradiction("the query for a failing choice and the rule's own run disagree")
-        })
-    }
-}
-
-#[inline]
-fn run_algorithm(algorithm: &Algorithm, mut call: Call, tally: &mut Tally) -> Result<Reply> {
-    let found = (algorithm.run)(&mut call)?;
-    tally
-        .counts
-        .iter_mut()
-        .zip(call.counts)
-        .for_each(|(total, count)| *total += count);
-    Ok(match found {
-        Found::Impossible => Reply::Impossible,
-        Found::Possible => Reply::Claim(Vec::new()),
-        Found::Answer {
-            cells: Cells::Ints(cells),
-            ..
-        } => Reply::Answer(cells),
-        Found::Answer {
-            cells: Cells::Bytes(cells),
-            ..
-        } => Reply::Answer(cells.into_iter().map(i64::from).collect()),
-    })
 }

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::conclude::{Covered, Outcome, conclude};
+use super::conclude::conclude;
 use super::examiner::Mode;
+use super::outcome::{Covered, Outcome};
 use super::pass::{Pass, Reach};
 use super::samples::check_samples;
 use super::settings::{Coverage, DEFAULT_BUDGET, Settings};

@@ -8,6 +8,7 @@ mod examiner;
 mod explain;
 mod hunt;
 mod judge;
+mod outcome;
 mod packing;
 mod parallel;
 mod pass;
@@ -16,17 +17,19 @@ mod rule;
 mod samples;
 mod sequence;
 mod settings;
+mod sitting;
 mod tally;
 #[cfg(test)]
 mod tests;
 mod unit;
 
 pub use check::{Finding, check};
-pub use conclude::{Covered, Outcome, Verdict, conclude};
+pub use conclude::conclude;
 pub use counterexample::Counterexample;
 pub use examiner::{Examiner, Mode};
 pub use hunt::{MAX_SWEEP, audit, lightest_alone, stand_in};
 pub use judge::{Judge, Truth};
+pub use outcome::{Covered, Outcome, Verdict};
 pub use parallel::{in_order, side_by_side};
 pub use replay::replay;
 pub use samples::check_samples;

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::conclude::{Covered, Outcome};
 use super::examiner::{Examiner, Mode};
+use super::outcome::{Covered, Outcome};
 use super::settings::{Coverage, Settings};
 use super::tally::Tally;
 use crate::candidate::{Candidate, Subject};

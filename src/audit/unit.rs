@@ -104,6 +104,7 @@ impl<'s> Worker<'s> {
         mode: Mode,
         deadline: Deadline,
     ) -> Result<Vec<Tally>> {
+        self.examiner.judges.at_random = matches!(unit, Unit::Random { .. });
         let mut tallies = vec![Tally::default(); candidates.len()];
         match self.add_up(unit, candidates, mode, &mut tallies, deadline) {
             Err(error) if error.cause() == Cause::Undecided => {

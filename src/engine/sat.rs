@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Evaluator, Node, Task};
 
 /// Optimizing over more variables than this gains more from parts than from reuse.
-const MAX_SHARED_OPTIMIZED_VARS: usize = 64;
+const MAX_SHARED_OPTIMIZED_VARS: usize = 36;
 const MAX_SHARED_GRAPH: usize = 200_000;
 
 pub struct Sat {

@@ -4,6 +4,7 @@
 //! This is reference encoding [`VERSION`]. Stored proofs fit only these exact clauses: a change
 //! needs a new version beside this one. What merely speeds up a search belongs in `engine`.
 
+mod arithmetic;
 mod binary;
 mod encoder;
 mod formula;
