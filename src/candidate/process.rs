@@ -43,7 +43,6 @@ pub struct Run {
     pub stdout: Vec<u8>,
     /// Of a long text, the start and the end.
     pub stderr: Vec<u8>,
-    pub elapsed: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,7 +159,6 @@ fn supervise(
         ending,
         stdout: stdout.bytes,
         stderr: stderr.bytes,
-        elapsed: start.elapsed(),
     })
 }
 

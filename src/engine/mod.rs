@@ -18,7 +18,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 pub use once::{Ending, cases, solve_once};
-pub use oracle::{Answer, Decision, Oracle};
+pub use oracle::{Answer, Oracle};
 pub use solver::{Limit, Solver};
 
 use crate::deadline::Deadline;

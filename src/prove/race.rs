@@ -128,17 +128,19 @@ impl Prover<'_> {
         if let Some(found) = first_answer(piece, &mut questions, open, self.settings.jobs, until)? {
             return Ok(Some(found.instance));
         }
-        while self.about_ratio {
+        if !self.about_ratio {
+            return Ok(None);
+        }
+        loop {
             let bound = seen.worst.as_ref().map(|record| record.ratio);
             let worse = questions.condition(Question::Worse(bound.unwrap_or(Ratio::ONE)));
             // Until some instance has an answer, any that has one is the worst so far.
             let wanted = bound.map_or(questions.present[1], |_| worse);
             let Some(found) = find(piece, &questions, &[wanted], &|| until.expired())? else {
-                break;
+                return Ok(None);
             };
             self.raise(seen, found)?;
         }
-        Ok(None)
     }
 
     /// The questions whose answer is a counterexample.

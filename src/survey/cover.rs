@@ -23,7 +23,7 @@ pub fn smallest_cover(tests: &[&Catch], deadline: Deadline) -> Result<Vec<usize>
     let mut oracle = Oracle::new(Rc::new(task(tests, &strongest)), false);
     let best = oracle.ask_engine(EngineKind::Ilp, &Query::new(&[], Goal::Best), deadline)?;
     let best = best.ok_or_else(|| Error::contradiction("the ilp engine found no cover at all"))?;
-    let smaller = Query::new(&[], Goal::BetterThan(&best.key));
+    let smaller = Query::new(&[], Goal::BetterThan(&best));
     if oracle
         .ask_engine(EngineKind::Sat, &smaller, deadline)?
         .is_some()

@@ -53,18 +53,18 @@ impl Unary {
         Self { values, steps }
     }
 
-    fn from_position(&self, position: usize) -> Lit {
+    fn reaches_position(&self, position: usize) -> Lit {
         position.checked_sub(1).map_or(Lit::TRUE, |step| {
             self.steps.get(step).copied().unwrap_or(Lit::FALSE)
         })
     }
 
     pub fn at_least(&self, bound: i64) -> Lit {
-        self.from_position(self.values.partition_point(|&value| value < bound))
+        self.reaches_position(self.values.partition_point(|&value| value < bound))
     }
 
     pub fn at_most(&self, bound: i64) -> Lit {
-        !self.from_position(self.values.partition_point(|&value| value <= bound))
+        !self.reaches_position(self.values.partition_point(|&value| value <= bound))
     }
 
     pub fn equals(&self, cnf: &mut Cnf, value: i64) -> Lit {
@@ -73,10 +73,13 @@ impl Unary {
 
     /// Each value, with the literals for "at least this" and "at most this".
     fn rungs(&self) -> impl Iterator<Item = (i64, Lit, Lit)> + Clone {
-        self.values
-            .iter()
-            .enumerate()
-            .map(|(k, &value)| (value, self.from_position(k), !self.from_position(k + 1)))
+        self.values.iter().enumerate().map(|(k, &value)| {
+            (
+                value,
+                self.reaches_position(k),
+                !self.reaches_position(k + 1),
+            )
+        })
     }
 
     /// `weight` times this, plus `shift`.

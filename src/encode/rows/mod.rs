@@ -6,4 +6,4 @@ mod program;
 mod write;
 
 pub use encoder::Encoder;
-pub use program::{Column, Linear, Program, Relation};
+pub use program::{Linear, Program, Relation};

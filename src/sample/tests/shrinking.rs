@@ -27,7 +27,7 @@ fn assert_shrinks(
     smallest: &[i64],
     most_calls: usize,
 ) {
-    let starts = drawn(scope, 4)
+    let starts = drawn(scope, 24)
         .into_iter()
         .filter(&fails)
         .k_largest(8)
