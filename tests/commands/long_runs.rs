@@ -170,8 +170,9 @@ fn a_full_disk_loses_nothing() {
 }
 
 /// Says "impossible" to everything, and first runs the script named after the number of its call.
-const SCRIPTED: &str =
-    "echo >> calls; step=step$(wc -l < calls); [ -f $step ] && . ./$step; echo -1\n";
+/// Those signal the parent, so an orphan, whose parent is init, runs none.
+const SCRIPTED: &str = "echo >> calls; step=step$(wc -l < calls)
+[ $PPID -gt 1 ] && [ -f $step ] && . ./$step; echo -1\n";
 const OF_SCRIPTED: &str = "audit margins --range n=2 --exhaustive --keep-going --jobs 1 --timeout 60s --json --out run -- sh program.sh";
 
 #[test]
