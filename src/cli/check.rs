@@ -13,7 +13,7 @@ use crate::audit::{Finding, Settings, check};
 use crate::candidate::{Kind, Reply};
 use crate::certify::is_plainly_right;
 use crate::engine::EngineKind;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::Field;
 use crate::problem::Format;
 use crate::problem::Problem;
@@ -148,7 +148,7 @@ fn replies(
     output: &Source,
 ) -> Vec<(Instance, Reply)> {
     let fields: Vec<_> = cases.iter().map(Vec::as_slice).collect();
-    let malformed = |error: crate::Error| Reply::Fault(Kind::Malformed, error.to_string());
+    let malformed = |error: Error| Reply::Fault(Kind::Malformed, error.to_string());
     let claims = problem.read_output(format, &fields, output).into_iter();
     let instances = cases
         .iter()

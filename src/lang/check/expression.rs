@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Checker, Role};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{INFINITY, IndexRange};
 use crate::lang::program::{Kind, Local, Loop, Meaning, Native, Subscript, Term, Use};
 use crate::lang::syntax::{Expr, Form, Generator, LetItem, Span, with_stack};
@@ -404,7 +404,7 @@ impl Checker<'_> {
         Ok((Kind::Let(locals, body.into()), ty))
     }
 
-    fn free_variable(&self, at: Span, name: &str) -> crate::Error {
+    fn free_variable(&self, at: Span, name: &str) -> Error {
         let hint = match self.role {
             Role::Rule => {
                 "; declare a free choice at the top level of the rule, with one cell for each use"
