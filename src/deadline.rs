@@ -1,10 +1,15 @@
 //! Time limits. Ctrl-C makes every deadline expire, so all work stops by the same path.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+thread_local! {
+    static AMBIENT: Cell<Deadline> = const { Cell::new(Deadline::NEVER) };
+}
 
 /// Turns SIGINT, SIGTERM and SIGHUP into an orderly stop.
 pub fn catch_interrupts() -> std::io::Result<()> {
@@ -31,6 +36,19 @@ impl Deadline {
 
     pub fn from_limit(limit: Option<Duration>) -> Self {
         limit.map_or(Self::NEVER, Self::after)
+    }
+
+    /// Makes this the thread's ambient deadline during `work`. Lowering is reached from too many
+    /// places to be handed one, and heeds that.
+    pub fn enforce<T>(self, work: impl FnOnce() -> T) -> T {
+        let outer = AMBIENT.replace(self);
+        let result = work();
+        AMBIENT.set(outer);
+        result
+    }
+
+    pub fn ambient() -> Self {
+        AMBIENT.get()
     }
 
     pub fn expired(self) -> bool {

@@ -210,3 +210,23 @@ fn a_rule_that_misses_an_answer_has_no_ratio() {
     assert_eq!(proof["counterexample"]["kind"], "missed");
     assert!(proof["worst"].is_null());
 }
+
+#[test]
+fn shapes_that_an_assumption_empties_are_named() {
+    let typo = "--assume 'forall(i in 1..n - 1)(start[i] <= start[i + 2])'";
+    let line = format!("prove intervals earliest-start --range n=1..4 {typo}");
+    assert_eq!(
+        Scratch::new().json(&line, 0)["warnings"],
+        json!(["no instance is valid in n = 2; n = 3; n = 4"])
+    );
+}
+
+#[test]
+fn an_assert_in_the_tie_break_excludes_no_instance() {
+    let scratch = Scratch::new();
+    scratch.write("p/model.mzn", "1..5: n; var 1..5: x; constraint x = n;");
+    scratch.write("p/problem.toml", r#"tie_break = '[assert(n < 3, "", x)]'"#);
+    scratch.write("capped.mzn", "var int: rule_x = min(n, 2);");
+    let proof = scratch.json("prove p capped.mzn", 1);
+    assert_eq!(proof["counterexample"]["values"], json!({"n": 3}));
+}

@@ -67,7 +67,8 @@ pub fn check(
             |error| Reply::Fault(Kind::Malformed, error.to_string()),
             Reply::from,
         );
-        let ruling = match examiner.rule(&instance, &reply, &mut Truth::default(), deadline) {
+        let rule = || examiner.rule(&instance, &reply, &mut Truth::default(), deadline);
+        let ruling = match deadline.enforce(rule) {
             Err(error) if error.cause() == Cause::Undecided => {
                 finding = Finding::Undecided(error.to_string());
                 continue;

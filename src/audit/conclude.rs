@@ -187,9 +187,10 @@ impl Examiner<'_> {
             1
         };
         let (mut shown, mut passes) = (None, 0);
-        let grace = self.grace();
+        let (grace, enough) = (self.grace(), Deadline::after(self.settings.timeout));
         for run in 0..FLAKY_RUNS {
-            if shown.is_some() && (run >= needed || passes > 0) {
+            let is_slow_sequence = failure.kind == Kind::Sequence && enough.expired();
+            if shown.is_some() && (run >= needed || passes > 0 || is_slow_sequence) {
                 break;
             }
             let replayed = match &candidate.subject {

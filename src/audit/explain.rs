@@ -77,7 +77,7 @@ impl Judge {
                     .to_owned()
             }
             _ => self.flaw(instance, reply).unwrap_or_else(|| {
-                if ruling.solvable {
+                if ruling.solvable != Some(false) {
                     "no answer agrees with what it claims"
                 } else {
                     "it claims an answer, but there is none"

@@ -12,7 +12,7 @@ use super::tally::{Deciders, Ratio, Ruling};
 use crate::candidate::{Kind, Reply};
 use crate::deadline::Deadline;
 use crate::engine::{Answer, EngineKind, Goal, Oracle, Query};
-use crate::error::{Cause, Error, Result};
+use crate::error::{Cause, Decided, Error, Result};
 use crate::ir::{Evaluator, Node, Pin, Sense, Shape, Task};
 use crate::problem::Statement;
 
@@ -116,7 +116,7 @@ impl Judge {
                 let solvable = self.is_solvable(instance, truth, deadline)?;
                 Ok(Ruling {
                     failure: solvable.then_some(Kind::Missed),
-                    solvable,
+                    solvable: Some(solvable),
                     by: truth.by,
                     ratio: None,
                 })
@@ -139,10 +139,8 @@ impl Judge {
         truth: &mut Truth,
         deadline: Deadline,
     ) -> Result<Ruling> {
-        let solvable = match self.is_solvable(instance, truth, deadline.within(10 * EXTRA_TURN)) {
-            Err(error) if error.cause() == Cause::Undecided => false,
-            solvable => solvable?,
-        };
+        let briefly = deadline.within(10 * EXTRA_TURN);
+        let solvable = self.is_solvable(instance, truth, briefly).decided()?;
         let by = if self.required.is_empty() {
             Deciders::EVALUATOR
         } else {
@@ -250,7 +248,7 @@ impl Judge {
         }
         let invalid = |solvable, by| Ruling {
             failure: Some(Kind::Invalid),
-            solvable,
+            solvable: Some(solvable),
             by,
             ratio: None,
         };
@@ -338,7 +336,7 @@ impl Judge {
             };
             return Ok(Ruling {
                 failure: None,
-                solvable: true,
+                solvable: Some(true),
                 by,
                 ratio: None,
             });
@@ -376,7 +374,7 @@ impl Judge {
         };
         Ok(Ruling {
             failure,
-            solvable: true,
+            solvable: Some(true),
             by: truth.by,
             ratio,
         })

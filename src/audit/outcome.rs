@@ -8,6 +8,8 @@ use super::tally::Tally;
 use crate::deadline;
 use crate::space::{Scope, Statement};
 
+const FEW_RANDOM: u64 = 100;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -46,6 +48,8 @@ pub struct Outcome {
     pub exhaustive: bool,
     /// A program passed some cases only in company.
     pub packed: bool,
+    /// It passed, but the budget reached few instances beyond the lightest.
+    pub is_thin: bool,
     pub tally: Tally,
     pub covered: Covered,
     /// What a right answer has to be: of feasibility, optimality and lexicographic order.
@@ -134,6 +138,10 @@ impl Outcome {
             scope: scope.statement.clone(),
             exhaustive: covered.whole && tally.is_thorough() && tally.checked > 0,
             packed: tally.packed > 0 && !covered.all_alone,
+            is_thin: verdict == Verdict::Passed
+                && settings.coverage == Coverage::Default
+                && !(covered.whole || covered.given)
+                && covered.random < FEW_RANDOM,
             properties: properties
                 .into_iter()
                 .filter(|property| property.1)

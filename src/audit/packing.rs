@@ -18,6 +18,9 @@ use crate::space::{Batch, Instance};
 /// always gets all of it.
 const IMPATIENCE: u32 = 10;
 
+/// A run that times out has hung when its cases, apart, take less than this part of the limit.
+const HANG_MARGIN: u32 = 2;
+
 /// A case, with its batch and its index there.
 type Case = (Instance, usize, usize);
 
@@ -89,6 +92,7 @@ impl Examiner<'_> {
         Ok(())
     }
 
+    /// Gives the time of the runs that ended by themselves.
     #[expect(
         clippy::too_many_arguments,
         reason = "the recursion hands its whole context down"
@@ -102,10 +106,10 @@ impl Examiner<'_> {
         mode: Mode,
         tally: &mut Tally,
         deadline: Deadline,
-    ) -> Result<()> {
+    ) -> Result<Duration> {
         let is_over = |tally: &Tally| mode.stop_at_failure && tally.failures > 0;
         if is_over(tally) {
-            return Ok(());
+            return Ok(Duration::ZERO);
         }
         let cases = &pack[part.clone()];
         let whole_run = || cases.iter().map(|case| case.0.clone()).collect_vec();
@@ -122,15 +126,17 @@ impl Examiner<'_> {
             deadline,
         );
         let transcript = transcript.inspect_err(|_| tally.cut_off = started.elapsed())?;
-        tally.time += started.elapsed();
+        let took = started.elapsed();
+        tally.time += took;
 
         let replies = match transcript.replies {
             Ok(replies) => replies,
             Err((kind, why)) if cases.len() == 1 => vec![Reply::Fault(kind, why)],
             Err((kind, _)) => {
                 let (before, middle) = (tally.failures, part.start + cases.len() / 2);
+                let mut apart = Duration::ZERO;
                 for half in [part.start..middle, middle..part.end] {
-                    self.examine_pack(
+                    apart += self.examine_pack(
                         program,
                         pack,
                         half,
@@ -140,15 +146,21 @@ impl Examiner<'_> {
                         deadline,
                     )?;
                 }
-                // Many cases may just be slow together, but nothing excuses a crash.
-                if tally.failures == before && kind != Kind::Timeout {
+                // Many cases may just be slow together, but nothing excuses a crash or a hang.
+                let is_at_fault = tally.failures == before
+                    && (kind != Kind::Timeout
+                        || apart < self.settings.timeout / HANG_MARGIN
+                            && self
+                                .run_together(program, &whole_run(), deadline)?
+                                .is_some());
+                if is_at_fault {
                     tally.fail(Failure {
                         instance: cases[cases.len() - 1].0.clone(),
                         kind: Kind::Sequence,
                         run: whole_run(),
                     });
                 }
-                return Ok(());
+                return Ok(apart);
             }
         };
         for ((instance, batch, index), reply) in cases.iter().zip(replies) {
@@ -188,6 +200,6 @@ impl Examiner<'_> {
                 break;
             }
         }
-        Ok(())
+        Ok(took)
     }
 }

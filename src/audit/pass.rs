@@ -124,6 +124,7 @@ impl Pass<'_> {
             .iter()
             .map(|_| AtomicBool::new(false))
             .collect_vec();
+        let all_stopped = || stopped.iter().all(|one| one.load(Ordering::Relaxed));
         let work = |worker: &mut Worker, unit: Result<Unit>| {
             let unit = unit?;
             let open = stopped
@@ -143,12 +144,15 @@ impl Pass<'_> {
         };
         let mut done = 0;
         let commit = |(unit, tallies): (Unit, Vec<(usize, Tally)>)| {
-            for (place, tally) in tallies
-                .into_iter()
-                .filter(|(place, _)| !stopped[*place].load(Ordering::Relaxed))
-                .collect_vec()
-            {
+            for (place, tally) in tallies {
                 let reach = &mut reaches[place];
+                if stopped[place].load(Ordering::Relaxed) {
+                    // The deadline cut an earlier unit short, but what a later one found stands.
+                    if reach.tally.failures == 0 && tally.failures > 0 {
+                        reach.tally.merge(tally);
+                    }
+                    continue;
+                }
                 let stops = tally.unfinished || (self.mode.stop_at_failure && tally.failures > 0);
                 // A sequence gives way to any later failure, which would inherit the claim.
                 let is_first_failure = reach.tally.failures == 0
@@ -179,20 +183,15 @@ impl Pass<'_> {
                     self.total.map(|total| done as f64 / total as f64),
                 );
             }
-            Ok(
-                if stopped
-                    .iter()
-                    .all(|stopped| stopped.load(Ordering::Relaxed))
-                {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                },
-            )
+            let has_failed = |reach: &Reach| reach.tally.failures > 0;
+            Ok(match all_stopped() && reaches.iter().all(has_failed) {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            })
         };
         if !self.candidates.is_empty() {
             in_order(
-                units,
+                units.take_while(|_| !all_stopped()),
                 self.settings.jobs,
                 || Worker::new(self.scope, self.settings),
                 work,

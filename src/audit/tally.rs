@@ -38,7 +38,8 @@ impl Deciders {
 #[derive(Clone, Copy, Debug)]
 pub struct Ruling {
     pub failure: Option<Kind>,
-    pub solvable: bool,
+    /// `None` when a failure needed no engine, and none could tell in time.
+    pub solvable: Option<bool>,
     pub by: Deciders,
     /// For a valid answer to a problem with an objective.
     pub ratio: Option<Ratio>,
@@ -78,6 +79,8 @@ pub struct Failure {
 pub struct Tally {
     pub checked: u64,
     pub solvable: u64,
+    /// Failing instances that may have an answer or not.
+    pub solvability_unknown: u64,
     pub failures: u64,
     /// Failures on instances that have an answer.
     pub solvable_failures: u64,
@@ -123,7 +126,7 @@ impl Tally {
         instance: impl FnOnce() -> (Instance, Vec<Instance>),
     ) {
         self.checked += 1;
-        self.solvable += u64::from(ruling.solvable);
+        self.solvable += u64::from(ruling.solvable == Some(true));
         for (bit, count) in self.decided_by.iter_mut().enumerate() {
             *count += u64::from(ruling.by.0 >> bit & 1);
         }
@@ -136,7 +139,8 @@ impl Tally {
             self.rate(ratio);
         }
         if let Some(kind) = ruling.failure {
-            self.solvable_failures += u64::from(ruling.solvable);
+            self.solvable_failures += u64::from(ruling.solvable == Some(true));
+            self.solvability_unknown += u64::from(ruling.solvable.is_none());
             let (instance, run) = instance();
             self.fail(Failure {
                 instance,
@@ -183,6 +187,7 @@ impl Tally {
         self.recorded.extend(other.recorded.into_iter().take(room));
         self.checked += other.checked;
         self.solvable += other.solvable;
+        self.solvability_unknown += other.solvability_unknown;
         self.failures += other.failures;
         self.solvable_failures += other.solvable_failures;
         other

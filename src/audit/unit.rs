@@ -106,7 +106,7 @@ impl<'s> Worker<'s> {
     ) -> Result<Vec<Tally>> {
         self.examiner.judges.at_random = matches!(unit, Unit::Random { .. });
         let mut tallies = vec![Tally::default(); candidates.len()];
-        match self.add_up(unit, candidates, mode, &mut tallies, deadline) {
+        match deadline.enforce(|| self.add_up(unit, candidates, mode, &mut tallies, deadline)) {
             Err(error) if error.cause() == Cause::Undecided => {
                 tallies.iter_mut().for_each(|tally| tally.unfinished = true)
             }

@@ -11,6 +11,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::group::STACK_BYTES;
@@ -34,6 +35,8 @@ pub struct Invocation {
     /// An absolute path, so that no run searches `PATH`.
     pub program: PathBuf,
     pub args: Vec<OsString>,
+    /// The files that decide what it does: its sources, or else those that its command names.
+    pub made_of: Vec<PathBuf>,
     /// A JVM must be told the memory limit, or it lets garbage grow past it.
     is_jvm: bool,
     _build_folder: Option<Arc<TempDir>>,
@@ -85,7 +88,10 @@ impl Invocation {
                 }
             })?
         };
-        Ok(Self::new(program).with(args))
+        let mut command = Self::new(program).with(args);
+        let named = args.iter().map(PathBuf::from);
+        command.made_of.extend(named.filter(|path| path.is_file()));
+        Ok(command)
     }
 
     /// A source file in C, C++, Rust, Java or Python, known by its extension, or an executable.
@@ -98,21 +104,24 @@ impl Invocation {
         match Language::of(path) {
             Some(Language::C) => source.native(
                 &["gcc", "cc", "clang"],
-                &["-O2", "-DONLINE_JUDGE", "-x", "c"],
+                &["-O2", "-DONLINE_JUDGE", "-MMD", "-x", "c"],
                 &["-std=gnu17"],
                 &["-lm", "-pthread"],
+                "-MF",
             ),
             Some(Language::Cpp) => source.native(
                 &["g++", "c++", "clang++"],
-                &["-O2", "-DONLINE_JUDGE", "-x", "c++"],
+                &["-O2", "-DONLINE_JUDGE", "-MMD", "-x", "c++"],
                 &["-std=gnu++20", "-std=gnu++17"],
                 &["-pthread"],
+                "-MF",
             ),
             Some(Language::Rust) => source.native(
                 &["rustc"],
                 &["-O", "--crate-name=solution", "--cap-lints=allow"],
                 &["--edition=2021", "--edition=2024"],
                 &[],
+                "--emit=link,dep-info=",
             ),
             Some(Language::Java) => source.java(),
             Some(Language::Python) => source.python(),
@@ -138,6 +147,7 @@ impl Invocation {
 
     fn new(program: PathBuf) -> Self {
         Self {
+            made_of: vec![program.clone()],
             program,
             args: Vec::new(),
             is_jvm: false,
@@ -167,16 +177,19 @@ struct SourceFile<'a> {
 
 impl SourceFile<'_> {
     /// Tries each dialect in turn; if none compiles, the errors are those of the first.
+    /// `listing` is the flag that, followed by a path, has the compiler list the files it read.
     fn native(
         &self,
         compilers: &[&str],
         flags: &[&str],
         dialects: &[&str],
         libraries: &[&str],
+        listing: &str,
     ) -> Result<Invocation> {
-        let compiler = self.tool(compilers)?.with(flags);
         let folder = build_folder()?;
-        let executable = folder.path().join("solution");
+        let [executable, list] = ["solution", "sources"].map(|name| folder.path().join(name));
+        let listing = format!("{listing}{}", list.display());
+        let compiler = self.tool(compilers)?.with(flags).with([listing]);
         let attempt = |dialect: &str| {
             let files = [self.file, Path::new("-o"), &executable];
             self.compile(
@@ -190,7 +203,8 @@ impl SourceFile<'_> {
                 .find_map(|dialect| attempt(dialect).ok())
                 .ok_or(error)
         })?;
-        Ok(Invocation::new(executable).keeping(folder))
+        let listed = prerequisites(&fs::read_to_string(list).unwrap_or_default());
+        Ok(self.behind(Invocation::new(executable).keeping(folder), listed))
     }
 
     /// Compiles a copy, since the file must be named after its public class.
@@ -223,32 +237,48 @@ impl SourceFile<'_> {
             .with([format!("-Xss{STACK_BYTES}"), "-cp".into()])
             .with([classes])
             .with([main_class]);
-        Ok(Invocation {
+        let jvm = Invocation {
             is_jvm: true,
             ..jvm
-        }
-        .keeping(folder))
+        };
+        Ok(self.behind(jvm.keeping(folder), []))
     }
 
-    /// Checks the syntax, and finds the real interpreter: a version manager's wrapper can take
-    /// longer to start than the program takes to run.
+    /// Checks the syntax, lists the neighbors that it imports, and finds the real interpreter: a
+    /// version manager's wrapper can take longer to start than the program takes to run.
     fn python(&self) -> Result<Invocation> {
-        const CHECK: &str = "import sys
+        const CHECK: &str = "import contextlib, modulefinder, os, sys
 sys.tracebacklimit = 0
 compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')
-print(sys.executable)";
+print(sys.executable)
+finder = modulefinder.ModuleFinder([os.path.dirname(os.path.realpath(sys.argv[1]))])
+with contextlib.suppress(Exception):
+    finder.run_script(sys.argv[1])
+for module in finder.modules.values():
+    print(module.__file__ or '')";
         let wrapper = self.tool(&["python3", "python"])?;
         let check = self.compile(
-            wrapper.clone().with(["-c", CHECK]).with([self.file]),
+            wrapper.clone().with(["-I", "-c", CHECK]).with([self.file]),
             self.file,
         )?;
-        let real = PathBuf::from(String::from_utf8_lossy(&check.stdout).trim_end());
+        let printed = String::from_utf8_lossy(&check.stdout);
+        let mut paths = printed.lines().map(PathBuf::from);
+        let real = paths.next().unwrap_or_default();
         let interpreter = if is_executable(&real) {
             Invocation::new(real)
         } else {
             wrapper
         };
-        Ok(interpreter.with(["-B"]).with([self.file]))
+        Ok(self.behind(interpreter.with(["-B"]).with([self.file]), paths))
+    }
+
+    /// Records that `built` is made of this file and `others`.
+    fn behind(&self, built: Invocation, others: impl IntoIterator<Item = PathBuf>) -> Invocation {
+        let files = std::iter::once(self.file.to_owned()).chain(others);
+        Invocation {
+            made_of: files.filter(|path| path.is_file()).unique().collect(),
+            ..built
+        }
     }
 
     /// The first of these programs that is installed.
@@ -277,6 +307,18 @@ print(sys.executable)";
             }
         }
     }
+}
+
+/// What the first target of a makefile depends on.
+fn prerequisites(makefile: &str) -> Vec<PathBuf> {
+    let joined = makefile.replace("\\\n", " ").replace("\\ ", "\0");
+    let words = joined.lines().next().unwrap_or("").split(' ').skip(1);
+    let plain = |word: &str| {
+        word.replace('\0', " ")
+            .replace("\\#", "#")
+            .replace("$$", "$")
+    };
+    words.map(|word| plain(word).into()).collect()
 }
 
 fn build_folder() -> Result<TempDir> {

@@ -71,6 +71,21 @@ impl Folder {
         Ok(Source::new(name, text))
     }
 
+    /// The names of the files below the folder `name`, which ends in a slash, but no hidden ones.
+    pub(super) fn files_below(&self, name: &str) -> Result<Vec<String>> {
+        let (mut files, failed) = (Vec::new(), |error| unreadable(name, error));
+        for entry in self.inside(name)?.read_dir().map_err(failed)? {
+            let entry = entry.map_err(failed)?;
+            let path = format!("{name}{}", entry.file_name().display());
+            match entry.file_type().map_err(failed)?.is_dir() {
+                _ if path[name.len()..].starts_with('.') => {}
+                true => files.extend(self.files_below(&format!("{path}/"))?),
+                false => files.push(path),
+            }
+        }
+        Ok(files)
+    }
+
     /// Each listed file's digest.
     pub(super) fn digests(&self) -> Result<BTreeMap<String, String>> {
         let list = self.source(DIGESTS)?.text;

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::lang::Model;
-use crate::{problem, space};
+use crate::problem;
+use crate::space;
 
 pub const FORMAT: &str = "gainsay-certificate";
 pub const VERSION: u32 = 1;

@@ -12,8 +12,7 @@ use crate::deadline::Deadline;
 use crate::encode::cnf::{self, Cnf, Lit};
 use crate::engine::{Ending, solve_once};
 use crate::error::{Cause, Error, Result};
-use crate::problem::{Files, Problem};
-use crate::source::Source;
+use crate::problem::Problem;
 use crate::space::Scope;
 
 /// For the solvers' work on one certificate, when the run has no `--time`.
@@ -34,14 +33,7 @@ impl<'a> Writer<'a> {
             deadline: Deadline::after(time.unwrap_or(DEFAULT_TIME)),
             files: Mutex::default(),
         };
-        let mut files: Files = (problem.defining_files())
-            .map(|(path, text)| (path.to_owned(), Source::new(path, text)))
-            .collect();
-        // The model may include a file that lies among the rules.
-        if Problem::from_files(&problem.name, files.clone(), &[]).is_err() {
-            files = problem.files.clone();
-        }
-        for (path, Source { text, .. }) in &files {
+        for (path, text) in problem.defining_files() {
             writer.store(&format!("{PROBLEM}{path}"), |out| {
                 out.write_all(text.as_bytes())
             })?;

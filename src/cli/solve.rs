@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::certificate::{self, CertificateFlag};
 use super::flags::{self, duration};
-use super::output::{Exit, complain, print, print_json, warn};
+use super::output::{Exit, print, print_json, warn};
 use crate::audit::{Examiner, Settings, Truth};
 use crate::candidate::{Candidate, Reply};
 use crate::deadline::Deadline;
@@ -39,10 +39,22 @@ pub struct Args {
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let problem = Problem::open(&args.problem, &[])?;
+    match answer_all(&problem, args, json) {
+        Err(error) if json && error.cause() == Cause::Undecided => {
+            print_json(
+                &json!({"problem": problem.name, "verdict": "undecided", "reason": error.to_string()}),
+            )?;
+            Err(error)
+        }
+        ended => ended,
+    }
+}
+
+fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
     let engine = args.with.as_deref().and_then(EngineKind::named);
     let candidate = match (&args.with, engine) {
         (_, Some(_)) => None,
-        (None, _) => Candidate::fast(&problem),
+        (None, _) => Candidate::fast(problem),
         (Some(name), _) => {
             let family = || {
                 Error::input(format!(
@@ -50,44 +62,40 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
                 ))
             };
             Some(
-                Candidate::resolve(&problem, name, false)?
+                Candidate::resolve(problem, name, false)?
                     .into_iter()
                     .exactly_one()
                     .map_err(|_| family())?,
             )
         }
     };
+    let input = flags::read(args.file.as_deref())?;
+    let deadline = Deadline::from_limit(args.time);
     let (cases, format) =
-        problem.read_input(&flags::read(args.file.as_deref())?, args.format.as_deref())?;
+        deadline.enforce(|| problem.read_input(&input, args.format.as_deref()))?;
+    drop(input);
     let settings = Settings {
         oracles: engine.into_iter().collect(),
         format: Some(format.name.clone()),
         jobs: 1,
         ..Settings::default()
     };
-    let mut examiner = Examiner::new(&problem, &settings)?;
-    let deadline = Deadline::from_limit(args.time);
+    let mut examiner = Examiner::new(problem, &settings)?;
     let destination = args.certificate.open(args.time)?;
     let mut replies = Vec::new();
 
     for fields in &cases {
-        let (answer, by) = match solve(
-            &mut examiner,
-            &problem,
-            candidate.as_ref(),
-            args.with.is_none(),
-            fields,
-            json,
-            deadline,
-        ) {
-            Err(error) if json && error.cause() == Cause::Undecided => {
-                print_json(
-                    &json!({"problem": problem.name, "verdict": "undecided", "reason": error.to_string()}),
-                )?;
-                return Ok(complain(&error));
-            }
-            solved => solved?,
-        };
+        let (answer, by) = deadline.enforce(|| {
+            solve(
+                &mut examiner,
+                problem,
+                candidate.as_ref(),
+                args.with.is_none(),
+                fields,
+                json,
+                deadline,
+            )
+        })?;
         let output = problem.write_output(format, fields, answer.as_ref())?;
         if destination.is_some() {
             replies.push((
@@ -117,14 +125,14 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             warn(format_args!(
                 "the answer to case {case} is wrong ({kind}), as the certificate shows"
             ));
-            destination.add_wrong_answer(&problem, (instance.clone(), reply.clone()))?;
+            destination.add_wrong_answer(problem, (instance.clone(), reply.clone()))?;
             return Ok(Exit::gravest([
                 Exit::Failed,
                 certificate::finish(Some(destination)),
             ]));
         }
     }
-    destination.add_answers(&problem, replies, engine.is_none())?;
+    destination.add_answers(problem, replies, engine.is_none())?;
     Ok(certificate::finish(Some(destination)))
 }
 

@@ -13,6 +13,8 @@ pub struct Partial {
     required: Vec<bool>,
     trail: Vec<(Node, Bounds)>,
     stale: BinaryHeap<Reverse<Node>>,
+    /// How often a node has been marked stale: the work so far, the same on any machine.
+    pub effort: usize,
 }
 
 impl Partial {
@@ -25,6 +27,7 @@ impl Partial {
             required: vec![false; count],
             trail: Vec::new(),
             stale: BinaryHeap::new(),
+            effort: 0,
         };
         for node in graph.cone(required.iter().chain(watched).copied()) {
             partial.bounds[node.index()] = graph.bounds(node);
@@ -71,6 +74,7 @@ impl Partial {
         let old = std::mem::replace(&mut self.bounds[node.index()], bounds);
         if old != bounds {
             self.trail.push((node, old));
+            self.effort += self.users[node.index()].len();
             self.stale
                 .extend(self.users[node.index()].iter().map(|&user| Reverse(user)));
         }

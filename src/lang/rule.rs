@@ -68,7 +68,7 @@ impl Model {
     pub fn parse_rule(&self, source: Source) -> Result<Rule> {
         let (mut program, file) = (self.program.clone(), source.name.clone());
         let first_global = program.globals.len();
-        load(&mut program, Role::Rule, source, &mut |_| Ok(None))?;
+        load(&mut program, Role::Rule, source, &mut |_, _| Ok(None))?;
 
         let find = |name: &str, wanted: &Type, what: &str| match program.names.get(name) {
             Some(&Meaning::Global(id)) if id >= first_global => {

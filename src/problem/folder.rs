@@ -1,17 +1,17 @@
 //! Finds a problem's files: embedded in the binary, in a folder, or as a bare model.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 
-use super::{Files, MANIFEST, MODEL, Problem};
+use super::{Files, MANIFEST, MODEL, Problem, include};
 use crate::error::{Error, Result};
 use crate::source::Source;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/models");
 
 /// The subfolders that belong to a problem, and the extensions that count in each.
-const SUBFOLDERS: [(&str, &[&str]); 2] = [("rules", &["mzn"]), ("samples", &["in", "ans"])];
+const SUBFOLDERS: [(&str, &[&str]); 2] = [("rules", &["mzn"]), ("samples", &["in", "ans", "out"])];
 
 pub fn built_in_names() -> Vec<&'static str> {
     let names = BUILT_IN.dirs().filter_map(|dir| dir.path().to_str());
@@ -84,15 +84,11 @@ impl Problem {
                     path.display()
                 )));
             };
-        // An included file may include its own neighbors, so its folder joins the search.
-        let mut searched = vec![folder.to_path_buf()];
         Self::assemble(&name, files, assumptions, &mut |included| {
-            let mut places = searched.iter().map(|folder| folder.join(included));
-            let Some(found) = places.find(|place| place.is_file()) else {
-                return Ok(None);
-            };
-            searched.extend(found.parent().map(PathBuf::from));
-            Source::open(&found).map(Some)
+            // A folder that was written out from a problem's files holds outside ones flattened.
+            let places = [include::key(included).as_str(), included].map(|path| folder.join(path));
+            let found = places.iter().find(|place| place.is_file());
+            found.map(|place| Source::open(place)).transpose()
         })
     }
 }
@@ -143,21 +139,4 @@ fn read_folder(folder: &Path) -> Result<Files> {
         }
     }
     Ok(files)
-}
-
-/// Where an included file is kept among a problem's files. A path that would leave the folder
-/// or take the place of the model is flattened, so that the files can be written out anywhere.
-pub(super) fn include_key(path: &str) -> String {
-    let path = path.trim_start_matches("./");
-    let stays_inside = path
-        .split(['/', '\\'])
-        .all(|part| !["", ".", ".."].contains(&part));
-    if stays_inside && path != MODEL && path != MANIFEST {
-        return path.to_owned();
-    }
-    let flat = path
-        .replace('%', "%25")
-        .replace('/', "%2F")
-        .replace('\\', "%5C");
-    format!("includes/_{flat}")
 }

@@ -9,7 +9,7 @@ use super::read::Reader;
 use super::template::Template;
 use super::write::{Values, into_text, write_number};
 use super::{Problem, datum, dzn, json};
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::ir::Field;
 use crate::source::Source;
 
@@ -60,6 +60,9 @@ impl Problem {
                     .map_err(|error| Misfit { reach, error })
             });
             match (cases, &found) {
+                (Err(Misfit { error, .. }), _) if error.cause() != Cause::Input => {
+                    return Err(error);
+                }
                 (Ok(cases), None) => found = Some((cases, format)),
                 (Ok(cases), Some((earlier, first))) if cases != *earlier => {
                     return Err(Error::input(format!(

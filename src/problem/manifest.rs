@@ -72,7 +72,12 @@ impl Manifest {
                 .message()
                 .trim_end()
                 .replace("unknown field", "unknown key");
-            source.error_at(error.span().map_or(0, |span| span.start), message)
+            let at = error.span().map_or(0, |span| span.start);
+            let line = source.text.lines().nth(source.line_of(at) - 1);
+            match line.is_some_and(|line| line.contains("..") && !line.contains(['"', '\''])) {
+                true => source.error_at(at, "a range needs quotes, as in \"1..50\""),
+                false => source.error_at(at, message),
+            }
         })?;
         Ok(Self { source, entries })
     }

@@ -8,6 +8,7 @@ mod dzn;
 mod field;
 mod folder;
 mod format;
+mod include;
 mod instance;
 mod json;
 mod layout;
@@ -18,7 +19,7 @@ mod template;
 mod tests;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -29,6 +30,7 @@ use crate::source::Source;
 pub use claim::{Answer, Claim, Statement};
 pub use folder::built_in_names;
 pub use format::Format;
+use include::{Fetch, Includes};
 use manifest::Manifest;
 
 const MODEL: &str = "model.mzn";
@@ -43,6 +45,8 @@ pub struct Problem {
     pub title: Option<String>,
     pub model: Model,
     pub files: Files,
+    /// Which of the files the model includes.
+    included: BTreeSet<String>,
     pub assumptions: Vec<String>,
     /// The `[range]` entries as written. Each text is named by its file and line.
     pub ranges: Vec<(String, Source)>,
@@ -60,21 +64,16 @@ impl Problem {
         name: &str,
         mut files: Files,
         assumptions: &[String],
-        fetch: &mut dyn FnMut(&str) -> Result<Option<Source>>,
+        fetch: &mut Fetch,
     ) -> Result<Self> {
         let main = files.get(MODEL).cloned();
         let main = main.ok_or_else(|| Error::input(format!("{name}: there is no {MODEL}")))?;
         let manifest_text = files.get(MANIFEST).cloned();
         let manifest = Manifest::parse(manifest_text.unwrap_or_else(|| Source::new(MANIFEST, "")))?;
-        let mut include = |path: &str| {
-            let key = folder::include_key(path);
-            if !files.contains_key(&key) {
-                files.extend(fetch(path)?.map(|source| (key.clone(), source)));
-            }
-            Ok(files.get(&key).cloned())
-        };
+        let mut includes = Includes::new(&mut files, fetch);
         let assumed = assumptions.iter().map(|text| Source::new("--assume", text));
-        let model = Model::parse(main, &mut include, manifest.tie_break(), assumed.collect())?;
+        let include = &mut |from: &str, path: &str| includes.find(from, path);
+        let model = Model::parse(main, include, manifest.tie_break(), assumed.collect())?;
         Ok(Self {
             name: name.to_owned(),
             title: manifest.title(),
@@ -82,6 +81,7 @@ impl Problem {
             formats: Format::all(&manifest, &model)?,
             assumptions: assumptions.to_vec(),
             model,
+            included: includes.into_keys(),
             files,
         })
     }
@@ -91,10 +91,10 @@ impl Problem {
         paths.filter_map(move |path| path.strip_prefix(folder)?.strip_suffix(extension))
     }
 
-    /// The path and text of each file that gives the problem its meaning: no rule and no sample.
+    /// The path and text of each file that gives the problem its meaning.
     pub fn defining_files(&self) -> impl Iterator<Item = (&str, &str)> {
-        let is_extra = |path: &str| path.starts_with("rules/") || path.starts_with("samples/");
-        let files = self.files.iter().filter(move |file| !is_extra(file.0));
+        let counts = |path: &str| path == MODEL || path == MANIFEST || self.included.contains(path);
+        let files = self.files.iter().filter(move |file| counts(file.0));
         files.map(|(path, source)| (path.as_str(), source.text.as_str()))
     }
 
@@ -111,7 +111,10 @@ impl Problem {
         let file =
             |stem: &str, extension: &str| self.files.get(&format!("samples/{stem}.{extension}"));
         self.stems("samples/", ".in")
-            .filter_map(|stem| Some((file(stem, "in")?, file(stem, "ans"))))
+            .filter_map(|stem| {
+                let answer = file(stem, "ans").or(file(stem, "out"));
+                Some((file(stem, "in")?, answer))
+            })
             .collect()
     }
 
@@ -122,12 +125,13 @@ impl Problem {
             .collect()
     }
 
-    /// The format of this name. Without a name it is `default`, or `dzn` if there is none.
+    /// The format of this name. The default is `default`, or the manifest's only one, or `dzn`.
     pub fn format(&self, name: Option<&str>) -> Result<&Format> {
         let find = |name: &str| self.formats.iter().find(|format| format.name == name);
-        let found = match name {
-            None | Some(format::DEFAULT) => find(format::DEFAULT).or_else(|| find("dzn")),
-            Some(name) => find(name),
+        let found = match (name, &self.formats[..]) {
+            (None | Some(format::DEFAULT), [only, _dzn, _json]) => Some(only),
+            (None | Some(format::DEFAULT), _) => find(format::DEFAULT).or_else(|| find("dzn")),
+            (Some(name), _) => find(name),
         };
         found.ok_or_else(|| {
             Error::input(format!(

@@ -139,13 +139,20 @@ impl<'a> Prover<'a> {
         let mut seen = Seen::default();
         for (place, block) in blocks.iter().enumerate() {
             let shape = block.describe(&problem.model);
-            match self.settle(block, &mut seen) {
+            let earlier = seen.example.take();
+            let settled = self.deadline.enforce(|| self.settle(block, &mut seen));
+            let is_empty = seen.example.is_none();
+            seen.example = earlier.or(seen.example);
+            match settled {
                 Ok((_, Some(failing))) => {
                     proof.counterexample = Some(self.expose(failing, &blocks[place..])?);
                     return Ok(proof);
                 }
                 Ok((route, None)) => {
-                    let valid = self.count(block).decided()?.flatten();
+                    let valid = match is_empty {
+                        true => Some(0),
+                        false => self.count(block).decided()?.flatten(),
+                    };
                     proof.finished.push(Finished {
                         shape,
                         route,

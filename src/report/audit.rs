@@ -27,7 +27,8 @@ pub fn json(outcome: &Outcome, replay: Option<&Replay>) -> Value {
         "problem": outcome.problem, "candidate": outcome.candidate, "verdict": outcome.verdict,
         "scope": outcome.scope, "exhaustive": outcome.exhaustive, "packed": outcome.packed,
         "checked": tally.checked, "solvable": tally.solvable, "failures": tally.failures, "kinds": tally.kinds,
-        "undecided": tally.undecided, "decided_by": decided_by, "properties": outcome.properties,
+        "undecided": tally.undecided, "solvability_unknown": tally.solvability_unknown,
+        "decided_by": decided_by, "properties": outcome.properties,
         "cross_check": outcome.cross_check, "seed": outcome.seed, "warnings": warnings(outcome),
     });
     if outcome.verdict != Verdict::Failed && covered.by_weight + covered.random > 0 {
@@ -121,8 +122,20 @@ fn deciders(outcome: &Outcome) -> String {
 fn warnings(outcome: &Outcome) -> Vec<String> {
     let tally = &outcome.tally;
     let mut warnings = Vec::new();
+    if tally.solvability_unknown > 0 {
+        warnings.push(format!(
+            "the count of solvable instances leaves out {} that no engine settled in time",
+            counted(tally.solvability_unknown, "failing instance")
+        ));
+    }
     if outcome.verdict == Verdict::Failed {
         return warnings;
+    }
+    if outcome.is_thin {
+        warnings.push(format!(
+            "thin evidence: the time allowed only {}; raise --time or narrow --range",
+            counted(outcome.covered.random, "random instance")
+        ));
     }
     if tally.checked > 0 && tally.solvable * VACUOUS < tally.checked {
         warnings.push(format!(

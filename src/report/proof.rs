@@ -32,6 +32,13 @@ fn checked(proof: &Proof) -> Option<u64> {
     proof.finished.iter().map(|shape| shape.valid).sum()
 }
 
+/// A typo in an assumption can empty most shapes, and the proof with them.
+fn vacuity(proof: &Proof) -> Option<String> {
+    let empty = proof.finished.iter().filter(|done| done.valid == Some(0));
+    let names = empty.map(|done| done.shape.as_str()).collect_vec();
+    (!names.is_empty()).then(|| format!("no instance is valid in {}", shapes(&names)))
+}
+
 pub fn json(proof: &Proof) -> Value {
     let shape = |done: &Finished| json!({"shape": done.shape, "by": route(done.route), "valid": done.valid});
     let mut object = json!({
@@ -40,6 +47,7 @@ pub fn json(proof: &Proof) -> Value {
         "scope": proof.scope, "exhaustive": proof.verdict() == Verdict::Passed,
         "failures": u8::from(proof.counterexample.is_some()),
         "shapes": proof.finished.iter().map(shape).collect_vec(),
+        "warnings": Vec::from_iter(vacuity(proof)),
     });
     if let Some(checked) = checked(proof).filter(|_| proof.verdict() == Verdict::Passed) {
         object["checked"] = checked.into();
@@ -111,6 +119,7 @@ pub fn text(proof: &Proof) -> String {
             "this is a proof about the rule; `audit` tests a program",
         );
     }
+    vacuity(proof).iter().for_each(|note| line("warning", note));
     if let Some(found) = &proof.counterexample {
         text += &format!("\n{}", counterexample::text(found));
     }

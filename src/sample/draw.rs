@@ -29,6 +29,8 @@ const PLANTED_WIDTH: usize = 24;
 /// narrow ones, so only some units reach for the whole range.
 const WIDEST: [usize; 12] = [256, usize::MAX, 48, 48, 128, 48, 48, 256, 48, 48, 128, 48];
 const NARROW_TRIES: usize = 8;
+/// After so many setbacks, a unit takes blocks however costly.
+const MAX_PASSED_OVER: u32 = 8;
 const STYLE_TRIES: usize = 16;
 /// So many instances in a row may be passed over for being in the unit already.
 const MAX_REPEATS: usize = 3;
@@ -201,6 +203,7 @@ impl<'s> Sampler<'s> {
         Ok(batch)
     }
 
+    /// A block whose preconditions prove costly is a setback, and makes modest sizes likelier.
     fn plots(
         &self,
         random: &mut Random,
@@ -208,13 +211,14 @@ impl<'s> Sampler<'s> {
         widest: usize,
         deadline: Deadline,
     ) -> Result<Vec<Plot<'s>>> {
-        let (mut plots, mut spent) = (Vec::new(), 0);
+        let (mut plots, mut spent, mut setbacks) = (Vec::new(), 0, 0);
         while plots.len() < wanted && spent < BLOCK_TRIES {
             in_time(deadline)?;
-            let mut block = any_block(self.scope, random)?;
+            let modest = setbacks > 0 && !random.random_ratio(1, (4 * setbacks).min(16));
+            let mut block = any_block(self.scope, random, modest)?;
             for _ in 0..NARROW_TRIES {
                 if block.as_ref().is_some_and(|block| block.width() > widest) {
-                    block = any_block(self.scope, random)?;
+                    block = any_block(self.scope, random, modest)?;
                 }
             }
             let mender = block.map(|block| Mender::new(&self.scope.problem.model, block));
@@ -222,7 +226,14 @@ impl<'s> Sampler<'s> {
                 spent += 1;
                 continue;
             };
-            match styled(&mut mender, random, deadline)? {
+            let is_passed_over =
+                widest < usize::MAX && setbacks < MAX_PASSED_OVER && mender.is_heavy();
+            let valid = match is_passed_over {
+                true => None,
+                false => styled(&mut mender, random, deadline)?,
+            };
+            setbacks += u32::from(valid.is_none() || mender.is_heavy());
+            match valid {
                 Some(valid) => plots.push(Plot { mender, valid }),
                 None => spent += SEARCH_COST,
             }
@@ -236,7 +247,7 @@ impl<'s> Sampler<'s> {
             return Ok(share);
         }
         let random = &mut stream(Purpose::Probe, 0, 0);
-        let mut plots = self.plots(random, PROBES, usize::MAX, deadline)?;
+        let mut plots = self.plots(random, PROBES, WIDEST[0], deadline)?;
         plots.sort_by_key(|plot| plot.mender.block.width());
         let (mut tried, mut unsolved, mut cells) = (0, 0, 0);
         for plot in &plots {

@@ -12,6 +12,7 @@ use rand::seq::SliceRandom;
 use super::chance::{Random, any_value, log_uniform};
 use super::in_time;
 use super::relax::Relaxer;
+use super::sizes::SMALL_WIDTH;
 use super::style::item_count;
 use crate::deadline::Deadline;
 use crate::error::Result;
@@ -26,8 +27,17 @@ const MAX_PROBES: usize = 400;
 const MAX_RETREATS: usize = 24;
 /// Settling is given up in a block when its failures outnumber its successes by so many.
 const SETTLING_CREDIT: usize = 3;
+/// It is also given up when one repair takes this much effort, and more for each node.
+const BASE_EFFORT: usize = 500_000;
+const EFFORT_PER_NODE: usize = 16;
 /// The most cells that a valid instance is moved by.
 const MAX_STEPS: usize = 64;
+/// Larger preconditions are not given to the solver. Most that get so far have no valid instance,
+/// for a pigeonhole reason that it would not find.
+const MAX_SOLVED_GRAPH: usize = 20_000;
+const MAX_SOLVED_LITERALS: usize = 200_000;
+/// Preconditions that grow no faster than this with the instance are cheap to meet.
+const NODES_PER_CELL: usize = 16;
 
 pub struct Mender<'p> {
     pub block: Arc<Block>,
@@ -59,6 +69,13 @@ impl<'p> Mender<'p> {
             tools: None,
             anchor: None,
         }))
+    }
+
+    /// Whether the preconditions are too large to mend instances quickly.
+    pub fn is_heavy(&self) -> bool {
+        let size = self.guard.condition().map(|(graph, _)| graph.size());
+        let light = MAX_SOLVED_GRAPH + NODES_PER_CELL * self.block.width();
+        size.map_or(self.block.width() > SMALL_WIDTH, |size| size > light)
     }
 
     pub fn admits(&mut self, cells: &[i64]) -> Result<bool> {
@@ -101,7 +118,7 @@ impl<'p> Mender<'p> {
         tools.credit = if valid {
             tools.credit + 1
         } else {
-            tools.credit - 1
+            tools.credit.saturating_sub(1)
         };
         Ok(valid)
     }
@@ -144,7 +161,11 @@ impl<'p> Mender<'p> {
         let Some(Tools { relaxer, task, .. }) = &mut self.tools else {
             return Ok(false);
         };
-        let Some(relaxer) = relaxer.get_or_insert_with(|| Relaxer::new(task)) else {
+        let affordable = || {
+            let relaxer = (task.graph.size() <= MAX_SOLVED_GRAPH).then(|| Relaxer::new(task))?;
+            relaxer.filter(|relaxer| relaxer.literal_count() <= MAX_SOLVED_LITERALS)
+        };
+        let Some(relaxer) = relaxer.get_or_insert_with(affordable) else {
             return Ok(false);
         };
         Ok(relaxer.settle(random, cells, usize::MAX, deadline)? && self.guard.admits(cells)?)
@@ -180,10 +201,16 @@ impl Tools {
         deadline: Deadline,
     ) -> Result<bool> {
         let (mut marks, mut retreats, mut furthest) = (Vec::new(), 0, 0);
+        let most_effort =
+            self.partial.effort + BASE_EFFORT + EFFORT_PER_NODE * self.task.graph.size();
         // Always taking the nearest value would leave few kinds of instance.
         let guesses = if random.random() { 0 } else { GUESSES };
         while let Some(&(slot, ..)) = self.leaves.get(marks.len()) {
             let mark = self.partial.mark();
+            if self.partial.effort > most_effort {
+                self.credit = 0;
+                return Ok(false);
+            }
             if marks.len() % 64 == 63 {
                 in_time(deadline)?;
             }

@@ -13,15 +13,18 @@ use crate::space::{Block, Scope};
 
 /// Among so few sizes the small ones need little favor.
 const FEW_SIZES: u64 = 16;
+const MODEST_SIZES: u64 = 10;
 /// Instances with fewer cells than this cost about the same.
 pub const SMALL_WIDTH: usize = 32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Reach {
     Logarithmic,
     Uniform,
     Greatest,
     Least,
+    /// Among the first few.
+    Modest,
 }
 
 impl Reach {
@@ -36,7 +39,7 @@ impl Reach {
 
     fn pick(self, random: &mut Random, sizes: &Domain) -> Option<i64> {
         let (least, greatest) = sizes.hull()?;
-        let reach = if random.random_ratio(1, 4) {
+        let reach = if self != Self::Modest && random.random_ratio(1, 4) {
             Self::any(random)
         } else {
             self
@@ -54,13 +57,21 @@ impl Reach {
             Self::Logarithmic | Self::Uniform => any_value(random, sizes),
             Self::Greatest => greatest,
             Self::Least => least,
+            Self::Modest => ranked(
+                sizes,
+                random.random_range(0..sizes.size().min(MODEST_SIZES)),
+            ),
         })
     }
 }
 
 /// `None` when the choices left some input without a value.
-pub fn any_block(scope: &Scope, random: &mut Random) -> Result<Option<Arc<Block>>> {
-    let reach = Reach::any(random);
+pub fn any_block(scope: &Scope, random: &mut Random, modest: bool) -> Result<Option<Arc<Block>>> {
+    let reach = if modest {
+        Reach::Modest
+    } else {
+        Reach::any(random)
+    };
     // Lists of open length are often meant to be parallel.
     let parallel = random.random_ratio(2, 3);
     let mut previous = None;

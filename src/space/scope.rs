@@ -97,6 +97,15 @@ impl<'p> Scope<'p> {
                 )));
             };
             let (place, mut text) = (source.name.clone(), source.text.clone());
+            if let Some((low, high)) = text.split_once(['-', '–'])
+                && low.trim().parse::<u64>().is_ok()
+                && !high.contains("..")
+            {
+                let (low, high) = (low.trim(), high.trim());
+                return Err(Error::input(format!(
+                    "{place}: {text} is a difference, not a range; write {low}..{high}"
+                )));
+            }
             let range = model.expression(source)?;
             if range.needs().is_empty()
                 && model
@@ -285,34 +294,38 @@ impl<'p> Scope<'p> {
 
     /// The instance that these values are, if they are in range. Preconditions are not checked.
     pub fn locate(&self, fields: &[Field]) -> Result<Option<Instance>> {
-        let cells = |input: usize| fields[input].cells.iter().collect_vec();
         let block = self.block(
             &mut |input, dim, _| fields[input].dims.get(dim).copied(),
-            &mut |input, _| Some(cells(input)),
+            &mut |index, input| cells_as(input, &fields[index]),
         )?;
-        let holds = |block: &Arc<Block>| {
-            let same_size = |a: &[IndexRange], b: &[IndexRange]| {
-                a.iter()
-                    .map(|dim| dim.len())
-                    .eq(b.iter().map(|dim| dim.len()))
-            };
-            block
-                .inputs
-                .iter()
-                .zip(fields)
-                .enumerate()
-                .all(|(index, (input, field))| {
-                    (input.cells.is_empty()
-                        || (same_size(&input.dims, &field.dims)
-                            && input.universe == field.universe))
-                        && fits(input, &cells(index))
-                })
-        };
-        Ok(block.filter(holds).map(|block| Instance {
-            block,
-            cells: (0..fields.len()).flat_map(cells).collect(),
+        Ok(block.and_then(|block| {
+            let inputs = block.inputs.iter().zip(fields);
+            let cells = inputs.map(|(input, field)| cells_as(input, field));
+            let cells = cells.collect::<Option<Vec<_>>>()?.concat();
+            Some(Instance { block, cells })
         }))
     }
+}
+
+/// The field's cells as `input` lays them out, if they fit it.
+fn cells_as(input: &Input, field: &Field) -> Option<Vec<i64>> {
+    let mut cells = field.cells.iter().collect_vec();
+    // A set that was read from text has no wider a universe than its members need.
+    if let (Some(own), Some(wanted)) = (field.universe, input.universe) {
+        let members = cells.iter().positions(|&flag| flag == 1).collect_vec();
+        cells = vec![0; input.cells.len()];
+        for position in members {
+            let (set, member) = (
+                position / own.len(),
+                own.low + (position % own.len()) as i64,
+            );
+            (wanted.low..=wanted.high).contains(&member).then_some(())?;
+            *cells.get_mut(set * wanted.len() + (member - wanted.low) as usize)? = 1;
+        }
+    }
+    let lengths = |dims: &[IndexRange]| dims.iter().map(|dim| dim.len()).collect_vec();
+    let has_the_size = input.cells.is_empty() || lengths(&input.dims) == lengths(&field.dims);
+    (has_the_size && fits(input, &cells)).then_some(cells)
 }
 
 fn fits(input: &Input, cells: &[i64]) -> bool {

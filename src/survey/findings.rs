@@ -214,7 +214,7 @@ impl Row {
         Self {
             size: size.label.clone(),
             method: size.method,
-            complete: is_whole && tally.is_thorough(),
+            complete: is_whole && tally.is_thorough() && tally.solvability_unknown == 0,
             checked: tally.checked,
             solvable: tally.solvable,
             undecided: tally.undecided,
@@ -235,6 +235,11 @@ impl Row {
                 .collect(),
             seconds: tally.time.as_secs_f64(),
         }
+    }
+
+    /// The size was sampled, and no draw was valid.
+    pub fn is_barren(&self) -> bool {
+        self.method != Method::Exhaustive && self.complete && self.checked == 0
     }
 
     pub fn rate_of(&self, kind: &str) -> Option<Rate> {

@@ -1,7 +1,6 @@
 //! All that decides a run's result. Threads and the time budget are no part of it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -43,14 +42,6 @@ pub struct Identity {
     files: BTreeMap<String, String>,
 }
 
-/// The files that state the problem, without its samples and rules.
-pub fn defining_files(problem: &Problem) -> impl Iterator<Item = (&String, &Source)> {
-    let rules = problem.rule_names().into_iter();
-    let rules = rules.map(|name| format!("rules/{name}.mzn")).collect_vec();
-    let files = problem.files.iter();
-    files.filter(move |(path, _)| !path.starts_with("samples/") && !rules.contains(path))
-}
-
 impl Identity {
     pub fn new(
         job: Job,
@@ -60,8 +51,9 @@ impl Identity {
     ) -> Result<Self> {
         let problem = scope.problem;
         let named = |candidate: &Candidate| Ok((candidate.name.clone(), digest(candidate)?));
-        let files =
-            defining_files(problem).map(|(path, source)| (path.clone(), source.text.clone()));
+        let files = problem
+            .defining_files()
+            .map(|(path, text)| (path.to_owned(), text.to_owned()));
         Ok(Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             job,
@@ -159,20 +151,7 @@ fn digest(candidate: &Candidate) -> Result<String> {
             digest.update(&source.text);
             Vec::new()
         }
-        // What is compiled from a source differs from one build to the next.
-        Subject::Program(_) if Path::new(&candidate.name).is_file() => {
-            vec![PathBuf::from(&candidate.name)]
-        }
-        Subject::Program(command) => {
-            let named = command
-                .args
-                .iter()
-                .map(PathBuf::from)
-                .filter(|path| path.is_file());
-            std::iter::once(command.program.clone())
-                .chain(named)
-                .collect()
-        }
+        Subject::Program(program) => program.made_of.clone(),
         Subject::Algorithm(_) | Subject::Closure(_) | Subject::Engines => return Ok(String::new()),
     };
     for path in files {

@@ -7,7 +7,6 @@ use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::identity::defining_files;
 use super::slurm::quote;
 use crate::error::{Error, Result};
 use crate::problem::Problem;
@@ -109,8 +108,8 @@ impl Package<'_> {
     }
 
     fn write_caller(&self, folder: &Path, command: &str, arguments: &str) -> Result<()> {
-        for (path, source) in defining_files(self.problem) {
-            write(&folder.join("problem").join(path), &source.text)?;
+        for (path, text) in self.problem.defining_files() {
+            write(&folder.join("problem").join(path), text)?;
         }
         let format = quote(&[format!("--format={}", self.format)])?;
         let problem = "\"$(dirname \"$0\")/problem\"";

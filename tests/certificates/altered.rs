@@ -380,3 +380,24 @@ fn a_changed_digit_never_crashes_the_checker() {
         }
     }
 }
+
+#[test]
+fn a_file_of_the_problem_that_the_digests_leave_out_is_rejected() {
+    let proof = Certificate::of(PROOF, 0);
+    let digests = proof.read("SHA256SUMS");
+    let manifest = digests.lines().position(|line| line.ends_with(".toml"));
+    proof.write("SHA256SUMS", &without_line(&digests, manifest.unwrap()));
+    proof.is_rejected("SHA256SUMS does not list problem/problem.toml");
+}
+
+#[test]
+fn a_proof_cannot_be_given_the_name_of_another_member() {
+    let scratch = Scratch::new();
+    let model = "set of int: s; var 0..3: x; constraint x = card(s);";
+    scratch.write("size.mzn", model);
+    scratch.write("guess.mzn", "0..1: off; var int: rule_x = card(s) + off;");
+    certify(&scratch, "prove size.mzn guess.mzn:off=0 --range s=1..3", 0);
+    scratch.json("verify c", 0);
+    let reason = "its evidence is about off=0";
+    Certificate(scratch).rejects_swap("certificate.json", "off=0", "off=1", reason);
+}

@@ -26,6 +26,7 @@ fn a_scope_without_a_valid_instance_is_undecided() {
 fn bad_arguments_name_their_cause() {
     for (arguments, cause) in [
         ("audit margins --range n=4..2", "the range 4..2 is empty"),
+        ("audit margins --range n=1-12", "write 1..12"),
         ("audit margins --range size=3", "size"),
         ("audit margins no-such-rule", "row-by-row"),
         (

@@ -54,3 +54,49 @@ fn an_instance_that_a_required_engine_refuses_leaves_a_default_audit_undecided()
         .exits(3)
         .reports(&[json!({"verdict": "undecided", "checked": 3, "undecided": 1})]);
 }
+
+#[test]
+fn a_program_that_hangs_only_in_company_fails_as_a_sequence() {
+    echo_problem("cases = 2", "read t; [ $t = 1 ] || exec sleep 600; cat")
+        .run("audit echo --range n=0..1 --exhaustive --timeout 1s --json -- sh echo.sh")
+        .exits(1)
+        .reports(&[json!({"counterexample": {"kind": "sequence", "cases": 2}})]);
+}
+
+#[test]
+fn the_time_limit_also_ends_the_check_of_preconditions() {
+    let model = r#"int: n; constraint forall(i, j, k in 1..n)(assert(i + j + k > 0, "positive"));"#;
+    Folder::new()
+        .write("cubic.mzn", model)
+        .feed("solve cubic.mzn --time 1ms --json", "n = 1000;")
+        .exits(3)
+        .reports(&[json!({"verdict": "undecided"})]);
+}
+
+#[test]
+fn a_pass_on_few_instances_says_so() {
+    echo_problem("", "sleep 0.1; cat")
+        .run("audit echo --time 4s --timeout 1m --jobs 1 -- sh echo.sh")
+        .exits(0)
+        .says("thin evidence");
+}
+
+#[test]
+fn solvability_that_was_not_settled_is_not_counted_as_impossibility() {
+    let pigeons = "30..30: n; array[0..n] of var 1..n: hole;
+        constraint forall(i, j in 0..n where i < j)(hole[i] != hole[j]);";
+    Folder::new()
+        .write("pigeons.mzn", pigeons)
+        .run("audit pigeons.mzn --exhaustive --oracle brute --time 5s --json -- echo nonsense")
+        .exits(1)
+        .reports(&[json!({"checked": 1, "solvable": 0, "solvability_unknown": 1})]);
+}
+
+#[test]
+fn a_failure_is_kept_when_the_budget_ends_on_an_earlier_instance() {
+    let script = "read n; [ $n = 1 ] && exec sleep 600; [ $n = 20 ] && n=0; echo $n";
+    echo_problem("", script)
+        .run("audit echo --range n=0..31 --time 4s --timeout 2m --jobs 2 --json -- sh echo.sh")
+        .exits(1)
+        .reports(&[json!({"counterexample": {"smallest": false, "values": {"n": 20}}})]);
+}

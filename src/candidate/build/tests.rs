@@ -152,3 +152,26 @@ fn what_cannot_be_run_is_refused_with_its_reason() {
         assert!(error.contains(reason), "{error}");
     }
 }
+
+fn assert_made_of(files: [(&str, &str); 2]) {
+    let folder = TempDir::with_prefix("a folder").unwrap();
+    let root = folder.path().canonicalize().unwrap();
+    for (name, text) in files {
+        fs::write(root.join(name), text).unwrap();
+    }
+    let built = Invocation::from_path(&root.join(files[0].0)).unwrap();
+    assert_eq!(built.made_of, files.map(|file| root.join(file.0)));
+}
+
+#[test]
+fn a_program_is_made_of_its_own_headers_and_modules_too() {
+    let main = "#include <stdio.h>\n#include \"own.h\"\nint main(void) { return CODE; }";
+    assert_made_of([("main.c", main), ("own.h", "#define CODE 0")]);
+    assert_made_of([("main.rs", "mod own; fn main() {}"), ("own.rs", "")]);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_python_program_is_made_of_the_neighbors_it_imports() {
+    assert_made_of([("main.py", "import json, own"), ("own.py", "")]);
+}

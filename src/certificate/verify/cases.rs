@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Context, Findings, at, brief};
 use crate::certificate::dedicated::{Dedicated, Finding, counted};
 use crate::certificate::folder::unreadable;
-use crate::certificate::format::{CASES, Case, Ground, Run, Said};
+use crate::certificate::format::{CASES, Case, Ground, RULE, Run, Said};
 use crate::certificate::{Lowering, Row, RuleUnderTest, instance_of};
 use crate::error::{Error, Result};
 use crate::space::{Cursor, Instance};
@@ -154,7 +154,10 @@ impl Context<'_> {
             choices,
         }) = run
         {
-            let rule = &self.rule()?;
+            let rule = &self.rule(candidate.unwrap_or_default(), parameters)?;
+            findings
+                .trusted
+                .push(format!("that {RULE} states the algorithm you mean"));
             let subject = RuleUnderTest {
                 model,
                 rule,

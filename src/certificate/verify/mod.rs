@@ -17,6 +17,7 @@ use super::format::{self, Claim, DIGESTS, MANIFEST, Manifest, PROBLEM, RULE};
 use crate::deadline::Deadline;
 use crate::encode::cnf::{self, Cnf};
 use crate::error::{Cause, Error, Result};
+use crate::lang::{Parameter, Rule};
 use crate::problem::{Files, Problem};
 use crate::space::{Scope, Statement};
 
@@ -36,6 +37,10 @@ pub struct Findings {
 /// One result, or one for each member of a collection. It is an error when `root` is no
 /// certificate, or one of a later version.
 pub fn verify(root: &Path, deadline: Deadline) -> Result<Vec<Findings>> {
+    let holder = root
+        .parent()
+        .filter(|_| root.ends_with(MANIFEST) && root.is_file());
+    let root = &holder.map_or(root.to_owned(), |folder| Path::new(".").join(folder));
     let folder = Folder::new(root)?;
     if ![MANIFEST, DIGESTS]
         .iter()
@@ -103,6 +108,11 @@ fn check(folder: &Folder, manifest: &Manifest, deadline: Deadline) -> Result<Fin
             files.insert(path.to_owned(), folder.source(&name)?);
         }
     }
+    // A reader would take an unlisted file for a part of the problem.
+    let is_unlisted = |name: &String| !files.contains_key(&name[PROBLEM.len()..]);
+    if let Some(name) = folder.files_below(PROBLEM)?.into_iter().find(is_unlisted) {
+        return Err(Error::input(format!("{DIGESTS} does not list {name}")));
+    }
     let assumptions = manifest
         .scope
         .as_ref()
@@ -122,7 +132,11 @@ fn check(folder: &Folder, manifest: &Manifest, deadline: Deadline) -> Result<Fin
         problem: manifest.problem.clone(),
         scope: manifest.scope.clone(),
         trusted: vec![format!(
-            "that {PROBLEM}model.mzn states the problem you mean"
+            "that the problem you mean is the one in {}",
+            (problem
+                .defining_files()
+                .map(|file| format!("{PROBLEM}{}", file.0)))
+            .join(" and ")
         )],
         ..Findings::default()
     };
@@ -198,9 +212,22 @@ impl<'a> Context<'a> {
         self.folder.open(name)
     }
 
-    fn rule(&self) -> Result<crate::lang::Rule> {
+    /// The stored rule. A family's member must be named for the values that are checked.
+    fn rule(&self, name: &str, parameters: &[i64]) -> Result<Rule> {
         self.used.borrow_mut().insert(RULE.to_owned());
-        self.problem.model.parse_rule(self.folder.source(RULE)?)
+        let rule = self.problem.model.parse_rule(self.folder.source(RULE)?)?;
+        let written = |(parameter, number): (&Parameter, &i64)| {
+            let value = parameter.values.iter().find(|value| value.1 == *number)?;
+            Some(format!("{}={}", parameter.name, value.0))
+        };
+        let pairs = rule.parameters().iter().zip(parameters);
+        let setting = pairs.filter_map(written).join(",");
+        if !setting.is_empty() && !name.ends_with(&format!(":{setting}")) {
+            return Err(Error::input(format!(
+                "the claim names {name}, but its evidence is about {setting}"
+            )));
+        }
+        Ok(rule)
     }
 
     fn whole_scope(&self) -> Result<(&'a Scope<'a>, Vec<std::sync::Arc<crate::space::Block>>)> {

@@ -23,7 +23,7 @@ impl Context<'_> {
         steps: &[Step],
         findings: &mut Findings,
     ) -> Result<()> {
-        let (model, rule) = (&self.problem.model, &self.rule()?);
+        let (model, rule) = (&self.problem.model, &self.rule(name, parameters)?);
         let subject = RuleUnderTest {
             model,
             rule,

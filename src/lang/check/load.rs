@@ -12,8 +12,8 @@ use crate::lang::syntax::{Decl, Expr, Form, FunctionDecl, Item, Span, parse_item
 use crate::lang::types::Type;
 use crate::source::Source;
 
-/// Finds the file that an `include` names.
-pub type Include<'a> = dyn FnMut(&str) -> Result<Option<Source>> + 'a;
+/// Finds the file that an `include` names, given the including source's name and the path.
+pub type Include<'a> = dyn FnMut(&str, &str) -> Result<Option<Source>> + 'a;
 
 /// The operators, the built-in functions and the global constraints.
 pub fn library() -> Program {
@@ -28,7 +28,7 @@ pub fn library() -> Program {
             &mut program,
             Role::Model,
             Source::new("library", text),
-            &mut |_| Ok(None),
+            &mut |_, _| Ok(None),
         )
         .unwrap_or_else(|error| unreachable!("the library is checked by every test: {error}"));
         program
@@ -104,7 +104,7 @@ fn gather(program: &mut Program, main: Source, include: &mut Include) -> Result<
         match item {
             Item::Include(at, file) => {
                 // As in MiniZinc, a file of the user's hides one of the library's.
-                match include(&file)? {
+                match include(&program.sources[at.source as usize].name, &file)? {
                     Some(source) if seen.insert(source.name.clone()) => {
                         let (source, id) = program.add_source(source);
                         pending.extend(parse_items(&source, id)?.into_iter().rev());

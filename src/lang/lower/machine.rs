@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::value::Value;
-use crate::deadline;
+use crate::deadline::Deadline;
 use crate::error::{Cause, Error, Result};
 use crate::ir::{Check, Domain, Field, Graph, IndexRange, Node, Op};
 use crate::lang::program::{Loop, Program, Unit};
@@ -167,6 +167,7 @@ pub struct Machine<'a> {
     pub(super) overflowed: Option<Span>,
     pub(super) depth: u32,
     pub(super) budget: u64,
+    pub(super) max_graph: usize,
     pub(super) steps: u64,
     next_poll: u64,
 }
@@ -199,6 +200,7 @@ impl<'a> Machine<'a> {
             overflowed: None,
             depth: 0,
             budget: MAX_STEPS,
+            max_graph: MAX_GRAPH,
             steps: 0,
             next_poll: POLL,
         }
@@ -227,8 +229,8 @@ impl<'a> Machine<'a> {
 
     #[cold]
     fn poll(&mut self) -> Eval<()> {
-        if deadline::interrupted() {
-            return Err(Failure::Error(Error::undecided("interrupted")).into());
+        if Deadline::ambient().expired() {
+            return Err(Failure::Error(Error::out_of_time()).into());
         }
         if self.steps > self.budget {
             return Err(self.error(format!(
@@ -243,9 +245,10 @@ impl<'a> Machine<'a> {
 
     /// Refuses work that would add `size` to a graph that has no room for it.
     pub(super) fn make_room(&self, size: usize) -> Eval<()> {
-        if self.graph.size().saturating_add(size) > MAX_GRAPH {
+        if self.graph.size().saturating_add(size) > self.max_graph {
             return Err(self.error(format!(
-                "too large to encode: the model needs more than {MAX_GRAPH} nodes and operands"
+                "too large to encode: the model needs more than {} nodes and operands",
+                self.max_graph
             )));
         }
         Ok(())
@@ -292,7 +295,7 @@ impl<'a> Machine<'a> {
             })
     }
 
-    fn bindings(&self) -> &'a [Binding<'a>] {
+    pub(super) fn bindings(&self) -> &'a [Binding<'a>] {
         match self.inputs {
             Inputs::Bindings(bindings) => bindings,
             Inputs::Known(_) | Inputs::Instance(_) => &[],

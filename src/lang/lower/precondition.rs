@@ -5,7 +5,9 @@
 
 use itertools::Itertools;
 
-use super::machine::{Eval, Failure, Inputs, LABEL_STEPS, Lowered, Machine, Mode, Polarity, Stop};
+use super::machine::{
+    Binding, Eval, Failure, Inputs, LABEL_STEPS, Lowered, Machine, Mode, Polarity, Stop,
+};
 use super::value::Num;
 use crate::error::{Cause, Result};
 use crate::ir::{Check, Node, Shape};
@@ -13,6 +15,12 @@ use crate::lang::program::{Constraint, Goals, Term, Unit};
 
 /// Steps allowed for each cell of the instance, beyond the usual budget.
 const STEPS_PER_CELL: u64 = 100;
+
+/// Preconditions that need more than this, and an allowance for each cell, to be lowered for a
+/// whole shape are checked instance by instance.
+const SYMBOLIC_STEPS: u64 = 4_000_000;
+const SYMBOLIC_GRAPH: usize = 600_000;
+const GRAPH_PER_CELL: usize = 16;
 
 impl<'a> Machine<'a> {
     pub(super) fn assert(
@@ -113,9 +121,8 @@ impl<'a> Machine<'a> {
             .iter()
             .positions(|global| global.asserts);
         let units = goals.constraints.iter().map(|constraint| &constraint.unit);
-        let units = units
-            .chain(goals.objective.iter().map(|objective| &objective.1))
-            .chain(&goals.tie_break);
+        // Not the tie-break's: only the model and the stated assumptions narrow a scope.
+        let units = units.chain(goals.objective.iter().map(|objective| &objective.1));
         let parts = (globals.map(Part::Global))
             .chain(units.filter(|unit| unit.term.asserts).map(Part::Unit))
             .chain(goals.assumptions.iter().map(Part::Assumption));
@@ -179,6 +186,13 @@ impl<'a> Machine<'a> {
     }
 
     pub fn lower_preconditions(&mut self, goals: &'a Goals) -> Result<Lowered<Shape>> {
+        let cells = self.first_slots().last().unwrap_or(0) as u64;
+        let is_symbolic = |binding: &Binding| matches!(binding, Binding::Symbolic { .. });
+        if self.bindings().iter().any(is_symbolic) {
+            self.budget = SYMBOLIC_STEPS.saturating_add(cells.saturating_mul(STEPS_PER_CELL));
+            let allowance = (cells as usize).saturating_mul(GRAPH_PER_CELL);
+            self.max_graph = self.max_graph.min(SYMBOLIC_GRAPH.saturating_add(allowance));
+        }
         let shape = self.prepare(goals).map(|_| Shape {
             graph: std::mem::take(&mut self.graph),
             preconditions: std::mem::take(&mut self.preconditions),

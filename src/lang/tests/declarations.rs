@@ -59,7 +59,7 @@ fn an_assert_is_a_precondition_wherever_it_is_reached() {
     let assumptions = vec![Source::new("--assume", "increasing(w)")];
     let model = Model::parse(
         Source::new("m.mzn", text),
-        &mut |_| Ok(None),
+        &mut |_, _| Ok(None),
         None,
         assumptions,
     )
@@ -111,7 +111,8 @@ fn a_file_is_included_once_and_its_errors_name_it() {
             "m.mzn",
             r#"include "part.mzn"; include "table.mzn"; var 0..top: x;"#,
         );
-        let mut include = |name: &str| Ok((name == "part.mzn").then(|| Source::new(name, part)));
+        let mut include =
+            |_: &str, name: &str| Ok((name == "part.mzn").then(|| Source::new(name, part)));
         Model::parse(
             main,
             &mut include,

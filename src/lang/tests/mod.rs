@@ -23,7 +23,7 @@ pub type Solutions = BTreeMap<Vec<i64>, Option<i64>>;
 pub fn parse(text: &str) -> Result<Model> {
     Model::parse(
         Source::new("m.mzn", text),
-        &mut |_| Ok(None),
+        &mut |_, _| Ok(None),
         None,
         Vec::new(),
     )

@@ -23,6 +23,7 @@ fn a_broken_manifest_is_named_with_its_line() {
             "[format.default]\n\nimposible = 'no'",
             "problem.toml:3:1: unknown key `imposible`",
         ),
+        ("[range]\nn = 1..12", "a range needs quotes"),
         (
             "version = 2\nnovelty = 1",
             "problem.toml:1:11: manifest version 2 needs a newer Gainsay",
@@ -152,4 +153,52 @@ fn a_folder_is_read_whole_and_rebuilt_from_its_files() {
         open("absent"),
         "the built-in problems are bin-packing, coin-change",
     );
+}
+
+fn open_files(files: &[(&str, &str)]) -> Problem {
+    let root = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        let path = root.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    Problem::open(root.path().to_str().unwrap(), &[]).unwrap()
+}
+
+#[test]
+fn an_include_is_the_neighbor_of_the_file_that_names_it() {
+    let main = r#"include "own.mzn"; include "../rules/./both.mzn";"#;
+    let problem = open_files(&[
+        (
+            "model.mzn",
+            r#"include "a/main.mzn"; include "b/main.mzn";"#,
+        ),
+        ("own.mzn", "int: hidden;"),
+        ("a/main.mzn", main),
+        ("a/own.mzn", "int: a;"),
+        ("b/main.mzn", main),
+        ("b/own.mzn", "int: b;"),
+        ("rules/both.mzn", "int: both;"),
+        ("rules/unused.mzn", ""),
+    ]);
+    let stored = problem.defining_files();
+    let stored = stored.map(|(path, text)| (path.to_owned(), Source::new(path, text)));
+    let rebuilt = Problem::from_files("rebuilt", stored.collect(), &[]).unwrap();
+    assert_eq!(rebuilt.files.len(), 6);
+    for problem in [problem, rebuilt] {
+        let inputs = problem.model.inputs().iter();
+        assert!(inputs.map(|input| &input.name).eq(["a", "both", "b"]));
+    }
+}
+
+#[test]
+fn a_samples_answer_may_end_in_out_and_a_lone_format_have_any_name() {
+    let problem = open_files(&[
+        ("model.mzn", KEYS),
+        ("problem.toml", "[format.contest]\ninput = '{n} {a}'"),
+        ("samples/1.in", "1 5"),
+        ("samples/1.out", "x = [true];"),
+    ]);
+    assert_eq!(problem.samples()[0].1.unwrap().text, "x = [true];");
+    assert_eq!(problem.format(None).unwrap().name, "contest");
 }

@@ -74,6 +74,11 @@ pub fn json(findings: &Findings, entry: &Entry) -> Value {
         object
     };
     let mut object = audit::json(&entry.outcome, None);
+    if let Value::Array(warnings) = &mut object["warnings"]
+        && entry.rows.iter().any(Row::is_barren)
+    {
+        warnings.push(table::BARREN.into());
+    }
     object["parameters"] = entry.parameters.iter().cloned().collect();
     object["sizes"] = entry.rows.iter().map(size).collect();
     object["version"] = findings.header.identity.version.as_str().into();

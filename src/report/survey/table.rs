@@ -226,16 +226,14 @@ pub fn parameters(findings: &Findings) -> Table {
     table
 }
 
+pub const BARREN: &str = "At some sizes no draw met the preconditions, so nothing was checked there; try --distribution mixed or --exhaustive.";
+
 /// What a reader needs to know to read the figures rightly.
 pub fn notes(findings: &Findings) -> Vec<String> {
     let rows = || findings.entries.iter().flat_map(|entry| &entry.rows);
     let uses = |method| rows().any(|row| row.method == method);
-    let is_barren = |row: &Row| row.method == Method::Uniform && row.complete && row.checked == 0;
     let notes = [
-        (
-            rows().any(is_barren),
-            "At some sizes no uniform draw met the preconditions, so nothing was checked; try --distribution mixed.",
-        ),
+        (rows().any(Row::is_barren), BARREN),
         (
             uses(Method::Exhaustive),
             "all: every valid instance of the size, so the rates are exact.",
