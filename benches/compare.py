@@ -9,9 +9,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import cv2
 import igraph  # type: ignore[import-untyped]
@@ -37,20 +38,29 @@ class Run:
     output: str
 
 
-def run(command: Command) -> Run:
+def run(command: Command, code: int = 0) -> Run:
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
         assert child.stdout is not None
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
+    if os.waitstatus_to_exitcode(status) != code:
         sys.exit(f"failed: {command}")
     return Run(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, output)
 
 
-def best(command: Command, runs: int = 3) -> Run:
-    results = [run(command) for _ in range(runs)]
+def best(command: Command, runs: int = 3, code: int = 0) -> Run:
+    results = [run(command, code) for _ in range(runs)]
     return Run(min(r.wall for r in results), min(r.cpu for r in results), results[0].output)
+
+
+def in_turns(commands: Sequence[Command], rounds: int = 7) -> list[Run]:
+    """Median times, with the commands taking turns so that a drift in speed hits all alike."""
+    columns = zip(*([run(command) for command in commands] for _ in range(rounds)))
+    return [
+        Run(median(r.wall for r in runs), median(r.cpu for r in runs), runs[0].output)
+        for runs in columns
+    ]
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -115,8 +125,8 @@ class Comparison:
         for problem, ranges in SWEEPS.items():
             shutil.copytree(ROOT / "models" / problem, f"copy-of-{problem}")
             flags = [*ranges, "--exhaustive", "--jobs", "1"]
-            ours, _ = self.passed(f"copy-of-{problem}", "fast", *flags, runs=5)
-            theirs, _ = self.passed(problem, "fast", *flags, runs=5)
+            names = (f"copy-of-{problem}", problem)
+            ours, theirs = in_turns([self.audit(name, "fast", *flags) for name in names])
             report(f"a renamed copy of {problem}", ours.cpu, "built in", theirs.cpu)
 
     def scaling(self) -> None:
@@ -124,13 +134,15 @@ class Comparison:
             ranges = ["--range", f"h={height}", "--range", f"w={width}"]
             return ["moreblack", "fast", *ranges, "--exhaustive"]
 
-        one, _ = self.passed(*board(3, 7), "--jobs", "1")
-        two, _ = self.passed(*board(3, 7), "--jobs", "2")
-        report("moreblack 3x7 on two threads (wall)", two.wall, "one thread", one.wall)
+        margins = ["margins", "fast", "--range", "n=5", "--exhaustive"]
+        snake = ["snake", "fast", "--range", "n=11", "--exhaustive"]
+        for sweep in (board(3, 7), margins, snake):
+            one, two = in_turns([self.audit(*sweep, "--jobs", jobs) for jobs in "12"])
+            report(f"{sweep[0]} on two threads (wall)", two.wall, "one thread", one.wall)
         for height, width in ((4, 5), (4, 6)):
             peak = peak_megabytes(self.audit(*board(height, width)))
             print(f"peak memory, {2 ** (height * width):,} boards: {peak:.1f} MB", flush=True)
-        for arguments in (["margins", "fast", "--range", "n=5", "--exhaustive"], board(5, 5)):
+        for arguments in (margins, board(5, 5)):
             result, checked = self.passed(*arguments, "--jobs", "2", runs=1)
             print(f"{checked:,} {arguments[0]} on two threads: {result.wall:.1f} s", flush=True)
 
@@ -167,13 +179,40 @@ class Comparison:
         loop = best(["sh", "-c", SHELL_LOOP, "sh", "512"]).wall * checked / 512
         report(f"a margins program on {checked} inputs (wall)", result.wall, "shell loop", loop)
 
+    def engines(self) -> None:
+        random = numpy.random.default_rng(1)
+
+        def rows(grid: Iterable[Iterable[int]]) -> str:
+            return "".join("".join(".#"[int(cell)] for cell in row) + "\n" for row in grid)
+
+        def instance(problem: str, size: int) -> str:
+            if problem == "snake":
+                return f"1\n{size}\n" + rows([[1] * size] * 2)
+            grid = random.random((size, size)) < 0.6
+            if problem == "moreblack":
+                return f"{size} {size}\n" + rows(grid)
+            sums = (" ".join(map(str, grid.sum(axis=axis))) for axis in (1, 0))
+            return "\n".join([str(size), *sums, ""])
+
+        for problem in SWEEPS:
+            for size in (4, 8, 20, 50, 500 if problem == "snake" else 100):
+                Path("in").write_text(instance(problem, size))
+                times = []
+                for engine in ("sat", "ilp", "brute"):
+                    command = [self.gainsay, "solve", problem, "in", "--with", engine, "--time=10s"]
+                    started = time.perf_counter()
+                    code = subprocess.run(command, capture_output=True, check=False).returncode
+                    took = f"{time.perf_counter() - started:.3f} s" if code == 0 else "undecided"
+                    times.append(f"{engine} {took}")
+                print(f"solve {problem} at size {size}: {', '.join(times)}", flush=True)
+
     def latency(self) -> None:
-        result = best(self.audit("builtin:margins", "row-by-row"), 10)
+        result = best(self.audit("builtin:margins", "row-by-row"), 10, code=1)
         print(f"the counterexample to row-by-row: {1000 * result.wall:.1f} ms")
 
 
 def main() -> None:
-    parts = ["sweeps", "renamed", "scaling", "kernels", "programs", "latency"]
+    parts = ["sweeps", "renamed", "scaling", "kernels", "programs", "latency", "engines"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument(

@@ -149,15 +149,28 @@ impl Examiner<'_> {
         }
         let deadline = Deadline::after(time);
         let mut kind = first.kind;
-        let instance = shrink(scope, failure.instance.clone(), deadline, &mut |instance| {
-            let tried = Decided::decided(self.try_alone(
-                candidate,
-                instance,
-                Mode::default(),
-                deadline.within(self.settings.timeout + time / 4),
-            ))?;
-            Ok(tried.flatten().map(|found| kind = found).is_some())
-        })?;
+        // To show that no choice makes a rule fail is slow, so samples of them go first.
+        let stages: &[(bool, Duration)] = match candidate.subject {
+            Subject::Rule { .. } => &[(true, time / 4), (false, time / 16)],
+            _ => &[(false, self.settings.timeout + time / 4)],
+        };
+        let mut instance = failure.instance.clone();
+        for &(sample_choices, patience) in stages {
+            let mode = Mode {
+                sample_choices,
+                ..Mode::default()
+            };
+            let deadline = deadline.share(if sample_choices { 0.5 } else { 1.0 });
+            instance = shrink(scope, instance, deadline, &mut |instance| {
+                let until = deadline.within(patience);
+                let tried = until.enforce(|| self.try_alone(candidate, instance, mode, until));
+                Ok(tried
+                    .decided()?
+                    .flatten()
+                    .map(|found| kind = found)
+                    .is_some())
+            })?;
+        }
         if instance == failure.instance {
             Ok(first)
         } else {
