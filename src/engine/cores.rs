@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::pool::Pool;
 use super::solver::Solver;
 use crate::deadline::Deadline;
 use crate::encode::cnf::{Cnf, Int, Lit};
@@ -34,6 +35,8 @@ pub struct Cores {
     count: usize,
     hits: usize,
     misses: usize,
+    /// Joined when the first core is learned.
+    pool: Option<Pool>,
 }
 
 impl Cores {
@@ -67,6 +70,18 @@ impl Cores {
     }
 
     pub fn cover(&mut self, instance: &[i64]) -> bool {
+        self.look_up(instance) || (self.take_news() && self.look_up(instance))
+    }
+
+    /// Whether the pool had any.
+    fn take_news(&mut self) -> bool {
+        let mut news = self.pool.as_mut().map_or(Vec::new(), Pool::news);
+        news.retain(|core| core.iter().all(|lit| self.excludes.contains_key(lit)));
+        news.iter().for_each(|core| self.insert(core));
+        !news.is_empty()
+    }
+
+    fn look_up(&mut self, instance: &[i64]) -> bool {
         if self.count == 0 {
             return false;
         }
@@ -110,7 +125,7 @@ impl Cores {
             .filter(|lit| suspects.contains(lit))
             .collect();
         if let Some(core) = Self::confirm_and_shrink(solver, cnf, core, deadline) {
-            self.insert(&core);
+            self.pool.get_or_insert_with(|| Pool::of(cnf)).add(core);
         }
     }
 

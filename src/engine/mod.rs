@@ -6,6 +6,7 @@ mod diagram;
 mod ilp;
 mod once;
 mod oracle;
+mod pool;
 mod sat;
 mod settled;
 mod simulate;
