@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::folder::{BINARY, Folder, Run};
+use crate::folder::{BINARY, Folder, Run, in_checkout};
 
 pub const SWEEP: &str =
     "audit margins row-by-row --range n=4 --exhaustive --keep-going --no-save --json";
@@ -300,4 +300,14 @@ fn merge_needs_neither_the_model_nor_the_rule() {
         names,
         ["report.csv", "report.html", "report.json", "report.txt"]
     );
+}
+
+#[test]
+fn stored_run_folders_of_version_1_still_merge() {
+    let mut merge = Folder::new().command(BINARY, "merge --json");
+    let stored = in_checkout("tests/commands/runs/v1");
+    let smallest = json!({"values": {"n": 2, "rows": [1, 2], "cols": [1, 2]}, "smallest": true});
+    Run::of(merge.current_dir(stored).args(["0", "1"]))
+        .exits(1)
+        .reports(&[json!({"checked": 4177, "failures": 99, "counterexample": smallest})]);
 }
