@@ -103,6 +103,10 @@ impl Sitting<'_> {
                     }
                 }
             }
+            // A rule runs while it is judged, so its time includes the judge's.
+            if self.runner.is_some() {
+                tally.time += started.elapsed();
+            }
         }
         Ok(ControlFlow::Continue(()))
     }

@@ -174,3 +174,13 @@ fn a_survey_that_cannot_be_done_is_refused_before_it_starts() {
         .exits(2)
         .says("a folder that exists");
 }
+
+/// Only a floor, far below the work of trying every tie-break, so a slow machine cannot fail it.
+#[test]
+fn a_rules_time_includes_running_it() {
+    let row = gainsay("survey margins rule:least-commitment --range n=3 --json")
+        .exits(0)
+        .row();
+    let each = row["sizes"][0]["seconds"].as_f64().unwrap() / 4096.0;
+    assert!(each > 5e-7, "{each}");
+}
