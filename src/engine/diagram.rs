@@ -9,7 +9,7 @@ mod builder;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Engine, Goal, Query, Search};
+use super::{Engine, Query, Search};
 use crate::deadline::Deadline;
 use crate::error::Error;
 use crate::ir::{Evaluator, LinearForm, Node, Op, Task};
@@ -165,7 +165,7 @@ impl Diagram {
 
 impl Engine for Diagram {
     fn search(&mut self, query: &Query, _: Deadline) -> Search {
-        if !query.pins.is_empty() || matches!(query.goal, Goal::Confirm(_)) {
+        if query.is_pinned() {
             return Err(Error::undecided(
                 "a decision diagram does not complete answers",
             ));

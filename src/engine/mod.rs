@@ -62,6 +62,14 @@ impl EngineKind {
         })
     }
 
+    /// The sign of an encoding that is too tight.
+    pub fn rejects_valid_answer(self) -> Error {
+        Error::contradiction(format!(
+            "the {} engine rejects an answer that the evaluator accepts",
+            self.name()
+        ))
+    }
+
     fn out_of_time(self) -> Error {
         let why = if crate::deadline::interrupted() {
             "was interrupted"
@@ -98,6 +106,10 @@ impl<'a> Query<'a> {
             pins: &[],
             goal,
         }
+    }
+
+    fn is_pinned(&self) -> bool {
+        !self.pins.is_empty() || matches!(self.goal, Goal::Confirm(_))
     }
 
     /// The pins, and those that an answer to confirm amounts to.

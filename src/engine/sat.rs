@@ -12,7 +12,7 @@ use super::solver::Solver;
 use super::{Answer, Engine, EngineKind, Goal, Query, Search, search_by_parts};
 use crate::deadline::Deadline;
 use crate::encode::cnf::{Encoder, Int, Lit};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ir::{Evaluator, Node, Task};
 
 /// Optimizing over more variables than this gains more from parts than from reuse.
@@ -187,9 +187,7 @@ impl Shared {
             || self.cores.cover(query.instance)
         {
             return match query.goal {
-                Goal::BetterThan(_) => Err(Error::contradiction(
-                    "the sat engine rejects an answer that the evaluator accepts",
-                )),
+                Goal::BetterThan(_) => Err(EngineKind::Sat.rejects_valid_answer()),
                 _ => Ok(None),
             };
         }
@@ -209,7 +207,7 @@ impl Shared {
                     ..
                 } = self;
                 let found = session.solve(task, assumptions, query.goal == Goal::Best, deadline)?;
-                if found.is_none() && query.all_pins(task).is_empty() {
+                if found.is_none() && !query.is_pinned() {
                     cores.learn(
                         &mut session.solver,
                         &session.encoder.cnf,
@@ -296,9 +294,7 @@ impl Shared {
         });
         for (element, &value) in claimed.iter().zip(key) {
             if !element.can_be(value) {
-                return Err(Error::contradiction(
-                    "the sat engine rejects an answer that the evaluator accepts",
-                ));
+                return Err(EngineKind::Sat.rejects_valid_answer());
             }
             element.spell(value, assumptions);
         }

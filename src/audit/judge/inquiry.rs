@@ -151,12 +151,7 @@ impl Judge {
                 &Query::new(instance, Goal::Confirm(vars)),
                 deadline,
             )?;
-            let rejection = || {
-                Error::contradiction(format!(
-                    "the {} engine rejects an answer that the evaluator accepts",
-                    engine.name()
-                ))
-            };
+            let rejection = || engine.rejects_valid_answer();
             accepted.map(|_| by.with(engine)).ok_or_else(rejection)
         })
     }
