@@ -41,16 +41,30 @@ impl Folder {
         fs::read_to_string(self.path().join(name)).unwrap()
     }
 
-    /// The arguments are split as a shell would.
+    /// The arguments are split as a shell would. `$MODELS` is the folder of the tests' own problems.
     pub fn command(&self, program: &str, arguments: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(shlex::split(arguments).unwrap());
+        let models = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/certificates/models");
+        let words = shlex::split(arguments).unwrap();
+        command.args(words.iter().map(|word| word.replace("$MODELS", models)));
         command.current_dir(self.path()).stdin(Stdio::null());
         command
     }
 
     pub fn run(&self, arguments: &str) -> Run {
         Run::of(&mut self.command(BINARY, arguments))
+    }
+
+    /// The one object that the command prints, once it is seen to end with this code.
+    #[track_caller]
+    pub fn json(&self, arguments: &str, code: i32) -> Value {
+        self.run(&format!("--json {arguments}")).exits(code).row()
+    }
+
+    #[track_caller]
+    pub fn refuses(&self, arguments: &str, reason: &str) {
+        let run = self.run(arguments);
+        run.exits(2).require(run.stderr.contains(reason), reason);
     }
 
     /// Runs with this standard input.
@@ -79,8 +93,8 @@ impl Run {
         Self {
             command: format!("{command:?}"),
             code: output.status.code(),
-            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+            stdout: String::from_utf8(output.stdout.clone()).unwrap(),
+            stderr: String::from_utf8(output.stderr.clone()).unwrap(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary, each time in an empty folder.
 
+mod certificates;
 mod cross_checks;
 mod docs;
 mod errors;
@@ -10,6 +11,7 @@ mod library;
 mod limits;
 mod long_runs;
 mod programs;
+mod prove;
 mod slurm;
 mod solve;
 mod suite;

@@ -1,17 +1,16 @@
 //! `gainsay prove`, as a user runs it.
 
-mod support;
-
 use serde_json::json;
-use support::Scratch;
 
-const COLUMNS: &str = include_str!("../models/snake/rules/columns.mzn");
-const LEAST_COMMITMENT: &str = include_str!("../models/margins/rules/least-commitment.mzn");
+use crate::folder::Folder;
+
+const COLUMNS: &str = include_str!("../../models/snake/rules/columns.mzn");
+const LEAST_COMMITMENT: &str = include_str!("../../models/margins/rules/least-commitment.mzn");
 const SORTED: &str = "--assume 'forall(i in 1..n - 1)(start[i] <= start[i + 1])'";
 
 #[test]
 fn the_snake_rule_is_proved_far_beyond_enumeration() {
-    let proof = Scratch::new().json("prove snake columns --range n=30", 0);
+    let proof = Folder::new().json("prove snake columns --range n=30", 0);
     assert_eq!(proof["verdict"], "proved");
     assert_eq!(proof["exhaustive"], true);
     assert_eq!(
@@ -22,8 +21,8 @@ fn the_snake_rule_is_proved_far_beyond_enumeration() {
 
 #[test]
 fn least_commitment_is_proved_for_every_tie_break() {
-    let run = Scratch::new().run("prove margins least-commitment --range n=1..3");
-    assert_eq!(run.exit, 0, "{run:?}");
+    let run = Folder::new().run("prove margins least-commitment --range n=1..3");
+    run.exits(0);
     for phrase in ["(4,181), for every choice", "a proof about the rule"] {
         assert!(run.stdout.contains(phrase), "{}", run.stdout);
     }
@@ -31,7 +30,7 @@ fn least_commitment_is_proved_for_every_tie_break() {
 
 #[test]
 fn a_proof_and_an_audit_find_the_same_smallest_counterexample() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     for (problem, rule, scope) in [
         ("margins", "row-by-row", ""),
         ("margins", "diagonal", "--range n=3"),
@@ -45,9 +44,9 @@ fn a_proof_and_an_audit_find_the_same_smallest_counterexample() {
         ),
         ("$MODELS/hidden", "up-late", ""),
     ] {
-        let proof = scratch.json(&format!("prove {problem} {rule} {scope}"), 1);
+        let proof = folder.json(&format!("prove {problem} {rule} {scope}"), 1);
         let audit = format!("audit {problem} rule:{rule} {scope} --no-save --time 2m");
-        let audit = scratch.json(&audit, 1);
+        let audit = folder.json(&audit, 1);
         assert_eq!(proof["counterexample"]["smallest"], true, "{rule}");
         for key in ["values", "smallest", "kind"] {
             assert_eq!(
@@ -60,13 +59,13 @@ fn a_proof_and_an_audit_find_the_same_smallest_counterexample() {
 
 #[test]
 fn fewest_conflicts_holds_for_five_intervals_and_fails_on_nine() {
-    let scratch = Scratch::new();
-    scratch.json(
+    let folder = Folder::new();
+    folder.json(
         &format!("prove intervals fewest-conflicts --range n=1..5 {SORTED}"),
         0,
     );
     let nine = "--assume 'start = [0, 0, 0, 3, 4, 6, 7, 8, 8]' --assume 'finish = [1, 1, 4, 6, 7, 8, 9, 9, 9]'";
-    let proof = scratch.json(
+    let proof = folder.json(
         &format!("prove intervals fewest-conflicts --range n=9 {nine}"),
         1,
     );
@@ -76,7 +75,7 @@ fn fewest_conflicts_holds_for_five_intervals_and_fails_on_nine() {
 
 #[test]
 fn a_planted_off_by_one_is_refuted() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     for (problem, rule, right, wrong, kind) in [
         (
             "snake",
@@ -115,8 +114,8 @@ fn a_planted_off_by_one_is_refuted() {
         ),
     ] {
         assert!(rule.contains(right), "{right}");
-        scratch.write("planted.mzn", &rule.replace(right, wrong));
-        let proof = scratch.json(&format!("prove {problem} planted.mzn --range n=1..3"), 1);
+        folder.write("planted.mzn", rule.replace(right, wrong));
+        let proof = folder.json(&format!("prove {problem} planted.mzn --range n=1..3"), 1);
         assert_eq!(proof["counterexample"]["kind"], kind, "{wrong}");
     }
 }
@@ -124,13 +123,13 @@ fn a_planted_off_by_one_is_refuted() {
 #[test]
 fn an_empty_scope_is_undecided_not_proved() {
     let line = "prove margins row-by-row --range n=1..3 --assume 'rows[1] > cols[1] /\\ cols[1] > rows[1]'";
-    let proof = Scratch::new().json(line, 3);
+    let proof = Folder::new().json(line, 3);
     assert_eq!(proof["reason"], "no instance in range is valid");
 }
 
 #[test]
 fn a_time_limit_leaves_the_finished_shapes() {
-    let proof = Scratch::new().json("prove margins least-commitment --time 2s", 3);
+    let proof = Folder::new().json("prove margins least-commitment --time 2s", 3);
     assert_eq!(
         (&proof["verdict"], &proof["exhaustive"]),
         (&json!("undecided"), &json!(false))
@@ -141,7 +140,7 @@ fn a_time_limit_leaves_the_finished_shapes() {
 
 #[test]
 fn a_model_that_no_formula_can_judge_is_enumerated() {
-    let proof = Scratch::new().json("prove $MODELS/hidden down", 0);
+    let proof = Folder::new().json("prove $MODELS/hidden down", 0);
     assert_eq!(
         proof["shapes"],
         json!([{"shape": "", "by": "enumeration", "valid": 10}])
@@ -150,29 +149,29 @@ fn a_model_that_no_formula_can_judge_is_enumerated() {
 
 #[test]
 fn a_model_that_is_undefined_on_a_valid_instance_is_an_error() {
-    let scratch = Scratch::new();
-    scratch.write(
+    let folder = Folder::new();
+    folder.write(
         "m.mzn",
         "0..3: k; int: share = 6 div k; var 0..6: x; constraint x = share; solve satisfy;",
     );
-    scratch.write(
+    folder.write(
         "r.mzn",
         "var int: rule_x = if k = 0 then 0 else 6 div k endif;",
     );
-    scratch.refuses("prove m.mzn r.mzn", "m.mzn:1");
+    folder.refuses("prove m.mzn r.mzn", "m.mzn:1");
 }
 
 #[test]
 fn only_a_rule_can_be_proved() {
-    let scratch = Scratch::new();
-    scratch.refuses("prove snake fast", "`fast` is not a rule");
-    scratch.refuses("prove snake columns --worst", "snake has none");
+    let folder = Folder::new();
+    folder.refuses("prove snake fast", "`fast` is not a rule");
+    folder.refuses("prove snake columns --worst", "snake has none");
 }
 
 #[test]
 fn lpt_meets_the_bound_of_graham() {
     let line = "prove makespan lpt --worst --range machines=2 --range n=1..5 --range length=1..4";
-    let proof = Scratch::new().json(line, 0);
+    let proof = Folder::new().json(line, 0);
     let worst = &proof["worst"];
     assert_eq!([&worst["got"], &worst["best"]], [7, 6]);
     assert_eq!(worst["values"]["length"], json!([2, 2, 2, 3, 3]));
@@ -180,33 +179,33 @@ fn lpt_meets_the_bound_of_graham() {
 
 #[test]
 fn the_worst_ratio_is_defined_for_either_sense_and_for_zero() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     for (goal, rule, ratio) in [
         ("maximize", "max(k - 2, 1) * (k > 0)", "1/3"),
         ("maximize", "max(k - 1, 0)", "0/1"),
         ("minimize", "min(k, 1)", "1/0"),
         ("maximize", "k", "1/1"),
     ] {
-        scratch.write(
+        folder.write(
             "m.mzn",
-            &format!("0..9: k; var 0..9: x; constraint x <= k; solve {goal} x;"),
+            format!("0..9: k; var 0..9: x; constraint x <= k; solve {goal} x;"),
         );
-        scratch.write("r.mzn", &format!("var int: rule_x = {rule};"));
-        let proof = scratch.json("prove m.mzn r.mzn --worst --certificate c", 0);
+        folder.write("r.mzn", format!("var int: rule_x = {rule};"));
+        let proof = folder.json("prove m.mzn r.mzn --worst --certificate c", 0);
         assert_eq!(proof["worst"]["ratio"], ratio, "{goal} {rule}");
-        scratch.json("verify c", 0);
+        folder.json("verify c", 0);
     }
-    scratch.write(
+    folder.write(
         "m.mzn",
         "0..9: k; var -1..9: x; constraint x <= k; solve minimize x;",
     );
-    scratch.refuses("prove m.mzn r.mzn --worst", "not negative");
+    folder.refuses("prove m.mzn r.mzn --worst", "not negative");
 }
 
 #[test]
 fn a_rule_that_misses_an_answer_has_no_ratio() {
     let line = "prove coin-change largest-first --worst --range n=2 --range coins=1..5 --range amount=0..9";
-    let proof = Scratch::new().json(line, 1);
+    let proof = Folder::new().json(line, 1);
     assert_eq!(proof["counterexample"]["kind"], "missed");
     assert!(proof["worst"].is_null());
 }
@@ -216,17 +215,17 @@ fn shapes_that_an_assumption_empties_are_named() {
     let typo = "--assume 'forall(i in 1..n - 1)(start[i] <= start[i + 2])'";
     let line = format!("prove intervals earliest-start --range n=1..4 {typo}");
     assert_eq!(
-        Scratch::new().json(&line, 0)["warnings"],
+        Folder::new().json(&line, 0)["warnings"],
         json!(["no instance is valid in n = 2; n = 3; n = 4"])
     );
 }
 
 #[test]
 fn an_assert_in_the_tie_break_excludes_no_instance() {
-    let scratch = Scratch::new();
-    scratch.write("p/model.mzn", "1..5: n; var 1..5: x; constraint x = n;");
-    scratch.write("p/problem.toml", r#"tie_break = '[assert(n < 3, "", x)]'"#);
-    scratch.write("capped.mzn", "var int: rule_x = min(n, 2);");
-    let proof = scratch.json("prove p capped.mzn", 1);
+    let folder = Folder::new();
+    folder.write("p/model.mzn", "1..5: n; var 1..5: x; constraint x = n;");
+    folder.write("p/problem.toml", r#"tie_break = '[assert(n < 3, "", x)]'"#);
+    folder.write("capped.mzn", "var int: rule_x = min(n, 2);");
+    let proof = folder.json("prove p capped.mzn", 1);
     assert_eq!(proof["counterexample"]["values"], json!({"n": 3}));
 }

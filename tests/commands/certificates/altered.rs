@@ -6,25 +6,25 @@ use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use sha2::{Digest, Sha256};
 
-use crate::certify;
-use crate::support::Scratch;
+use super::certify;
+use crate::folder::Folder;
 
 const SWEEP: &str = "audit moreblack fast --range h=2 --range w=1..3 --exhaustive";
 const PROOF: &str = "prove margins least-commitment --range n=1..3";
 const WORST: &str = "prove makespan lpt --worst --range machines=2 --range n=5 --range length=2..3";
 
-struct Certificate(Scratch);
+struct Certificate(Folder);
 
 impl Certificate {
     fn of(line: &str, exit: i32) -> Self {
-        let scratch = Scratch::new();
-        scratch.write("in", "3\n1 3 3\n1 3 3\n");
-        certify(&scratch, line, exit);
-        Self(scratch)
+        let folder = Folder::new();
+        folder.write("in", "3\n1 3 3\n1 3 3\n");
+        certify(&folder, line, exit);
+        Self(folder)
     }
 
     fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path("c").join(name)).unwrap()
+        fs::read_to_string(self.0.path().join("c").join(name)).unwrap()
     }
 
     fn write(&self, name: &str, text: &str) {
@@ -299,7 +299,7 @@ fn each_truncated_or_missing_file_is_named() {
             let original = certificate.read(&name);
             certificate.write(&name, &original[..original.len() / 2]);
             certificate.is_rejected(if original.len() < 4 { "" } else { &name });
-            fs::remove_file(certificate.0.path("c").join(&name)).unwrap();
+            fs::remove_file(certificate.0.path().join("c").join(&name)).unwrap();
             certificate.is_rejected(&format!("{name} is missing"));
             certificate.write(&name, &original);
         }
@@ -316,8 +316,12 @@ fn no_path_leaves_the_folder() {
     );
     cut.is_rejected("leads outside");
     cut.write("SHA256SUMS", &digests);
-    fs::rename(cut.0.path("c/cases.jsonl"), cut.0.path("moved")).unwrap();
-    std::os::unix::fs::symlink("../moved", cut.0.path("c/cases.jsonl")).unwrap();
+    fs::rename(
+        cut.0.path().join("c/cases.jsonl"),
+        cut.0.path().join("moved"),
+    )
+    .unwrap();
+    std::os::unix::fs::symlink("../moved", cut.0.path().join("c/cases.jsonl")).unwrap();
     cut.is_rejected("cases.jsonl leads outside");
 }
 
@@ -372,7 +376,7 @@ fn a_changed_digit_never_crashes_the_checker() {
             certificate.write(name, &altered);
             let run = certificate.0.run("verify c");
             assert_eq!(
-                matches!(run.exit, 1 | 2),
+                matches!(run.code.unwrap(), 1 | 2),
                 altered != original,
                 "{altered}\n{run:?}"
             );
@@ -392,12 +396,12 @@ fn a_file_of_the_problem_that_the_digests_leave_out_is_rejected() {
 
 #[test]
 fn a_proof_cannot_be_given_the_name_of_another_member() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     let model = "set of int: s; var 0..3: x; constraint x = card(s);";
-    scratch.write("size.mzn", model);
-    scratch.write("guess.mzn", "0..1: off; var int: rule_x = card(s) + off;");
-    certify(&scratch, "prove size.mzn guess.mzn:off=0 --range s=1..3", 0);
-    scratch.json("verify c", 0);
+    folder.write("size.mzn", model);
+    folder.write("guess.mzn", "0..1: off; var int: rule_x = card(s) + off;");
+    certify(&folder, "prove size.mzn guess.mzn:off=0 --range s=1..3", 0);
+    folder.json("verify c", 0);
     let reason = "its evidence is about off=0";
-    Certificate(scratch).rejects_swap("certificate.json", "off=0", "off=1", reason);
+    Certificate(folder).rejects_swap("certificate.json", "off=0", "off=1", reason);
 }

@@ -2,80 +2,79 @@
 
 mod altered;
 mod stored;
-#[path = "../support/mod.rs"]
-mod support;
 
 use std::fs;
 use std::process::Command;
 
 use itertools::Itertools;
-use support::Scratch;
+
+use crate::folder::Folder;
 
 /// Writes the certificate `c`, and gives what `verify` establishes.
 #[track_caller]
-fn certify(scratch: &Scratch, line: &str, exit: i32) -> String {
+fn certify(folder: &Folder, line: &str, exit: i32) -> String {
     let (command, rest) = line.split_once(' ').unwrap();
-    let run = scratch.run(&format!("{command} --certificate c {rest}"));
-    assert_eq!(run.exit, exit, "{line}\n{run:?}");
-    let findings = scratch.json("verify c", 0);
+    let run = folder.run(&format!("{command} --certificate c {rest}"));
+    run.exits(exit);
+    let findings = folder.json("verify c", 0);
     assert_eq!(findings["verdict"], "verified");
     findings["established"].to_string()
 }
 
 #[track_caller]
-fn establishes(scratch: &Scratch, line: &str, exit: i32, phrase: &str) {
-    let established = certify(scratch, line, exit);
+fn establishes(folder: &Folder, line: &str, exit: i32, phrase: &str) {
+    let established = certify(folder, line, exit);
     assert!(established.contains(phrase), "{line}\n{established}");
 }
 
 #[test]
 fn a_sweep_is_covered_by_few_refutations() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     let line = "audit snake fast --range n=1..8 --exhaustive";
-    establishes(&scratch, line, 0, "(87372 instances): 3752 with an answer");
-    assert!(scratch.json("verify c", 0)["refutations"].as_u64().unwrap() < 50);
+    establishes(&folder, line, 0, "(87372 instances): 3752 with an answer");
+    assert!(folder.json("verify c", 0)["refutations"].as_u64().unwrap() < 50);
 }
 
 #[test]
 fn an_impossible_board_of_a_thousand_rows_is_certified_by_its_cut() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     let cols = (1..=1000).collect_vec();
     let mut rows = cols.clone();
     (rows[10], rows[500]) = (rows[10] - 1, rows[500] + 1);
-    scratch.write(
+    folder.write(
         "in",
-        &format!(
+        format!(
             "1000\n{}\n{}\n",
             rows.iter().join(" "),
             cols.iter().join(" ")
         ),
     );
-    scratch.write("out", "-1\n");
+    folder.write("out", "-1\n");
     for line in ["solve margins in", "check margins in out"] {
-        establishes(&scratch, line, 0, "these 500 rows need");
+        establishes(&folder, line, 0, "these 500 rows need");
     }
 }
 
 #[test]
 fn every_sample_of_every_problem_is_certified() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     for problem in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/models")).unwrap() {
         let problem = problem.unwrap();
         let samples = fs::read_dir(problem.path().join("samples")).unwrap();
         let inputs = samples.map(|sample| sample.unwrap().path());
         for input in inputs.filter(|path| path.extension().unwrap() == "in") {
-            fs::copy(&input, scratch.path("in")).unwrap();
-            fs::copy(input.with_extension("ans"), scratch.path("out")).unwrap();
+            fs::copy(&input, folder.path().join("in")).unwrap();
+            fs::copy(input.with_extension("ans"), folder.path().join("out")).unwrap();
             let name = problem.file_name().into_string().unwrap();
-            establishes(&scratch, &format!("solve {name} in"), 0, "is right");
-            establishes(&scratch, &format!("check {name} in out"), 0, "is right");
+            establishes(&folder, &format!("solve {name} in"), 0, "is right");
+            establishes(&folder, &format!("check {name} in out"), 0, "is right");
         }
     }
 }
 
 #[test]
 fn a_wrong_output_is_certified_to_be_wrong() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     let items = "2 4\n3 5\n2 1\n";
     for (problem, input, output, why) in [
         (
@@ -135,22 +134,17 @@ fn a_wrong_output_is_certified_to_be_wrong() {
             "the path misses",
         ),
     ] {
-        scratch.write("in", input);
-        scratch.write("out", output);
-        establishes(&scratch, &format!("check {problem} in out"), 1, why);
+        folder.write("in", input);
+        folder.write("out", output);
+        establishes(&folder, &format!("check {problem} in out"), 1, why);
     }
-    scratch.write("in", "2\n1 2\n1 2\n");
-    establishes(
-        &scratch,
-        "solve margins in --with row-by-row",
-        1,
-        "is wrong",
-    );
+    folder.write("in", "2\n1 2\n1 2\n");
+    establishes(&folder, "solve margins in --with row-by-row", 1, "is wrong");
 }
 
 #[test]
 fn an_audit_claims_only_what_it_covered() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     for (line, exit, phrase) in [
         (
             "moreblack fast --range h=1..3 --range w=1..3 --exhaustive",
@@ -190,46 +184,43 @@ fn an_audit_claims_only_what_it_covered() {
             "recorded as failing (crash",
         ),
     ] {
-        establishes(&scratch, &format!("audit --no-save {line}"), exit, phrase);
+        establishes(&folder, &format!("audit --no-save {line}"), exit, phrase);
     }
 }
 
 #[test]
 fn several_candidates_get_a_certificate_each() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     let line = "audit margins fast row-by-row --range n=2 --exhaustive --no-save --certificate c";
-    assert_eq!(scratch.run(line).exit, 1);
-    let run = scratch.run("verify c");
+    folder.run(line).exits(1);
+    let run = folder.run("verify c");
     assert_eq!(
-        (run.exit, run.stdout.matches("margins: verified").count()),
-        (0, 2)
+        (run.code, run.stdout.matches("margins: verified").count()),
+        (Some(0), 2)
     );
-    fs::remove_dir_all(scratch.path("c/2-margins")).unwrap();
-    assert_eq!(
-        scratch.json("verify c", 1)["reason"],
-        "2-margins is missing"
-    );
+    fs::remove_dir_all(folder.path().join("c/2-margins")).unwrap();
+    assert_eq!(folder.json("verify c", 1)["reason"], "2-margins is missing");
 }
 
 #[test]
 fn what_has_no_refutation_is_not_called_verified() {
-    let scratch = Scratch::new();
-    let run = scratch.run("prove $MODELS/hidden down --certificate c");
-    assert!(run.exit == 0 && run.stderr.contains("partial"), "{run:?}");
-    assert_eq!(scratch.json("verify c", 3)["verdict"], "undecided");
+    let folder = Folder::new();
+    let run = folder.run("prove $MODELS/hidden down --certificate c");
+    assert!(
+        run.code == Some(0) && run.stderr.contains("partial"),
+        "{run:?}"
+    );
+    assert_eq!(folder.json("verify c", 3)["verdict"], "undecided");
 
     // A pigeonhole: the linear relaxation settles it at once, and resolution never does.
-    scratch.write("holes.mzn", "int: n; array[1..n + 1, 1..n] of var bool: x;
+    folder.write("holes.mzn", "int: n; array[1..n + 1, 1..n] of var bool: x;
         constraint forall(p in 1..n + 1)(sum(x[p, ..]) >= 1) /\\ forall(h in 1..n)(sum(x[.., h]) <= 1);
         solve satisfy;");
-    scratch.write("in", "n = 20;");
-    assert_eq!(
-        scratch
-            .run("solve holes.mzn in --with ilp --time 3s --certificate c")
-            .exit,
-        0
-    );
-    let findings = scratch.json("verify c", 3);
+    folder.write("in", "n = 20;");
+    folder
+        .run("solve holes.mzn in --with ilp --time 3s --certificate c")
+        .exits(0);
+    let findings = folder.json("verify c", 3);
     assert_eq!(
         findings["not_certified"][0],
         "1 instance: SAT found no refutation in time"
@@ -239,15 +230,15 @@ fn what_has_no_refutation_is_not_called_verified() {
 
 #[test]
 fn a_folder_with_other_files_is_left_alone() {
-    let scratch = Scratch::new();
-    scratch.write("c/cases.jsonl", "mine");
-    scratch.refuses(
+    let folder = Folder::new();
+    folder.write("c/cases.jsonl", "mine");
+    folder.refuses(
         "prove snake columns --range n=1 --certificate c",
         "is not a certificate",
     );
-    scratch.refuses("verify c", "is not a certificate");
+    folder.refuses("verify c", "is not a certificate");
     assert_eq!(
-        fs::read_to_string(scratch.path("c/cases.jsonl")).unwrap(),
+        fs::read_to_string(folder.path().join("c/cases.jsonl")).unwrap(),
         "mine"
     );
 }
@@ -255,7 +246,7 @@ fn a_folder_with_other_files_is_left_alone() {
 #[test]
 #[ignore = "needs rate"]
 fn rate_accepts_the_refutations() {
-    let scratch = Scratch::new();
+    let folder = Folder::new();
     for line in [
         "audit snake fast --range n=1..6 --exhaustive",
         "audit moreblack fast --range h=1..3 --range w=1..3 --exhaustive",
@@ -264,12 +255,12 @@ fn rate_accepts_the_refutations() {
         "prove margins least-commitment --range n=1..3",
         "prove makespan lpt --worst --range machines=2 --range n=5 --range length=1..3",
     ] {
-        certify(&scratch, line, 0);
-        let count = scratch.json("verify c", 0)["refutations"].as_u64().unwrap();
+        certify(&folder, line, 0);
+        let count = folder.json("verify c", 0)["refutations"].as_u64().unwrap();
         assert!(count > 0, "{line}");
         for number in 1..=count {
-            let files =
-                ["cnf", "drat"].map(|kind| scratch.path(&format!("c/refutations/{number}.{kind}")));
+            let files = ["cnf", "drat"]
+                .map(|kind| folder.path().join(format!("c/refutations/{number}.{kind}")));
             let output = Command::new("rate")
                 .args(files)
                 .output()

@@ -2,9 +2,8 @@
 //! model, so they pin lowering and the reference encoding down to the clause.
 
 use std::fs;
-use std::path::Path;
 
-use crate::support::Scratch;
+use crate::folder::{Folder, in_checkout};
 
 const MADE_BY: [(&str, &str); 8] = [
     (
@@ -35,21 +34,22 @@ const MADE_BY: [(&str, &str); 8] = [
 /// `GAINSAY_RENEW=1` writes them anew, which is right only for a version that was never released.
 #[test]
 fn the_pinned_certificates_verify() {
-    let scratch = Scratch::new();
-    scratch.write("cut", "3\n1 3 3\n1 3 3\n");
-    scratch.write("board", "2 4\n##.#\n#..#\n");
-    scratch.write("grids", "2\n2\n##\n#.\n3\n.#.\n###\n");
+    let folder = Folder::new();
+    folder.write("cut", "3\n1 3 3\n1 3 3\n");
+    folder.write("board", "2 4\n##.#\n#..#\n");
+    folder.write("grids", "2\n2\n##\n#.\n3\n.#.\n###\n");
     for (name, line) in MADE_BY {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/certificates/v1")
-            .join(name);
-        let quoted = shlex::try_quote(folder.to_str().unwrap()).unwrap();
+        let stored = in_checkout("tests/certificates/v1").join(name);
+        let quoted = shlex::try_quote(stored.to_str().unwrap()).unwrap();
         if std::env::var_os("GAINSAY_RENEW").is_some() {
-            let run = scratch.run(&format!("{line} --certificate {quoted}"));
-            assert!(run.exit <= 1 && fs::exists(&folder).unwrap(), "{run:?}");
+            let run = folder.run(&format!("{line} --certificate {quoted}"));
+            assert!(
+                matches!(run.code, Some(0 | 1)) && fs::exists(&stored).unwrap(),
+                "{run:?}"
+            );
         }
         assert_eq!(
-            scratch.json(&format!("verify {quoted}"), 0)["verdict"],
+            folder.json(&format!("verify {quoted}"), 0)["verdict"],
             "verified"
         );
     }
