@@ -3,10 +3,12 @@
 //! An item whose presence is open comes with a guard, and is evaluated as a branch under it.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use super::machine::{Eval, Machine, Mode};
 use super::value::{Items, Num, Set, Value};
 use crate::lang::program::{Kind, Loop, Native, Term};
+use crate::lang::syntax::with_stack;
 
 pub enum Item<'a> {
     Term(&'a Term),
@@ -30,6 +32,29 @@ impl<'a> Stream<'_, 'a> {
     }
 }
 
+/// How many items `source` is sure to give.
+fn least_items(source: &Value) -> u64 {
+    match source {
+        Value::Set(set) => match &**set {
+            &Set::Range(Num::Fixed(low), Num::Fixed(high)) if low <= high => {
+                high.abs_diff(low).saturating_add(1)
+            }
+            Set::Fixed(domain) => domain.size(),
+            _ => 0,
+        },
+        array => array.cells().len() as u64,
+    }
+}
+
+/// Whether `term` plainly has the same value in every round of a loop.
+fn is_invariant(term: &Term) -> bool {
+    match &term.kind {
+        Kind::Int(_) | Kind::Global(_) => true,
+        Kind::Native(_, operands) => with_stack(|| operands.iter().all(is_invariant)),
+        _ => false,
+    }
+}
+
 impl<'a> Machine<'a> {
     pub(super) fn each<'v>(
         &mut self,
@@ -47,7 +72,7 @@ impl<'a> Machine<'a> {
 
     fn stream(&mut self, list: &'a Term, stream: &mut Stream<'_, 'a>) -> Eval<()> {
         match &list.kind {
-            Kind::Comprehension(body, loops) => self.run(loops, body, Num::TRUE, stream),
+            Kind::Comprehension(body, loops) => self.generate(loops, body, stream),
             Kind::Array(_, items) => items
                 .iter()
                 .try_for_each(|item| stream.offer(self, Item::Term(item), Num::TRUE)),
@@ -106,17 +131,44 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    fn generate(
+        &mut self,
+        loops: &'a [Loop],
+        body: &'a Term,
+        stream: &mut Stream<'_, 'a>,
+    ) -> Eval<()> {
+        let outer = self.early_end;
+        let result = self.run(loops, body, Num::TRUE, 1, stream);
+        self.early_end = outer;
+        result
+    }
+
+    /// The first of `loops` is sure to be started `repeats` times on the same items.
     fn run(
         &mut self,
         loops: &'a [Loop],
         body: &'a Term,
         guard: Num,
+        repeats: u64,
         stream: &mut Stream<'_, 'a>,
     ) -> Eval<()> {
         let Some((this, inner)) = loops.split_first() else {
             return stream.offer(self, Item::Term(body), guard);
         };
         let source = self.value(&this.source)?;
+        let items = if this.assigns {
+            1
+        } else {
+            least_items(&source)
+        };
+        let rounds = repeats.saturating_mul(items);
+        self.expect_rounds(rounds);
+        let is_alike =
+            |next: &Loop| Arc::ptr_eq(&next.source, &this.source) || is_invariant(&next.source);
+        let repeats = match this.filter {
+            None if inner.first().is_some_and(is_alike) => rounds.max(1),
+            _ => 1,
+        };
         let slot = self.context.base + this.slot;
         let mut step = |machine: &mut Self, item: Value<'a>, is_in: Num| {
             machine.spend(1)?;
@@ -126,7 +178,9 @@ impl<'a> Machine<'a> {
                 let passes = filter.transpose()?.unwrap_or(Num::TRUE);
                 let present = machine.both(is_in, passes);
                 let guard = machine.both(guard, present);
-                machine.branch(passes, |machine| machine.run(inner, body, guard, stream))
+                machine.branch(passes, |machine| {
+                    machine.run(inner, body, guard, repeats, stream)
+                })
             })?;
             Ok(stream.is_decided && inner.is_empty())
         };
@@ -186,10 +240,9 @@ impl<'a> Machine<'a> {
             list.push((machine.item_number(item)?, guard));
             Ok(false)
         };
-        self.run(
+        self.generate(
             loops,
             body,
-            Num::TRUE,
             &mut Stream {
                 visitor,
                 is_decided: false,

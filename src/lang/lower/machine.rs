@@ -15,6 +15,8 @@ use crate::lang::syntax::Span;
 
 /// How many steps one lowering may take.
 pub const MAX_STEPS: u64 = 100_000_000;
+/// What a loop gets when it has more rounds than there are steps, and so can only end early.
+const EARLY_END_STEPS: u64 = 2_000_000;
 /// The most nodes plus operands in a graph.
 pub const MAX_GRAPH: usize = 20_000_000;
 /// The most items in an array or a set that the interpreter builds.
@@ -167,6 +169,8 @@ pub struct Machine<'a> {
     pub(super) overflowed: Option<Span>,
     pub(super) depth: u32,
     pub(super) budget: u64,
+    /// The step by which such a loop must have ended, and its rounds.
+    pub(super) early_end: Option<(u64, u64)>,
     pub(super) max_graph: usize,
     pub(super) steps: u64,
     next_poll: u64,
@@ -200,6 +204,7 @@ impl<'a> Machine<'a> {
             overflowed: None,
             depth: 0,
             budget: MAX_STEPS,
+            early_end: None,
             max_graph: MAX_GRAPH,
             steps: 0,
             next_poll: POLL,
@@ -238,9 +243,23 @@ impl<'a> Machine<'a> {
                 self.budget
             )));
         }
+        if let Some((_, rounds)) = self.early_end.filter(|end| self.steps > end.0) {
+            return Err(self.error(format!(
+                "too large: this is in a loop of {rounds} rounds or more, and the limit is {} steps",
+                self.budget
+            )));
+        }
         self.make_room(0)?;
         self.next_poll = self.steps + POLL;
         Ok(())
+    }
+
+    /// Spares the user the wait for a loop that cannot finish within the budget.
+    pub(super) fn expect_rounds(&mut self, rounds: u64) {
+        if rounds > self.budget.max(MAX_STEPS) {
+            let last_step = self.steps.saturating_add(EARLY_END_STEPS);
+            self.early_end.get_or_insert((last_step, rounds));
+        }
     }
 
     /// Refuses work that would add `size` to a graph that has no room for it.

@@ -144,7 +144,10 @@ fn work_past_a_limit_is_refused() {
             "predicate p(int: k) = p(k + 1); constraint p(0);",
             "recursion is more than",
         ),
-        ("int: k = sum(i in 1..1000000000000)(0);", "steps"),
+        (
+            "int: k = sum(i in 1..1000000, j in 1..i)(0);",
+            "more than 100000000 steps",
+        ),
         (
             "array[1..100000, 1..100000] of var bool: a;",
             "too large to encode",
@@ -159,6 +162,33 @@ fn work_past_a_limit_is_refused() {
             "too large",
         ),
     ]);
+}
+
+#[test]
+fn a_loop_with_more_rounds_than_steps_is_refused_unless_it_ends_early() {
+    assert_refused_when_lowered(&[
+        (
+            "int: k = sum(i in 1..1000000000000)(0);",
+            "a loop of 1000000000000 rounds",
+        ),
+        (
+            "var bool: b; constraint forall(i, j, k in 1..1000 where i < j)(b);",
+            "a loop of 1000000000 rounds",
+        ),
+        (
+            "int: n = 20000; any: s = {0 | i in 1..n, j in 1..n + 1};",
+            "a loop of 400020000 rounds",
+        ),
+    ]);
+    let long_but_allowed = "int: later = sum(i in 1..2000000)(0);";
+    for early in [
+        "bool: k = exists(i in 1..1000000000)(i * i > 5000);",
+        "int: k = sum(i in 1..20000 where i = 1, j in 1..20000)(0);",
+        "int: k = sum(i in 1..2000000, j in 1..1000 div i)(0);",
+    ] {
+        let model = parse(&format!("{early} {long_but_allowed}")).unwrap();
+        assert!(lower(&model, &[]).is_ok(), "{early}");
+    }
 }
 
 #[test]
