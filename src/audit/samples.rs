@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::check::{Finding, check};
 use super::settings::Settings;
 use crate::deadline::Deadline;
-use crate::error::{Error, Result};
+use crate::error::{Decided, Error, Result};
 use crate::ir::Field;
 use crate::problem::Problem;
 
@@ -20,7 +20,10 @@ pub fn check_samples(problem: &Problem, deadline: Deadline) -> Result<Vec<Vec<Fi
     let problem = unassuming.as_ref().unwrap_or(problem);
     let mut instances = Vec::new();
     for (input, answer) in problem.samples() {
-        let (cases, format) = problem.read_input(input, None)?;
+        let read = deadline.enforce(|| problem.read_input(input, None));
+        let Some((cases, format)) = read.decided()? else {
+            continue;
+        };
         let settings = Settings {
             format: Some(format.name.clone()),
             time: deadline.within(TIME_PER_SAMPLE).remaining(),

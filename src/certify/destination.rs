@@ -24,6 +24,18 @@ pub struct Destination {
     members: Vec<String>,
     time: Option<Duration>,
     not_certified: u64,
+    /// After `draft`, so that it is dropped later.
+    _made: Option<NewFolder>,
+}
+
+/// Removed again if it stays empty.
+struct NewFolder(PathBuf);
+
+impl Drop for NewFolder {
+    fn drop(&mut self) {
+        // This fails, as it should, when a certificate is there.
+        drop(fs::remove_dir(&self.0));
+    }
 }
 
 pub struct Written {
@@ -36,6 +48,7 @@ impl Destination {
     /// Refuses a folder that holds anything but a certificate. `time` is for each certificate.
     pub fn open(path: &Path, time: Option<Duration>) -> Result<Self> {
         let failed = |error| Error::io(path, error);
+        let made = (!path.exists()).then(|| NewFolder(path.to_owned()));
         fs::create_dir_all(path).map_err(failed)?;
         let entries: Vec<_> = fs::read_dir(path)
             .map_err(failed)?
@@ -60,6 +73,7 @@ impl Destination {
             members: Vec::new(),
             time,
             not_certified: 0,
+            _made: made,
         })
     }
 

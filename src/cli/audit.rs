@@ -116,10 +116,11 @@ fn audit_problem(
     let scope = Scope::new(&problem, &args.scope.range)?;
     let format = args.run.format.as_deref();
     problem.format(format)?;
+    let settings = &mut settings.clone();
     let given = args
         .input
         .as_deref()
-        .map(|file| problem.read_input(&flags::read(Some(file))?, format))
+        .map(|file| flags::cases_in_time(&problem, &flags::read(Some(file))?, settings))
         .transpose()?;
     flags::catch_interrupts()?;
     let candidates = flags::candidates(&problem, &args.candidates, &args.command)?;

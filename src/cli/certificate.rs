@@ -28,7 +28,7 @@ pub fn finish(destination: Option<Destination>) -> Exit {
     match destination.map(Destination::finish) {
         None => {}
         Some(Err(error)) => return complain(&error),
-        Some(Ok(None)) => warn("there is nothing to certify; the folder keeps what it held"),
+        Some(Ok(None)) => warn("there is nothing to certify, so nothing was written"),
         Some(Ok(Some(Written {
             path,
             not_certified: 0,

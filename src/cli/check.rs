@@ -8,7 +8,7 @@ use serde_json::json;
 use super::certificate::{self, CertificateFlag};
 use super::contest::{self, Role};
 use super::flags::{self, duration, engine};
-use super::output::{Exit, print, print_json};
+use super::output::{Exit, print, print_json, report_limit};
 use crate::audit::{Finding, Settings, check};
 use crate::candidate::{Kind, Reply};
 use crate::certify::is_plainly_right;
@@ -75,9 +75,11 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         return contest::run(role, &args.problem, &files, &args.range, &settings);
     }
     let problem = Problem::open(&args.problem, &[])?;
-    let (cases, format) =
-        problem.read_input(&flags::read(args.input.as_deref())?, args.format.as_deref())?;
+    let input = flags::read(args.input.as_deref())?;
     let output = flags::read(args.output.as_deref())?;
+    let read = flags::cases_in_time(&problem, &input, &mut settings);
+    let (cases, format) = report_limit(read, &problem.name, json)?;
+    drop(input);
     settings.format = Some(format.name.clone());
     let mut destination = args.certificate.open(args.time)?;
     let mut replies =

@@ -85,11 +85,9 @@ fn judge(
     output: &Source,
     settings: &Settings,
 ) -> Result<Option<(Kind, String)>> {
-    let (cases, format) = problem.read_input(input, settings.format.as_deref())?;
-    let settings = Settings {
-        format: Some(format.name.clone()),
-        ..settings.clone()
-    };
+    let mut settings = settings.clone();
+    let (cases, format) = flags::cases_in_time(problem, input, &mut settings)?;
+    settings.format = Some(format.name.clone());
     match check(problem, &cases, output, &settings)? {
         Finding::Right => Ok(None),
         Finding::Wrong {

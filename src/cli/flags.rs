@@ -7,9 +7,11 @@ use itertools::Itertools;
 
 use crate::audit::{Coverage, Settings};
 use crate::candidate::Candidate;
+use crate::deadline::Deadline;
 use crate::engine::EngineKind;
 use crate::error::{Error, Result};
-use crate::problem::Problem;
+use crate::ir::Field;
+use crate::problem::{Format, Problem};
 use crate::source::Source;
 
 const MAX_JOBS: u64 = 1024;
@@ -141,4 +143,17 @@ pub fn read(file: Option<&Path>) -> Result<Source> {
 pub fn catch_interrupts() -> Result<()> {
     crate::deadline::catch_interrupts()
         .map_err(|error| Error::input(format!("cannot handle signals: {error}")))
+}
+
+/// The cases of `input`. Checking their preconditions can be slow, so it is charged to the time
+/// in `settings`.
+pub fn cases_in_time<'p>(
+    problem: &'p Problem,
+    input: &Source,
+    settings: &mut Settings,
+) -> Result<(Vec<Vec<Field>>, &'p Format)> {
+    let deadline = Deadline::from_limit(settings.time);
+    let read = deadline.enforce(|| problem.read_input(input, settings.format.as_deref()));
+    settings.time = deadline.remaining();
+    read
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
 
 use crate::audit::{Settings, Verdict};
 use crate::error::{Cause, Error, Result};
@@ -62,6 +63,18 @@ pub fn complain(error: &Error) -> Exit {
     };
     warn(format_args!("{label}: {error}"));
     exit
+}
+
+/// With `json`, a limit that ends the work early still leaves its line.
+pub fn report_limit<T>(result: Result<T>, problem: &str, json: bool) -> Result<T> {
+    if let Err(error) = &result
+        && json
+        && error.cause() == Cause::Undecided
+    {
+        let reason = error.to_string();
+        print_json(&json!({"problem": problem, "verdict": "undecided", "reason": reason}))?;
+    }
+    result
 }
 
 pub fn warn(text: impl Display) {

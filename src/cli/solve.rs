@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::certificate::{self, CertificateFlag};
 use super::flags::{self, duration};
-use super::output::{Exit, print, print_json, warn};
+use super::output::{Exit, print, print_json, report_limit, warn};
 use crate::audit::{Examiner, Settings, Truth};
 use crate::candidate::{Candidate, Reply};
 use crate::deadline::Deadline;
@@ -39,15 +39,7 @@ pub struct Args {
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let problem = Problem::open(&args.problem, &[])?;
-    match answer_all(&problem, args, json) {
-        Err(error) if json && error.cause() == Cause::Undecided => {
-            print_json(
-                &json!({"problem": problem.name, "verdict": "undecided", "reason": error.to_string()}),
-            )?;
-            Err(error)
-        }
-        ended => ended,
-    }
+    report_limit(answer_all(&problem, args, json), &problem.name, json)
 }
 
 fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {

@@ -66,11 +66,33 @@ fn a_program_that_hangs_only_in_company_fails_as_a_sequence() {
 #[test]
 fn the_time_limit_also_ends_the_check_of_preconditions() {
     let model = r#"int: n; constraint forall(i, j, k in 1..n)(assert(i + j + k > 0, "positive"));"#;
-    Folder::new()
+    let folder = Folder::new();
+    folder
         .write("cubic.mzn", model)
-        .feed("solve cubic.mzn --time 1ms --json", "n = 1000;")
+        .write("in", "n = 1000;")
+        .write("out", "");
+    for command in ["solve cubic.mzn in", "check cubic.mzn in out"] {
+        folder
+            .run(&format!("{command} --time 1ms --json"))
+            .exits(3)
+            .reports(&[json!({"verdict": "undecided"})]);
+    }
+    for command in [
+        "check cubic.mzn in out out --as testlib --time 1ms",
+        "audit cubic.mzn --input in --time 1ms -- true",
+    ] {
+        folder.run(command).exits(3).says("time limit");
+    }
+}
+
+#[test]
+fn an_undecided_proof_leaves_no_certificate_folder() {
+    let folder = Folder::new();
+    folder
+        .run("prove snake columns --range n=2 --assume n>2 --certificate proof")
         .exits(3)
-        .reports(&[json!({"verdict": "undecided"})]);
+        .says("nothing to certify");
+    assert!(!folder.path().join("proof").exists());
 }
 
 #[test]
