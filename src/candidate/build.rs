@@ -5,6 +5,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -247,22 +248,14 @@ impl SourceFile<'_> {
     /// Checks the syntax, lists the neighbors that it imports, and finds the real interpreter: a
     /// version manager's wrapper can take longer to start than the program takes to run.
     fn python(&self) -> Result<Invocation> {
-        const CHECK: &str = "import contextlib, modulefinder, os, sys
-sys.tracebacklimit = 0
-compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')
-print(sys.executable)
-finder = modulefinder.ModuleFinder([os.path.dirname(os.path.realpath(sys.argv[1]))])
-with contextlib.suppress(Exception):
-    finder.run_script(sys.argv[1])
-for module in finder.modules.values():
-    print(module.__file__ or '')";
+        const CHECK: &str = include_str!("imports.py");
         let wrapper = self.tool(&["python3", "python"])?;
         let check = self.compile(
             wrapper.clone().with(["-I", "-c", CHECK]).with([self.file]),
             self.file,
         )?;
-        let printed = String::from_utf8_lossy(&check.stdout);
-        let mut paths = printed.lines().map(PathBuf::from);
+        let lines = check.stdout.split(|&byte| byte == b'\n');
+        let mut paths = lines.map(|line| PathBuf::from(OsStr::from_bytes(line)));
         let real = paths.next().unwrap_or_default();
         let interpreter = if is_executable(&real) {
             Invocation::new(real)

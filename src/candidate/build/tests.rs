@@ -153,12 +153,14 @@ fn what_cannot_be_run_is_refused_with_its_reason() {
     }
 }
 
-fn assert_made_of(files: [(&str, &str); 2]) {
+fn assert_made_of<const N: usize>(files: [(&str, &str); N]) {
     let folder = TempDir::with_prefix("a folder").unwrap();
     let root = folder.path().canonicalize().unwrap();
     for (name, text) in files {
+        fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
         fs::write(root.join(name), text).unwrap();
     }
+    fs::write(root.join("unused.py"), "").unwrap();
     let built = Invocation::from_path(&root.join(files[0].0)).unwrap();
     assert_eq!(built.made_of, files.map(|file| root.join(file.0)));
 }
@@ -174,4 +176,15 @@ fn a_program_is_made_of_its_own_headers_and_modules_too() {
 #[ignore = "needs Python"]
 fn a_python_program_is_made_of_the_neighbors_it_imports() {
     assert_made_of([("main.py", "import json, own"), ("own.py", "")]);
+    assert_made_of([
+        (
+            "main.py",
+            "import bare.first\ndef f():\n from late import g",
+        ),
+        ("bare/first.py", "from . import second"),
+        ("late.py", "not ( valid"),
+        ("bare/second.py", "from .deep.all import *"),
+        ("bare/deep/__init__.py", ""),
+        ("bare/deep/all/third.py", "from ...first import x"),
+    ]);
 }
