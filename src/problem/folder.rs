@@ -4,7 +4,7 @@ use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 
-use super::{Files, MANIFEST, MODEL, Problem, include};
+use super::{Files, MANIFEST, MODEL, Problem};
 use crate::error::{Error, Result};
 use crate::source::Source;
 
@@ -84,12 +84,7 @@ impl Problem {
                     path.display()
                 )));
             };
-        Self::assemble(&name, files, assumptions, &mut |included| {
-            // A folder that was written out from a problem's files holds outside ones flattened.
-            let places = [include::key(included).as_str(), included].map(|path| folder.join(path));
-            let found = places.iter().find(|place| place.is_file());
-            found.map(|place| Source::open(place)).transpose()
-        })
+        Self::assemble(&name, files, assumptions, Some(folder))
     }
 }
 

@@ -20,6 +20,7 @@ mod tests;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use itertools::Itertools;
 
@@ -30,7 +31,7 @@ use crate::source::Source;
 pub use claim::{Answer, Claim, Statement};
 pub use folder::built_in_names;
 pub use format::Format;
-use include::{Fetch, Includes};
+use include::Includes;
 use manifest::Manifest;
 
 const MODEL: &str = "model.mzn";
@@ -56,21 +57,21 @@ pub struct Problem {
 impl Problem {
     /// Builds a problem from stored texts, without touching the disk.
     pub fn from_files(name: &str, files: Files, assumptions: &[String]) -> Result<Self> {
-        Self::assemble(name, files, assumptions, &mut |_| Ok(None))
+        Self::assemble(name, files, assumptions, None)
     }
 
-    /// `fetch` supplies the includes that `files` lacks; they are added to it.
+    /// `folder` supplies the includes that `files` lacks; they are added to it.
     fn assemble(
         name: &str,
         mut files: Files,
         assumptions: &[String],
-        fetch: &mut Fetch,
+        folder: Option<&Path>,
     ) -> Result<Self> {
         let main = files.get(MODEL).cloned();
         let main = main.ok_or_else(|| Error::input(format!("{name}: there is no {MODEL}")))?;
         let manifest_text = files.get(MANIFEST).cloned();
         let manifest = Manifest::parse(manifest_text.unwrap_or_else(|| Source::new(MANIFEST, "")))?;
-        let mut includes = Includes::new(&mut files, fetch);
+        let mut includes = Includes::new(&mut files, folder);
         let assumed = assumptions.iter().map(|text| Source::new("--assume", text));
         let include = &mut |from: &str, path: &str| includes.find(from, path);
         let model = Model::parse(main, include, manifest.tie_break(), assumed.collect())?;

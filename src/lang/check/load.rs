@@ -104,7 +104,8 @@ fn gather(program: &mut Program, main: Source, include: &mut Include) -> Result<
         match item {
             Item::Include(at, file) => {
                 // As in MiniZinc, a file of the user's hides one of the library's.
-                match include(&program.sources[at.source as usize].name, &file)? {
+                let found = include(&program.sources[at.source as usize].name, &file);
+                match found.map_err(|error| program.error(at, error))? {
                     Some(source) if seen.insert(source.name.clone()) => {
                         let (source, id) = program.add_source(source);
                         pending.extend(parse_items(&source, id)?.into_iter().rev());

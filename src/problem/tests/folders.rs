@@ -202,3 +202,36 @@ fn a_samples_answer_may_end_in_out_and_a_lone_format_have_any_name() {
     assert_eq!(problem.samples()[0].1.unwrap().text, "x = [true];");
     assert_eq!(problem.format(None).unwrap().name, "contest");
 }
+
+#[test]
+fn an_include_that_a_link_sends_elsewhere_is_refused() {
+    let open_with = |link: &str, target: &str, model: &str| {
+        let root = tempfile::tempdir().unwrap();
+        for (name, text) in [
+            ("mine/model.mzn", model),
+            ("mine/k.mzn", "int: k = 0;"),
+            ("shared/k.mzn", "int: k = 1;"),
+            ("shared/beside.mzn", r#"include "k.mzn";"#),
+            ("shared/lib/above.mzn", r#"include "../k.mzn";"#),
+            ("shared/lib/plain.mzn", "int: k = 2;"),
+        ] {
+            let path = root.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        let mine = root.path().join("mine");
+        std::os::unix::fs::symlink(target, mine.join(link)).unwrap();
+        Problem::open(mine.to_str().unwrap(), &[])
+    };
+    for (link, target, written) in [
+        ("lib", "../shared/lib", "lib/above.mzn"),
+        ("lib", "../shared/lib", "lib/../k.mzn"),
+        ("own.mzn", "../shared/beside.mzn", "own.mzn"),
+    ] {
+        let opened = open_with(link, target, &format!("include \"{written}\";"));
+        let error = opened.err().unwrap().to_string();
+        assert!(error.contains(".mzn:1:"), "{error}");
+        assert!(error.contains("shared/k.mzn; name the linked"), "{error}");
+    }
+    assert!(open_with("lib", "../shared/lib", r#"include "lib/plain.mzn";"#).is_ok());
+}
