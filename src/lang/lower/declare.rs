@@ -55,8 +55,12 @@ impl<'a> Machine<'a> {
             _ => Mode::Model,
         };
         let at = std::mem::replace(&mut self.at, global.binder.at);
+        // A global is computed once, so its steps are not those of the loop that first needs it.
+        let (early_end, steps) = (self.early_end.take(), self.steps);
         let result =
             with_stack(|| self.apart(mode, global.slots, |machine| machine.define(id, global)));
+        self.early_end =
+            early_end.map(|(last, rounds)| (last.saturating_add(self.steps - steps), rounds));
         self.at = at;
         self.globals[id] = match &result {
             Ok(value) => Slot::Ready(value.clone()),

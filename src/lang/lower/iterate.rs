@@ -22,9 +22,19 @@ struct Stream<'v, 'a> {
     visitor: &'v mut Visitor<'v, 'a>,
     /// Items are then skipped, but generators still run: an undefined one changes the result.
     is_decided: bool,
+    /// It is meant to end early, however many items there are.
+    is_search: bool,
 }
 
-impl<'a> Stream<'_, 'a> {
+impl<'v, 'a> Stream<'v, 'a> {
+    fn new(visitor: &'v mut Visitor<'v, 'a>) -> Self {
+        Self {
+            visitor,
+            is_decided: false,
+            is_search: false,
+        }
+    }
+
     fn offer(&mut self, machine: &mut Machine<'a>, item: Item<'a>, guard: Num) -> Eval<()> {
         machine.spend(1)?;
         self.is_decided = self.is_decided || (self.visitor)(machine, item, guard)?;
@@ -61,13 +71,7 @@ impl<'a> Machine<'a> {
         list: &'a Term,
         visitor: &'v mut Visitor<'v, 'a>,
     ) -> Eval<()> {
-        self.stream(
-            list,
-            &mut Stream {
-                visitor,
-                is_decided: false,
-            },
-        )
+        self.stream(list, &mut Stream::new(visitor))
     }
 
     fn stream(&mut self, list: &'a Term, stream: &mut Stream<'_, 'a>) -> Eval<()> {
@@ -162,7 +166,9 @@ impl<'a> Machine<'a> {
             least_items(&source)
         };
         let rounds = repeats.saturating_mul(items);
-        self.expect_rounds(rounds);
+        if !stream.is_search {
+            self.expect_rounds(rounds);
+        }
         let is_alike =
             |next: &Loop| Arc::ptr_eq(&next.source, &this.source) || is_invariant(&next.source);
         let repeats = match this.filter {
@@ -240,14 +246,7 @@ impl<'a> Machine<'a> {
             list.push((machine.item_number(item)?, guard));
             Ok(false)
         };
-        self.generate(
-            loops,
-            body,
-            &mut Stream {
-                visitor,
-                is_decided: false,
-            },
-        )?;
+        self.generate(loops, body, &mut Stream::new(visitor))?;
         let members: Option<Vec<_>> = list
             .iter()
             .map(|&(value, guard)| Some((value.fixed()?, guard)))
@@ -273,7 +272,7 @@ impl<'a> Machine<'a> {
         let mode = self.context.mode;
         let may_skip = mode == Mode::Model || (mode == Mode::Preconditions && !list.asserts);
         let (polarity, mut truths) = (self.context.polarity, Vec::new());
-        self.each(list, &mut |machine, item, guard| {
+        let visitor = &mut |machine: &mut Self, item, guard| {
             let truth = match item {
                 Item::Term(term) => machine.truth(term, polarity)?,
                 Item::Value(value) => machine.number(&value)?,
@@ -287,7 +286,10 @@ impl<'a> Machine<'a> {
                 truths.push(truth);
             }
             Ok(may_skip && truth == decisive)
-        })?;
+        };
+        let mut stream = Stream::new(visitor);
+        stream.is_search = is_exists;
+        self.stream(list, &mut stream)?;
         Ok(if is_exists {
             self.any(truths)
         } else {

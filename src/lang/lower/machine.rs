@@ -245,8 +245,8 @@ impl<'a> Machine<'a> {
         }
         if let Some((_, rounds)) = self.early_end.filter(|end| self.steps > end.0) {
             return Err(self.error(format!(
-                "too large: this is in a loop of {rounds} rounds or more, and the limit is {} steps",
-                self.budget
+                "too large: this is in a loop of {rounds} rounds or more, \
+                 which did not end within {EARLY_END_STEPS} steps"
             )));
         }
         self.make_room(0)?;

@@ -182,7 +182,8 @@ fn a_loop_with_more_rounds_than_steps_is_refused_unless_it_ends_early() {
     ]);
     let long_but_allowed = "int: later = sum(i in 1..2000000)(0);";
     for early in [
-        "bool: k = exists(i in 1..1000000000)(i * i > 5000);",
+        "bool: k = exists(i in 1..1000000000)(i > 1000000);",
+        "bool: k = forall(i in 1..1000000000)(i < later + 8);",
         "int: k = sum(i in 1..20000 where i = 1, j in 1..20000)(0);",
         "int: k = sum(i in 1..2000000, j in 1..1000 div i)(0);",
     ] {
