@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::check::{Finding, check};
 use super::settings::Settings;
+use crate::candidate::Kind;
 use crate::deadline::Deadline;
 use crate::error::{Decided, Error, Result};
 use crate::ir::Field;
@@ -30,8 +31,15 @@ pub fn check_samples(problem: &Problem, deadline: Deadline) -> Result<Vec<Vec<Fi
             ..Settings::default()
         };
         if let Some(answer) = answer
-            && let Finding::Wrong { reason, .. } = check(problem, &cases, answer, &settings)?
+            && let Finding::Wrong { reason, kind, .. } = check(problem, &cases, answer, &settings)?
         {
+            if kind == Kind::Malformed {
+                return Err(Error::input(format!(
+                    "{reason}\nthis sample's answer does not fit `output` of the format `{}`, \
+                     which is dzn unless problem.toml sets it",
+                    format.name
+                )));
+            }
             return Err(Error::input(format!(
                 "{}: the model rejects this sample's answer: {reason}\nfix the model or the sample before auditing",
                 answer.name

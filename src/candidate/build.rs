@@ -293,6 +293,12 @@ impl SourceFile<'_> {
                 "{shown}: compiling was interrupted"
             ))),
             ending => {
+                let bytes = fs::read(self.file).unwrap_or_default();
+                if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes[..] {
+                    return Err(Error::input(format!(
+                        "{shown} is in UTF-16, which {tool} cannot read; save it as UTF-8"
+                    )));
+                }
                 let messages = String::from_utf8_lossy(&run.stderr);
                 let messages = messages.replace(&*compiled.to_string_lossy(), &shown);
                 let failure = Error::input(format!("{shown} does not compile: {tool} {ending}"));

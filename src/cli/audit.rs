@@ -8,12 +8,11 @@ use super::certificate::{self, CertificateFlag};
 use super::flags::{self, RunFlags, ScopeFlags};
 use super::long_run::{LongFlags, ReportFlags};
 use super::output::{Exit, complain, print, print_json, warn, with_progress};
-use super::saved;
+use super::saved::{self, SaveFlags};
 use crate::audit::{Coverage, DEFAULT_BUDGET, Outcome, Settings, audit, replay, stand_in};
 use crate::candidate::Candidate;
 use crate::certify::Destination;
 use crate::error::{Error, Result};
-use crate::problem::Problem;
 use crate::report::audit::{self as report, Replay};
 use crate::space::Scope;
 use crate::survey::Job;
@@ -43,12 +42,8 @@ pub struct Args {
     /// Try just the instances in this file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["exhaustive", "random", "range"], requires = "problem")]
     input: Option<PathBuf>,
-    /// Where counterexamples are saved, and looked for first
-    #[arg(long, value_name = "DIR", default_value = ".gainsay")]
-    save: PathBuf,
-    /// Neither save counterexamples nor try saved ones
-    #[arg(long, conflicts_with = "save")]
-    no_save: bool,
+    #[command(flatten)]
+    saved: SaveFlags,
     /// A command to audit, which reads an instance and prints its answer
     #[arg(last = true, value_name = "COMMAND", requires = "problem")]
     command: Vec<String>,
@@ -94,7 +89,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
 }
 
 fn long_run(args: &Args, reference: &str, mut settings: Settings, json: bool) -> Result<Exit> {
-    let problem = Problem::open(reference, &args.scope.assume)?;
+    let problem = flags::problem(reference, &args.scope.assume)?;
     let scope = Scope::new(&problem, &args.scope.range)?;
     flags::catch_interrupts()?;
     let mut candidates = flags::candidates(&problem, &args.candidates, &args.command)?;
@@ -112,7 +107,7 @@ fn audit_problem(
     destination: &mut Option<Destination>,
     exits: &mut Vec<Exit>,
 ) -> Result<Vec<(Outcome, Option<Replay>)>> {
-    let problem = Problem::open(reference, &args.scope.assume)?;
+    let problem = flags::problem(reference, &args.scope.assume)?;
     let scope = Scope::new(&problem, &args.scope.range)?;
     let format = args.run.format.as_deref();
     problem.format(format)?;
@@ -146,11 +141,7 @@ fn audit_problem(
             })
             .collect();
     }
-    let saved = if args.no_save {
-        Vec::new()
-    } else {
-        saved::load(&args.save, &problem, format)
-    };
+    let saved = args.saved.load(&problem, format);
     let outcomes = with_progress(
         &problem.name,
         &Settings {
@@ -184,8 +175,8 @@ fn keep(
     outcome: &Outcome,
     last: Option<&Candidate>,
 ) -> Option<Replay> {
-    let found = outcome.counterexample.as_ref().filter(|_| !args.no_save)?;
-    let saved = saved::save(&args.save, &outcome.problem, &found.input);
+    let found = outcome.counterexample.as_ref()?;
+    let saved = saved::save(args.saved.folder()?, &outcome.problem, &found.input);
     let file = saved
         .inspect_err(|error| {
             warn(format_args!(

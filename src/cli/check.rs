@@ -74,7 +74,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         let files: Vec<_> = files.map(PathBuf::as_path).collect();
         return contest::run(role, &args.problem, &files, &args.range, &settings);
     }
-    let problem = Problem::open(&args.problem, &[])?;
+    let problem = flags::problem(&args.problem, &[])?;
     let input = flags::read(args.input.as_deref())?;
     let output = flags::read(args.output.as_deref())?;
     let read = flags::cases_in_time(&problem, &input, &mut settings);

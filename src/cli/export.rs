@@ -7,7 +7,6 @@ use super::output::{Exit, stream};
 use crate::audit::{Examiner, Settings};
 use crate::encode::export::{write_cnf, write_rows};
 use crate::error::{Error, Result};
-use crate::problem::Problem;
 use crate::space::{Batch, Instance};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -37,7 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let problem = Problem::open(&args.problem, &[])?;
+    let problem = flags::problem(&args.problem, &[])?;
     if args.bound.is_some() && (args.target != Target::Cnf || problem.model.sense().is_none()) {
         return Err(Error::input(
             "--bound goes with --as cnf and a model that has an objective",

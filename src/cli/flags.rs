@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::output::warn;
 use crate::audit::{Coverage, Settings};
 use crate::candidate::Candidate;
 use crate::deadline::Deadline;
@@ -156,4 +157,13 @@ pub fn cases_in_time<'p>(
     let read = deadline.enforce(|| problem.read_input(input, settings.format.as_deref()));
     settings.time = deadline.remaining();
     read
+}
+
+/// Opens a problem, and shows its warnings.
+pub fn problem(reference: &str, assumptions: &[String]) -> Result<Problem> {
+    let problem = Problem::open(reference, assumptions)?;
+    for warning in &problem.warnings {
+        warn(format_args!("warning: {warning}"));
+    }
+    Ok(problem)
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::flags;
 use super::output::{Exit, print, print_json};
 use crate::error::Result;
 use crate::problem::{Problem, built_in_names};
@@ -15,7 +16,7 @@ pub struct Args {
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let problems: Vec<Problem> = match &args.problem {
-        Some(reference) => vec![Problem::open(reference, &[])?],
+        Some(reference) => vec![flags::problem(reference, &[])?],
         None => built_in_names()
             .into_iter()
             .map(|name| Problem::open(&format!("builtin:{name}"), &[]))

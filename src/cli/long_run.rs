@@ -149,6 +149,9 @@ impl ReportFlags {
 
     /// A mistyped path should not come to light only after the work is done.
     fn check(&self) -> Result<()> {
+        if self.csv.is_some() && self.csv == self.html {
+            return Err(Error::input("--csv and --html name the same file"));
+        }
         for (_, path) in self.files() {
             let folder = Path::new(".").join(path.parent().unwrap_or(path));
             if path.is_dir() || !folder.is_dir() {

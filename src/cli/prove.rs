@@ -6,7 +6,6 @@ use super::output::{Exit, complain, print, print_json};
 use crate::audit::Settings;
 use crate::candidate::Candidate;
 use crate::error::Result;
-use crate::problem::Problem;
 use crate::prove::Prover;
 use crate::report::proof as report;
 use crate::space::Scope;
@@ -33,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    let problem = Problem::open(&args.problem, &args.scope.assume)?;
+    let problem = flags::problem(&args.problem, &args.scope.assume)?;
     let scope = Scope::new(&problem, &args.scope.range)?;
     let rules = Candidate::resolve(&problem, &args.rule, true)?;
     let share = args

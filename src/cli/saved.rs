@@ -12,8 +12,29 @@ use crate::source::Source;
 
 const MAX_TRIED: usize = 1000;
 
+#[derive(clap::Args)]
+pub struct SaveFlags {
+    /// Where audits save counterexamples, which are tried first
+    #[arg(long, value_name = "DIR", default_value = ".gainsay")]
+    save: PathBuf,
+    /// Neither save counterexamples nor try saved ones
+    #[arg(long, conflicts_with = "save")]
+    no_save: bool,
+}
+
+impl SaveFlags {
+    pub fn folder(&self) -> Option<&Path> {
+        (!self.no_save).then_some(&self.save)
+    }
+
+    pub fn load(&self, problem: &Problem, format: Option<&str>) -> Vec<Vec<Field>> {
+        self.folder()
+            .map_or(Vec::new(), |folder| load(folder, problem, format))
+    }
+}
+
 /// Files that no longer fit the model or the assumptions are left alone.
-pub fn load(folder: &Path, problem: &Problem, format: Option<&str>) -> Vec<Vec<Field>> {
+fn load(folder: &Path, problem: &Problem, format: Option<&str>) -> Vec<Vec<Field>> {
     let files = std::fs::read_dir(folder.join(&problem.name))
         .into_iter()
         .flatten()

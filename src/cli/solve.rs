@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    let problem = Problem::open(&args.problem, &[])?;
+    let problem = flags::problem(&args.problem, &[])?;
     report_limit(answer_all(&problem, args, json), &problem.name, json)
 }
 

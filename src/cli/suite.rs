@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::output::{Exit, print, print_json, warn, with_progress};
+use super::saved::SaveFlags;
 use super::survey::Field;
 use crate::error::Result;
 use crate::report::suite as report;
@@ -15,11 +16,14 @@ pub struct Args {
     /// Write the tests to this new folder, as a Kattis problem package
     #[arg(long, value_name = "DIR", visible_alias = "package")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    saved: SaveFlags,
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     args.out.as_deref().map_or(Ok(()), check_vacant)?;
-    args.field.open(|scope, candidates, settings| {
+    args.field.open(|scope, candidates, mut settings| {
+        settings.saved = args.saved.load(scope.problem, settings.format.as_deref());
         let suite = with_progress(&scope.problem.name, &settings, |settings| {
             suite(scope, candidates, settings)
         })?;

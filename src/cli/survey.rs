@@ -6,7 +6,6 @@ use super::output::Exit;
 use crate::audit::Settings;
 use crate::candidate::{Candidate, Subject};
 use crate::error::Result;
-use crate::problem::Problem;
 use crate::space::Scope;
 use crate::survey::{Job, Method};
 
@@ -32,7 +31,7 @@ impl Field {
         &self,
         work: impl FnOnce(&Scope, &[Candidate], Settings) -> Result<T>,
     ) -> Result<T> {
-        let problem = Problem::open(&self.problem, &self.scope.assume)?;
+        let problem = flags::problem(&self.problem, &self.scope.assume)?;
         let scope = Scope::new(&problem, &self.scope.range)?;
         problem.format(self.run.format.as_deref())?;
         flags::catch_interrupts()?;

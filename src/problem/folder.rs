@@ -4,6 +4,7 @@ use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 
+use super::strays::strays;
 use super::{Files, MANIFEST, MODEL, Problem};
 use crate::error::{Error, Result};
 use crate::source::Source;
@@ -71,20 +72,24 @@ impl Problem {
         } else {
             path.parent().unwrap_or(path)
         };
-        let (name, files) =
-            if is_folder || (path.ends_with(MODEL) && folder.join(MANIFEST).exists()) {
-                (folder_name(folder)?, read_folder(folder)?)
-            } else if has_extension(path, &["mzn"]) {
-                let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-                let files = Files::from([(MODEL.to_owned(), Source::open(path)?)]);
-                (stem.into_owned(), files)
-            } else {
-                return Err(Error::input(format!(
-                    "{}: a problem is a built-in name, a folder or a .mzn file",
-                    path.display()
-                )));
-            };
-        Self::assemble(&name, files, assumptions, Some(folder))
+        let is_whole = is_folder || (path.ends_with(MODEL) && folder.join(MANIFEST).exists());
+        let (name, files) = if is_whole {
+            (folder_name(folder)?, read_folder(folder)?)
+        } else if has_extension(path, &["mzn"]) {
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            let files = Files::from([(MODEL.to_owned(), Source::open(path)?)]);
+            (stem.into_owned(), files)
+        } else {
+            return Err(Error::input(format!(
+                "{}: a problem is a built-in name, a folder or a .mzn file",
+                path.display()
+            )));
+        };
+        let mut problem = Self::assemble(&name, files, assumptions, Some(folder))?;
+        if is_whole {
+            problem.warnings = strays(folder, &problem.files);
+        }
+        Ok(problem)
     }
 }
 

@@ -14,6 +14,7 @@ mod json;
 mod layout;
 mod manifest;
 mod read;
+mod strays;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -52,6 +53,8 @@ pub struct Problem {
     /// The `[range]` entries as written. Each text is named by its file and line.
     pub ranges: Vec<(String, Source)>,
     formats: Vec<Format>,
+    /// About files that were passed over.
+    pub warnings: Vec<String>,
 }
 
 impl Problem {
@@ -81,6 +84,7 @@ impl Problem {
             ranges: manifest.ranges()?,
             formats: Format::all(&manifest, &model)?,
             assumptions: assumptions.to_vec(),
+            warnings: Vec::new(),
             model,
             included: includes.into_keys(),
             files,

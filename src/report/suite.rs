@@ -57,7 +57,9 @@ pub fn text(scope: &Scope, suite: &Suite) -> String {
         text += &format!("\n{}", table(&rows));
     }
     for name in uncaught {
-        text += &format!("note: no test was found that reliably catches {name}\n");
+        text += &format!(
+            "note: no test was found that reliably catches {name}; if it is wrong, raise --time\n"
+        );
     }
     harmless(&text)
 }

@@ -106,7 +106,13 @@ impl<'p> Scope<'p> {
                     "{place}: {text} is a difference, not a range; write {low}..{high}"
                 )));
             }
-            let range = model.expression(source)?;
+            let is_scientific = |(a, b): (u8, u8)| a.is_ascii_digit() && b"eE".contains(&b);
+            let range = model.expression(source).map_err(|error| {
+                match text.bytes().tuple_windows().any(is_scientific) {
+                    true => error.note("1e9 is a float; write 10^9"),
+                    false => error,
+                }
+            })?;
             if range.needs().is_empty()
                 && model
                     .evaluate_set(&range, &vec![None; inputs.len()])?

@@ -129,3 +129,45 @@ fn a_model_that_rejects_its_sample_is_blamed_before_the_candidate() {
         .exits(2)
         .says("the model rejects this sample's answer");
 }
+
+#[test]
+fn a_misnamed_file_in_a_problem_is_pointed_out() {
+    for (name, naming) in [
+        ("samples/1.ans.txt", "a sample is NAME.in"),
+        ("samples/2.ans", "a sample is NAME.in"),
+        ("rules/idea.mzn.txt", "a rule is NAME.mzn"),
+        ("Problem.toml.txt", "the manifest is named"),
+    ] {
+        let folder = Folder::new();
+        for plain in ["p/samples/1.in", "p/samples/README.md", "p/rules/.keep"] {
+            folder.write(plain, "");
+        }
+        folder
+            .write("p/model.mzn", "var bool: x;")
+            .write(&format!("p/{name}"), "")
+            .run("audit p --exhaustive")
+            .exits(0)
+            .says(&format!("warning: p/{name} is not read; {naming}"));
+    }
+}
+
+#[test]
+fn habits_from_other_languages_get_the_spelling_to_use() {
+    let folder = Folder::new();
+    folder.refuses("audit margins --assume n>1&&n<3", r"`and` as /\");
+    folder.refuses("audit margins --range n=1..1e9", "write 10^9");
+    folder.refuses("survey margins fast --csv x --html x", "the same file");
+    folder.write("wide.c", b"\xff\xfei\0n\0t\0");
+    folder.refuses("audit margins wide.c", "save it as UTF-8");
+}
+
+#[test]
+fn a_sample_that_does_not_fit_the_format_is_not_blamed_on_the_model() {
+    let folder = Folder::new();
+    folder
+        .write("p/model.mzn", "1..3: n; var 1..3: x;")
+        .write("p/problem.toml", "format.default.input = '{n}'")
+        .write("p/samples/1.in", "2")
+        .write("p/samples/1.ans", "2");
+    folder.refuses("audit p", "does not fit `output` of the format `default`");
+}

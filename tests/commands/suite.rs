@@ -134,3 +134,15 @@ fn check_gives_the_exit_codes_of_kattis() {
         .exits(43)
         .says("outside n = 1..2");
 }
+
+#[test]
+fn a_saved_counterexample_is_on_offer() {
+    let folder = Folder::new();
+    folder
+        .write("m.mzn", "0..10^9: n; var bool: x; constraint x;")
+        .write("r.mzn", "var bool: rule_x = n != 123456789;")
+        .write(".gainsay/m/known.in", "n = 123456789;");
+    let command = "suite m.mzn r.mzn --random 10 --time 2s";
+    folder.run(command).exits(0).says("123456789");
+    folder.run(&format!("{command} --no-save")).exits(3);
+}

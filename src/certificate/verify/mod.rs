@@ -101,7 +101,8 @@ fn check(folder: &Folder, manifest: &Manifest, deadline: Deadline) -> Result<Fin
         if (path.is_some() || name == RULE) && !folder.has_digest(&name, &digest)? {
             let what = if path.is_some() { "model" } else { "rule" };
             return Err(Error::input(format!(
-                "the {what} was altered: {name} is not the file that the evidence was made for"
+                "the {what} was altered: {name} is not the file that the evidence was made for \
+                 (converted line ends count too)"
             )));
         }
         if let Some(path) = path {
@@ -111,7 +112,9 @@ fn check(folder: &Folder, manifest: &Manifest, deadline: Deadline) -> Result<Fin
     // A reader would take an unlisted file for a part of the problem.
     let is_unlisted = |name: &String| !files.contains_key(&name[PROBLEM.len()..]);
     if let Some(name) = folder.files_below(PROBLEM)?.into_iter().find(is_unlisted) {
-        return Err(Error::input(format!("{DIGESTS} does not list {name}")));
+        return Err(Error::input(format!(
+            "{DIGESTS} does not list {name}; remove it if it is a stray file"
+        )));
     }
     let assumptions = manifest
         .scope

@@ -134,7 +134,7 @@ impl<'s> Lexer<'s> {
                 let plain = SYMBOLS.iter().map(|&symbol| (symbol, symbol));
                 let (written, symbol) = (SYNONYMS.iter().copied().chain(plain))
                     .find(|(written, _)| rest.starts_with(written))
-                    .ok_or_else(|| source.error_at(at, format!("stray character {first:?}")))?;
+                    .ok_or_else(|| source.error_at(at, stray(first)))?;
                 if symbol == "(" {
                     self.parentheses.push(false);
                 }
@@ -217,4 +217,13 @@ impl<'s> Lexer<'s> {
         self.at += last + 1;
         Ok(())
     }
+}
+
+fn stray(character: char) -> String {
+    let hint = match character {
+        '&' => r"; MiniZinc writes `and` as /\ and `or` as \/",
+        '!' => "; MiniZinc writes `not`",
+        _ => "",
+    };
+    format!("stray character {character:?}{hint}")
 }
