@@ -19,6 +19,8 @@ pub(crate) enum Cause {
 pub struct Error {
     cause: Cause,
     message: String,
+    /// The model passed a limit of lowering, which a smaller instance may not.
+    is_too_large: bool,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,6 +30,7 @@ impl Error {
         Self {
             cause: Cause::Input,
             message: message.into(),
+            is_too_large: false,
         }
     }
 
@@ -35,6 +38,7 @@ impl Error {
         Self {
             cause: Cause::Undecided,
             message: message.into(),
+            is_too_large: false,
         }
     }
 
@@ -50,6 +54,7 @@ impl Error {
         Self {
             cause: Cause::Contradiction,
             message: message.into(),
+            is_too_large: false,
         }
     }
 
@@ -59,6 +64,21 @@ impl Error {
 
     pub(crate) fn cause(&self) -> Cause {
         self.cause
+    }
+
+    pub(crate) fn too_large(self) -> Self {
+        Self {
+            is_too_large: true,
+            ..self
+        }
+    }
+
+    /// For an instance that Gainsay chose itself, being too large only leaves it undecided.
+    pub(crate) fn excuse_size(self) -> Self {
+        match self.is_too_large {
+            true => Self::undecided(self.message.lines().next().unwrap_or_default()),
+            false => self,
+        }
     }
 
     /// The same error with a further line of explanation.

@@ -165,6 +165,7 @@ impl Examiner<'_> {
                 let until = deadline.within(patience);
                 let tried = until.enforce(|| self.try_alone(candidate, instance, mode, until));
                 Ok(tried
+                    .map_err(Error::excuse_size)
                     .decided()?
                     .flatten()
                     .map(|found| kind = found)

@@ -11,7 +11,7 @@ use super::tally::Deciders;
 use crate::candidate::{Candidate, Invocation, Kind, Reply, Subject};
 use crate::deadline::Deadline;
 use crate::engine::{Goal, Query};
-use crate::error::{Decided, Result};
+use crate::error::{Decided, Error, Result};
 use crate::space::{Batch, Instance};
 
 /// The time to find a right answer to show. A failure does not depend on it.
@@ -75,10 +75,10 @@ impl Examiner<'_> {
         let Some(kind) = ruling.failure else {
             return Ok(None);
         };
-        let reason =
-            self.judge(&Batch::of(instance), 0)?
-                .0
-                .explain(&instance.cells, &reply, ruling);
+        let reason = match &reply {
+            Reply::Fault(_, why) => why.clone(),
+            _ => (self.judge(&Batch::of(instance), 0)?.0).explain(&instance.cells, &reply, ruling),
+        };
         let (got, stderr) = match transcript {
             Some(transcript) => (transcript.output, transcript.stderr),
             None => (self.print_reply(instance, &reply)?, String::new()),
@@ -184,8 +184,9 @@ impl Examiner<'_> {
         let deadline = Deadline::after(DISPLAY_TIME);
         cases
             .iter()
-            .map(|case| self.print_best(case, deadline))
+            .map(|case| deadline.enforce(|| self.print_best(case, deadline)))
             .collect::<Result<String>>()
+            .map_err(Error::excuse_size)
             .decided()
     }
 

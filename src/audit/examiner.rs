@@ -1,9 +1,13 @@
 //! Runs candidates on batches of instances and tallies the rulings. Each thread has its own.
 
+use std::ops::Range;
+use std::time::Instant;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::judge::{Judge, Truth};
+use super::pace::Ration;
 use super::rule::RuleRunner;
 use super::settings::Settings;
 use super::sitting::{Attempt, Sitting};
@@ -21,6 +25,7 @@ use crate::space::{Batch, Instance, ShapeCache};
 const LARGE_SWEEP: u128 = 2048;
 /// How many instances of a batch are tested for being a close call.
 const CLOSE_CALL_PROBES: usize = 4;
+const MAX_QUOTED_CELLS: usize = 10_000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Mode {
@@ -41,6 +46,8 @@ pub struct Examiner<'p> {
     rules: FxHashMap<String, ShapeCache<RuleRunner>>,
     /// For each batch of the latest examination, what is known of each instance.
     pub(super) truths: Vec<Vec<Truth>>,
+    /// With one, instances are passed over where they take too long.
+    pub(super) ration: Option<Ration>,
 }
 
 impl<'p> Examiner<'p> {
@@ -58,6 +65,7 @@ impl<'p> Examiner<'p> {
             },
             rules: FxHashMap::default(),
             truths: Vec::new(),
+            ration: None,
         })
     }
 
@@ -80,7 +88,11 @@ impl<'p> Examiner<'p> {
             truths.resize(batch.len(), Truth::default());
         }
         let examine = |candidate: &&Candidate| {
-            let mut tally = Tally::default();
+            let widths = batches.iter().map(|batch| batch.block.width());
+            let mut tally = Tally {
+                widest_drawn: widths.max().unwrap_or(0),
+                ..Tally::default()
+            };
             let ended = match &candidate.subject {
                 Subject::Program(program) => {
                     self.examine_program(program, batches, mode, &mut tally, deadline)
@@ -104,13 +116,13 @@ impl<'p> Examiner<'p> {
         tally: &mut Tally,
         deadline: Deadline,
     ) -> Result<()> {
-        for (batch, truths) in batches.iter().zip(&mut self.truths) {
-            let mut start = 0;
-            while start < batch.len() {
-                let located = |error| locate(self.problem, error, &batch.instance(start));
-                let (judge, end) = self.judges.run(batch, start).map_err(located)?;
+        for (place, (batch, truths)) in batches.iter().zip(&mut self.truths).enumerate() {
+            // Examines the first instances of `part` that share a shape, and says where they end.
+            let mut examine = |part: Range<usize>, tally: &mut Tally| -> Result<usize> {
+                let located = |error| locate(self.problem, error, &batch.instance(part.start));
+                let (judge, end) = self.judges.run(batch, part.start).map_err(located)?;
                 let (runner, rule_end) =
-                    runner_in(&mut self.rules, self.problem, candidate, batch, start)
+                    runner_in(&mut self.rules, self.problem, candidate, batch, part.start)
                         .map_err(located)?;
                 let mut sitting = Sitting {
                     problem: self.problem,
@@ -121,11 +133,31 @@ impl<'p> Examiner<'p> {
                     runner,
                     mode,
                 };
-                let run = start..end.min(rule_end);
-                start = run.end;
-                if sitting.examine(run, truths, tally, deadline)?.is_break() {
-                    return Ok(());
+                let (end, checked) = (part.end.min(end).min(rule_end), tally.checked);
+                let ended = sitting.examine(part.start..end, truths, tally, deadline);
+                if tally.checked > checked {
+                    tally.reach(&batch.block);
                 }
+                ended.map(|()| end)
+            };
+            let mut start = 0;
+            while start < batch.len() && !(mode.stop_at_failure && tally.failures > 0) {
+                let Some(ration) = &mut self.ration else {
+                    start = examine(start..batch.len(), tally)?;
+                    continue;
+                };
+                if !ration.admits(place, start) {
+                    break;
+                }
+                let (started, checked) = (Instant::now(), tally.checked);
+                match ration.lowering(place, || examine(start..start + 1, tally)) {
+                    Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
+                        tally.pass_over(error)
+                    }
+                    ended => drop(ended?),
+                }
+                ration.charge(place, start, started.elapsed(), tally.checked > checked);
+                start += 1;
             }
         }
         Ok(())
@@ -192,21 +224,27 @@ impl<'p> Examiner<'p> {
     pub(super) fn close_calls(
         &mut self,
         batches: &[Batch],
+        mut ration: Ration,
         deadline: Deadline,
     ) -> Result<Vec<Instance>> {
         let mut close = Vec::new();
-        for (batch, truths) in batches.iter().zip(&self.truths) {
+        for (place, (batch, truths)) in batches.iter().zip(&self.truths).enumerate() {
             for index in truths
                 .iter()
                 .positions(|truth| truth.solvable == Some(true))
                 .take(CLOSE_CALL_PROBES)
             {
+                if !ration.has_time(place) {
+                    break;
+                }
+                let started = Instant::now();
                 let (judge, _) = self.judges.run(batch, index)?;
                 close.extend(
                     judge
                         .is_close_call(batch.cells(index), &truths[index], deadline)
                         .then(|| batch.instance(index)),
                 );
+                ration.charge(place, index, started.elapsed(), true);
             }
         }
         Ok(close)
@@ -263,10 +301,20 @@ fn runner_in<'c>(
 
 /// Adds the instance to an error that it brought out.
 pub(super) fn locate(problem: &Problem, error: Error, instance: &Instance) -> Error {
-    match problem.instance_json(&instance.fields()) {
-        Ok(values) if error.cause() != Cause::Undecided => {
-            error.note(format_args!("on the instance {values}"))
+    match error.cause() {
+        Cause::Undecided => error,
+        _ if instance.cells.len() > MAX_QUOTED_CELLS => {
+            let (cells, shape) = (
+                instance.cells.len(),
+                instance.block.describe(&problem.model),
+            );
+            error.note(format_args!(
+                "on an instance of {cells} values; {shape:.200}"
+            ))
         }
-        _ => error,
+        _ => match problem.instance_json(&instance.fields()) {
+            Ok(values) => error.note(format_args!("on the instance {values}")),
+            Err(_) => error,
+        },
     }
 }

@@ -38,6 +38,13 @@ pub struct Covered {
     pub given: bool,
 }
 
+#[derive(Clone, Debug, Serialize)]
+pub struct Size {
+    pub cells: usize,
+    /// As in `n = 5`; empty when no input decides a size.
+    pub shape: String,
+}
+
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub problem: String,
@@ -50,6 +57,8 @@ pub struct Outcome {
     pub packed: bool,
     /// It passed, but the budget reached few instances beyond the lightest.
     pub is_thin: bool,
+    /// How far a default audit that left part of its scope got.
+    pub largest: Option<Size>,
     pub tally: Tally,
     pub covered: Covered,
     /// What a right answer has to be: of feasibility, optimality and lexicographic order.
@@ -98,6 +107,11 @@ impl Outcome {
                     "no valid instance was judged within the time limit".to_owned()
                 }))
             }
+            Coverage::Default if !covered.whole && covered.random == 0 => Some(
+                "only the lightest instances were judged, and no random one; \
+                 raise --time or narrow --range"
+                    .to_owned(),
+            ),
             Coverage::Default => None,
             Coverage::Exhaustive if covered.too_large => {
                 Some("the scope is too large to cover; narrow it with --range".to_owned())
@@ -130,7 +144,14 @@ impl Outcome {
             ("optimality", model.sense().is_some()),
             ("lexicographic order", model.has_tie_break()),
         ];
+        let is_partial = settings.coverage == Coverage::Default && !covered.whole;
+        let largest = tally.largest.as_ref();
+        let largest = largest.filter(|_| is_partial && verdict != Verdict::Failed);
         Self {
+            largest: largest.map(|block| Size {
+                cells: block.width(),
+                shape: block.describe(model),
+            }),
             problem: scope.problem.name.clone(),
             candidate: candidate.to_owned(),
             cross_check: settings.cross_check,
@@ -138,10 +159,7 @@ impl Outcome {
             scope: scope.statement.clone(),
             exhaustive: covered.whole && tally.is_thorough() && tally.checked > 0,
             packed: tally.packed > 0 && !covered.all_alone,
-            is_thin: verdict == Verdict::Passed
-                && settings.coverage == Coverage::Default
-                && !(covered.whole || covered.given)
-                && covered.random < FEW_RANDOM,
+            is_thin: verdict == Verdict::Passed && is_partial && covered.random < FEW_RANDOM,
             properties: properties
                 .into_iter()
                 .filter(|property| property.1)

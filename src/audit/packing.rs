@@ -8,10 +8,10 @@ use itertools::Itertools;
 
 use super::examiner::{Examiner, Mode, locate};
 use super::judge::Truth;
-use super::tally::{Failure, Ruling, Tally};
+use super::tally::{Deciders, Failure, Ruling, Tally};
 use crate::candidate::{Invocation, Kind, Reply, Transcript, run_cases};
 use crate::deadline::Deadline;
-use crate::error::{Cause, Result};
+use crate::error::{Cause, Decided, Result};
 use crate::space::{Batch, Instance};
 
 /// A run that is being halved because it timed out gets this part of the limit; a single case
@@ -23,6 +23,16 @@ const HANG_MARGIN: u32 = 2;
 
 /// A case, with its batch and its index there.
 type Case = (Instance, usize, usize);
+
+/// A failure that is known without a look at the model.
+fn fault(kind: Kind) -> Ruling {
+    Ruling {
+        failure: Some(kind),
+        solvable: None,
+        by: Deciders::EVALUATOR,
+        ratio: None,
+    }
+}
 
 impl Examiner<'_> {
     pub(super) fn run(
@@ -49,7 +59,12 @@ impl Examiner<'_> {
             judge.check_model(&instance.cells)?;
             judge.rule(&instance.cells, reply, truth, deadline)
         });
-        ruled.map_err(|error| locate(problem, error, instance))
+        let Reply::Fault(kind, _) = reply else {
+            return ruled.map_err(|error| locate(problem, error, instance));
+        };
+        // A crash is a failure even on an instance that cannot be lowered.
+        let ruled = ruled.map_err(|error| locate(problem, error.excuse_size(), instance));
+        Ok(ruled.decided()?.unwrap_or(fault(*kind)))
     }
 
     pub(super) fn run_alone(
@@ -59,12 +74,10 @@ impl Examiner<'_> {
         deadline: Deadline,
     ) -> Result<(Transcript, Ruling)> {
         let transcript = self.run(program, &[instance], self.settings.timeout, deadline)?;
-        let ruling = self.rule(
-            instance,
-            &transcript.only_reply(),
-            &mut Truth::default(),
-            deadline,
-        )?;
+        let ruling = match transcript.only_reply() {
+            Reply::Fault(kind, _) => fault(kind),
+            reply => self.rule(instance, &reply, &mut Truth::default(), deadline)?,
+        };
         Ok((transcript, ruling))
     }
 
@@ -164,9 +177,26 @@ impl Examiner<'_> {
             }
         };
         for ((instance, batch, index), reply) in cases.iter().zip(replies) {
+            // A crash or a hang shows even on an instance that is too large to judge.
+            let ration = self.ration.as_ref();
+            if ration.is_some_and(|ration| !ration.admits(*batch, *index))
+                && !matches!(reply, Reply::Fault(..))
+            {
+                continue;
+            }
             let mut truth = std::mem::take(&mut self.truths[*batch][*index]);
+            let started = Instant::now();
             let patience = deadline.within(self.settings.patience());
-            let ruled = self.rule(instance, &reply, &mut truth, patience);
+            let ruled = match self.ration.take() {
+                None => self.rule(instance, &reply, &mut truth, patience),
+                Some(mut ration) => {
+                    let rule = || self.rule(instance, &reply, &mut truth, patience);
+                    let ruled = ration.lowering(*batch, rule);
+                    ration.charge(*batch, *index, started.elapsed(), ruled.is_ok());
+                    self.ration = Some(ration);
+                    ruled
+                }
+            };
             self.truths[*batch][*index] = truth;
             let mut ruling = match ruled {
                 Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
@@ -185,6 +215,7 @@ impl Examiner<'_> {
             if self.settings.record && ruling.failure.is_none() {
                 tally.recorded.push((instance.clone(), reply));
             }
+            tally.reach(&instance.block);
             tally.packed += u64::from(cases.len() > 1 && ruling.failure.is_none());
             tally.record(ruling, || {
                 (

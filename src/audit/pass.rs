@@ -148,7 +148,8 @@ impl Pass<'_> {
                 let reach = &mut reaches[place];
                 if stopped[place].load(Ordering::Relaxed) {
                     // The deadline cut an earlier unit short, but what a later one found stands.
-                    if reach.tally.failures == 0 && tally.failures > 0 {
+                    let is_random = matches!(unit, Unit::Random { .. });
+                    if reach.tally.failures == 0 && (tally.failures > 0 || is_random) {
                         reach.tally.merge(tally);
                     }
                     continue;

@@ -1,6 +1,6 @@
 //! The inner loop of an audit: one candidate, other than a program, on instances of one shape.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::time::Instant;
 
 use super::examiner::{Mode, locate};
@@ -50,7 +50,7 @@ impl Sitting<'_> {
         truths: &mut [Truth],
         tally: &mut Tally,
         deadline: Deadline,
-    ) -> Result<ControlFlow<()>> {
+    ) -> Result<()> {
         let mut replies = Vec::with_capacity(STRIDE);
         for first in run.clone().step_by(STRIDE) {
             if deadline.expired() {
@@ -92,7 +92,7 @@ impl Sitting<'_> {
                         tally.sampled += u64::from(!complete);
                         tally.record(ruling, || (self.batch.instance(index), Vec::new()));
                         if ruling.failure.is_some() && self.mode.stop_at_failure {
-                            return Ok(ControlFlow::Break(()));
+                            return Ok(());
                         }
                     }
                     Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
@@ -108,7 +108,7 @@ impl Sitting<'_> {
                 tally.time += started.elapsed();
             }
         }
-        Ok(ControlFlow::Continue(()))
+        Ok(())
     }
 
     /// `None` for a candidate whose reply depends on choices that are still to be found.

@@ -1,6 +1,7 @@
 //! The counts of an audit. Merging them gives the same result in any order.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::candidate::{Kind, Reply};
 use crate::deadline::Deadline;
 use crate::engine::EngineKind;
-use crate::space::Instance;
+use crate::space::{Block, Instance};
 
 /// Bounds the memory that a long audit spends on its certificate.
 const MAX_RECORDED: usize = 4_000_000;
@@ -96,6 +97,12 @@ pub struct Tally {
     /// The longest run of a program that the deadline stopped before its own timeout did.
     #[serde(skip)]
     pub cut_off: Duration,
+    /// The block with the most cells in which an instance was judged.
+    #[serde(skip)]
+    pub largest: Option<Arc<Block>>,
+    /// The most cells of an instance that was handed in.
+    #[serde(skip)]
+    pub widest_drawn: usize,
     /// Instances that a program passed only in a run with others.
     pub packed: u64,
     /// Instances on which only some of a rule's choices were tried.
@@ -150,6 +157,12 @@ impl Tally {
         }
     }
 
+    pub(super) fn reach(&mut self, block: &Arc<Block>) {
+        if (self.largest.as_ref()).is_none_or(|largest| largest.width() < block.width()) {
+            self.largest = Some(block.clone());
+        }
+    }
+
     pub(super) fn fail(&mut self, failure: Failure) {
         self.failures += 1;
         *self.kinds.entry(failure.kind).or_default() += 1;
@@ -157,8 +170,12 @@ impl Tally {
     }
 
     pub(super) fn skip(&mut self, limit: impl ToString, patience: Deadline) {
-        self.undecided += 1;
         self.refused |= !patience.expired();
+        self.pass_over(limit);
+    }
+
+    pub(super) fn pass_over(&mut self, limit: impl ToString) {
+        self.undecided += 1;
         self.limit.get_or_insert_with(|| limit.to_string());
     }
 
@@ -202,6 +219,8 @@ impl Tally {
         self.limit = self.limit.take().or(other.limit);
         self.refused |= other.refused;
         self.cut_off = self.cut_off.max(other.cut_off);
+        other.largest.iter().for_each(|block| self.reach(block));
+        self.widest_drawn = self.widest_drawn.max(other.widest_drawn);
         self.packed += other.packed;
         self.sampled += other.sampled;
         self.unfinished |= other.unfinished;

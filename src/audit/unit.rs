@@ -1,11 +1,13 @@
-//! Pieces of work whose instances depend on nothing but the piece itself.
+//! Pieces of work. Unless one is paced, its instances depend on nothing but the piece itself.
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use itertools::Itertools;
 
 use super::examiner::{Examiner, Mode};
+use super::pace::Pace;
 use super::pass::PROCESS_UNIT;
 use super::settings::Settings;
 use super::tally::Tally;
@@ -28,11 +30,12 @@ pub enum Unit {
         block: Arc<Block>,
         positions: Range<u128>,
     },
-    /// A seeded draw; with `mutate`, followed by neighbors of its close calls.
+    /// A seeded draw; with a `pace`, cut to what time allows and followed by neighbors of its
+    /// close calls.
     Random {
         index: u64,
         count: usize,
-        mutate: bool,
+        pace: Option<Arc<Pace>>,
     },
     Listed(Vec<Batch>),
 }
@@ -70,13 +73,14 @@ pub fn grain(problem: &Problem, candidates: &[&Candidate], settings: &Settings) 
     )
 }
 
-/// Units of `count` random instances in all; without a count, units that mutate too, and never end.
+/// Units of `count` random instances in all; without a count, paced units that never end.
 pub fn draws(count: Option<u64>) -> impl Iterator<Item = Unit> + Send {
     let total = count.unwrap_or(u64::MAX);
+    let pace = count.is_none().then(Arc::default);
     (0..total.div_ceil(RANDOM_UNIT)).map(move |index| Unit::Random {
         index,
         count: RANDOM_UNIT.min(total - index * RANDOM_UNIT) as usize,
-        mutate: count.is_none(),
+        pace: pace.clone(),
     })
 }
 
@@ -144,28 +148,17 @@ impl<'s> Worker<'s> {
             Unit::Random {
                 index,
                 count,
-                mutate,
+                pace: None,
             } => {
                 let seed = self.examiner.settings.seed;
                 let drawn = self.sampler.draw(seed, *index, *count, deadline)?;
-                if examine(&mut self.examiner, &drawn)? && *mutate {
-                    let parents = self.examiner.close_calls(&drawn, deadline)?;
-                    if !parents.is_empty() {
-                        let count = drawn
-                            .iter()
-                            .map(Batch::len)
-                            .min()
-                            .unwrap_or(0)
-                            .clamp(parents.len(), count / 2 + parents.len());
-                        examine(
-                            &mut self.examiner,
-                            &self
-                                .sampler
-                                .mutate(&parents, seed, *index, count, deadline)?,
-                        )?;
-                    }
-                }
+                examine(&mut self.examiner, &drawn)?;
             }
+            Unit::Random {
+                index,
+                count,
+                pace: Some(pace),
+            } => self.explore(*index, *count, pace, &mut examine, deadline)?,
             Unit::Stretch { block, positions } => {
                 let cursor = match self
                     .cursor
@@ -192,6 +185,48 @@ impl<'s> Worker<'s> {
                     }
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// The range's corners in the first unit; then a draw, and neighbors of its close calls.
+    fn explore(
+        &mut self,
+        index: u64,
+        count: usize,
+        pace: &Pace,
+        examine: &mut dyn FnMut(&mut Examiner, &[Batch]) -> Result<bool>,
+        deadline: Deadline,
+    ) -> Result<()> {
+        let Self {
+            examiner, sampler, ..
+        } = self;
+        let (seed, patience) = (examiner.settings.seed, examiner.settings.patience());
+        let mut paced = |examiner: &mut Examiner, drawn: Instant, batches: &[Batch]| {
+            examiner.ration = Some(pace.ration(batches, patience, drawn.elapsed()));
+            let goes_on = examine(examiner, batches);
+            let ration = examiner.ration.take().expect("it was just set");
+            pace.learn(&ration);
+            goes_on.map(|goes_on| goes_on.then_some(ration))
+        };
+        if index == 0 {
+            let (started, corners) = (Instant::now(), sampler.corners(deadline)?);
+            if paced(examiner, started, &corners)?.is_none() {
+                return Ok(());
+            }
+        }
+        let started = Instant::now();
+        let drawn = sampler.draw_within(pace.ceiling(), seed, index, count, deadline)?;
+        let Some(ration) = paced(examiner, started, &drawn)? else {
+            return Ok(());
+        };
+        let parents = examiner.close_calls(&drawn, ration, deadline)?;
+        if !parents.is_empty() {
+            let fewest = drawn.iter().map(Batch::len).min().unwrap_or(0);
+            let count = fewest.clamp(parents.len(), count / 2 + parents.len());
+            let started = Instant::now();
+            let children = sampler.mutate(&parents, seed, index, count, deadline)?;
+            paced(examiner, started, &children)?;
         }
         Ok(())
     }

@@ -5,11 +5,12 @@ use serde_json::{Map, Value, json};
 
 use super::counterexample;
 use super::text::{counted, harmless, number, table};
-use crate::audit::{Outcome, Verdict};
+use crate::audit::{Outcome, Size, Verdict};
 use crate::space::Statement;
 
 /// A run is close to vacuous when fewer than one instance in this many has an answer.
 const VACUOUS: u64 = 100;
+const LONGEST_SHAPE: usize = 60;
 
 /// Where a counterexample was saved, and the command that tries it again.
 pub struct Replay {
@@ -33,6 +34,9 @@ pub fn json(outcome: &Outcome, replay: Option<&Replay>) -> Value {
     });
     if outcome.verdict != Verdict::Failed && covered.by_weight + covered.random > 0 {
         object["covered"] = json!({"by_weight": covered.by_weight, "below_weight": covered.below_weight.map(|weight| weight as u64), "random": covered.random});
+    }
+    if let Some(largest) = &outcome.largest {
+        object["largest"] = json!(largest);
     }
     if let Some(limit) = &outcome.limit {
         object["reason"] = limit.as_str().into();
@@ -104,6 +108,14 @@ fn coverage(outcome: &Outcome) -> String {
     }
 }
 
+fn size(size: &Size) -> String {
+    let cells = counted(size.cells as u64, "value");
+    match size.shape.len() {
+        1..=LONGEST_SHAPE => format!("{} ({cells})", size.shape),
+        _ => cells,
+    }
+}
+
 fn deciders(outcome: &Outcome) -> String {
     let share = |count: u64| {
         if count == outcome.tally.checked {
@@ -135,6 +147,14 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
         warnings.push(format!(
             "thin evidence: the time allowed only {}; raise --time or narrow --range",
             counted(outcome.covered.random, "random instance")
+        ));
+    }
+    if let Some(largest) = &outcome.largest
+        && tally.widest_drawn > 2 * largest.cells
+    {
+        warnings.push(format!(
+            "the range goes further than the time allowed: no answer was judged beyond {}",
+            size(largest)
         ));
     }
     if tally.checked > 0 && tally.solvable * VACUOUS < tally.checked {
@@ -184,6 +204,9 @@ pub fn text(outcome: &Outcome, replay: Option<&Replay>) -> String {
     }
     if outcome.verdict != Verdict::Failed || outcome.exhaustive {
         line("covered", coverage(outcome));
+    }
+    if let Some(largest) = &outcome.largest {
+        line("largest", size(largest));
     }
     let share = 100.0 * tally.solvable as f64 / tally.checked.max(1) as f64;
     line(

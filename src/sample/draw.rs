@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rand::Rng;
 
-use super::chance::{Purpose, Random, any_value, stream};
+use super::chance::{Purpose, Random, any_value, ranked, stream};
 use super::mutate::neighbor;
 use super::plant::{Planter, is_easily_solved, relative};
 use super::repair::Mender;
@@ -13,11 +13,12 @@ use super::sizes::{SMALL_WIDTH, any_block, quotas};
 use super::style::fill_instance;
 use super::{Sampler, in_time};
 use crate::deadline::Deadline;
-use crate::error::Result;
+use crate::error::{Decided, Error, Result};
 use crate::space::{Batch, Block, Guard, Instance};
 
 /// Each block costs the oracle a compilation.
 const MAX_BLOCKS: usize = 6;
+const CORNER_BLOCKS: usize = 3;
 const INSTANCES_PER_BLOCK: usize = 4;
 /// A unit gives up after so many blocks that are plainly invalid, or this fraction as many that
 /// had to be searched.
@@ -88,15 +89,26 @@ impl<'s> Sampler<'s> {
         count: usize,
         deadline: Deadline,
     ) -> Result<Vec<Batch>> {
+        self.draw_within(usize::MAX, seed, unit, count, deadline)
+    }
+
+    /// The same, mostly with no more cells than `ceiling`.
+    pub fn draw_within(
+        &mut self,
+        ceiling: usize,
+        seed: u64,
+        unit: u64,
+        count: usize,
+        deadline: Deadline,
+    ) -> Result<Vec<Batch>> {
         let random = &mut stream(Purpose::Draw, seed, unit);
+        let widest = match WIDEST[(unit % WIDEST.len() as u64) as usize] {
+            usize::MAX => usize::MAX,
+            preferred => preferred.min(ceiling),
+        };
         let planting = self.planting(deadline)?;
         let wanted = count.div_ceil(INSTANCES_PER_BLOCK).min(MAX_BLOCKS);
-        let mut plots = self.plots(
-            random,
-            wanted,
-            WIDEST[(unit % WIDEST.len() as u64) as usize],
-            deadline,
-        )?;
+        let mut plots = self.plots(random, wanted, widest, deadline)?;
         plots.sort_by(|a, b| a.order().cmp(&b.order()));
         let quotas = quotas(
             &plots.iter().map(|plot| &*plot.mender.block).collect_vec(),
@@ -149,7 +161,31 @@ impl<'s> Sampler<'s> {
         Ok(batches)
     }
 
-    /// The same within one block, repeats and all.
+    /// In a few small blocks, the valid instances with every cell at or next to one end of its range.
+    pub fn corners(&self, deadline: Deadline) -> Result<Vec<Batch>> {
+        let random = &mut stream(Purpose::Probe, 0, 1);
+        let plots = self.plots(random, CORNER_BLOCKS, SMALL_WIDTH, deadline)?;
+        let plots = plots
+            .into_iter()
+            .sorted_by(|a, b| a.order().cmp(&b.order()));
+        let mut corners = Vec::new();
+        for Plot { mut mender, valid } in plots {
+            for (is_top, inset) in [(true, 0), (true, 1), (false, 0), (false, 1)] {
+                let (block, mut cells) = (mender.block.clone(), valid.clone());
+                for (cell, input) in block.free_cells() {
+                    let top = input.domain.size().saturating_sub(1 + inset);
+                    cells[cell] = ranked(&input.domain, if is_top { top } else { inset });
+                }
+                let corner = Instance { block, cells };
+                if !corners.contains(&corner) && mender.admits(&corner.cells)? {
+                    corners.push(corner);
+                }
+            }
+        }
+        Ok(Batch::group(corners))
+    }
+
+    /// Varied instances of one block, repeats and all.
     pub fn mixed(
         &mut self,
         block: &Arc<Block>,
@@ -222,6 +258,7 @@ impl<'s> Sampler<'s> {
                 }
             }
             let mender = block.map(|block| Mender::new(&self.scope.problem.model, block));
+            let mender = mender.map(|mender| unless_too_large(mender, deadline));
             let Some(mut mender) = mender.transpose()?.flatten() else {
                 spent += 1;
                 continue;
@@ -230,7 +267,7 @@ impl<'s> Sampler<'s> {
                 widest < usize::MAX && setbacks < MAX_PASSED_OVER && mender.is_heavy();
             let valid = match is_passed_over {
                 true => None,
-                false => styled(&mut mender, random, deadline)?,
+                false => unless_too_large(styled(&mut mender, random, deadline), deadline)?,
             };
             setbacks += u32::from(valid.is_none() || mender.is_heavy());
             match valid {
@@ -261,6 +298,12 @@ impl<'s> Sampler<'s> {
         let share = 4.0 * f64::from(unsolved as u32) / f64::from(tried.max(1));
         Ok(*self.planting.insert(share.clamp(0.01, 1.0)))
     }
+}
+
+/// A block whose preconditions are too large to check gives no instance.
+fn unless_too_large<T>(found: Result<Option<T>>, deadline: Deadline) -> Result<Option<T>> {
+    let found = found.map_err(Error::excuse_size).decided()?;
+    in_time(deadline).map(|()| found.flatten())
 }
 
 fn styled(

@@ -122,3 +122,59 @@ fn a_failure_is_kept_when_the_budget_ends_on_an_earlier_instance() {
         .exits(1)
         .reports(&[json!({"counterexample": {"smallest": false, "values": {"n": 20}}})]);
 }
+
+/// From n = 20000 on, the model is too large to lower. The answer is always 1.
+fn problem_with_a_range_too_large() -> Folder {
+    let folder = Folder::new();
+    let model = "int: n; array[1..n] of 0..1000: a; var 0..1: x;
+        constraint forall(i, j in 1..n)(x = 1);";
+    let manifest = "range.n = '{3, 20000}'
+        format.default = { input = '{n} {a}', output = '{x}' }";
+    folder
+        .write("wide/model.mzn", model)
+        .write("wide/problem.toml", manifest)
+        .write("one.mzn", "var int: rule_x = 1;");
+    folder
+}
+
+#[test]
+fn a_default_audit_says_how_far_into_a_range_it_got() {
+    let folder = problem_with_a_range_too_large();
+    for candidate in ["one.mzn", "-- echo 1"] {
+        folder
+            .run(&format!("audit wide --time 5s --json {candidate}"))
+            .exits(0)
+            .reports(&[json!({"largest": {"cells": 4, "shape": "n = 3"}})])
+            .says("no answer was judged beyond n = 3");
+    }
+}
+
+#[test]
+fn a_crash_is_found_on_an_instance_that_is_too_large_to_judge() {
+    problem_with_a_range_too_large()
+        .write("small.sh", "read n rest; [ $n = 3 ] && echo 1")
+        .run("audit wide --time 8s --json -- sh small.sh")
+        .exits(1)
+        .reports(&[json!({"counterexample": {"kind": "crash", "values": {"n": 20000}}})]);
+}
+
+#[test]
+fn a_default_audit_tries_the_value_next_to_the_end_of_a_range() {
+    let folder = Folder::new();
+    folder
+        .write("m.mzn", "0..10^15: n; var bool: x; constraint x;")
+        .write("r.mzn", "var bool: rule_x = n != 10^15 - 1;")
+        .run("audit m.mzn r.mzn --time 2s --json")
+        .exits(1)
+        .reports(&[json!({"counterexample": {"values": {"n": 999_999_999_999_999_u64}}})]);
+}
+
+#[test]
+fn a_default_audit_that_judges_no_random_instance_is_undecided() {
+    // The first unit of the walk outlasts the budget.
+    let script = "read n; [ $n -lt 2 ] || sleep 0.3; echo $n";
+    echo_problem("", script)
+        .run("audit echo --time 2s --timeout 1m --jobs 1 --json -- sh echo.sh")
+        .exits(3)
+        .says("no random one");
+}

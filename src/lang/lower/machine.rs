@@ -222,6 +222,10 @@ impl<'a> Machine<'a> {
         Failure::Error(self.program.error(self.at, message)).into()
     }
 
+    fn too_large(&self, message: impl Display) -> Stop {
+        Failure::Error(self.program.error(self.at, message).too_large()).into()
+    }
+
     #[inline]
     pub(super) fn spend(&mut self, steps: usize) -> Eval<()> {
         self.steps = self.steps.saturating_add(steps as u64);
@@ -238,13 +242,13 @@ impl<'a> Machine<'a> {
             return Err(Failure::Error(Error::out_of_time()).into());
         }
         if self.steps > self.budget {
-            return Err(self.error(format!(
+            return Err(self.too_large(format!(
                 "too large: evaluating this takes more than {} steps",
                 self.budget
             )));
         }
         if let Some((_, rounds)) = self.early_end.filter(|end| self.steps > end.0) {
-            return Err(self.error(format!(
+            return Err(self.too_large(format!(
                 "too large: this is in a loop of {rounds} rounds or more, \
                  which did not end within {EARLY_END_STEPS} steps"
             )));
@@ -265,7 +269,7 @@ impl<'a> Machine<'a> {
     /// Refuses work that would add `size` to a graph that has no room for it.
     pub(super) fn make_room(&self, size: usize) -> Eval<()> {
         if self.graph.size().saturating_add(size) > self.max_graph {
-            return Err(self.error(format!(
+            return Err(self.too_large(format!(
                 "too large to encode: the model needs more than {} nodes and operands",
                 self.max_graph
             )));
@@ -276,7 +280,7 @@ impl<'a> Machine<'a> {
     /// Accounts for `more` items of a collection that will then have `total`.
     pub(super) fn allocate(&mut self, more: usize, total: usize) -> Eval<()> {
         if total > MAX_ITEMS {
-            return Err(self.error(format!(
+            return Err(self.too_large(format!(
                 "too large: an array or set may have at most {MAX_ITEMS} items"
             )));
         }
