@@ -73,6 +73,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.is_too_large
+    }
+
     /// For an instance that Gainsay chose itself, being too large only leaves it undecided.
     pub(crate) fn excuse_size(self) -> Self {
         match self.is_too_large {

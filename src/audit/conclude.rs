@@ -64,7 +64,7 @@ pub fn conclude(
     let mode = Mode {
         alone: true,
         stop_at_failure: true,
-        sample_choices: false,
+        ..Mode::default()
     };
     let pass = Pass {
         scope,

@@ -1,13 +1,14 @@
 //! Runs candidates on batches of instances and tallies the rulings. Each thread has its own.
 
 use std::ops::Range;
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::judge::{Judge, Truth};
-use super::pace::Ration;
+use super::pace::{Pace, Ration, lane};
 use super::rule::RuleRunner;
 use super::settings::Settings;
 use super::sitting::{Attempt, Sitting};
@@ -25,6 +26,7 @@ use crate::space::{Batch, Instance, ShapeCache};
 const LARGE_SWEEP: u128 = 2048;
 /// How many instances of a batch are tested for being a close call.
 const CLOSE_CALL_PROBES: usize = 4;
+const CLOSE_CALL_TIME: Duration = Duration::from_millis(100);
 const MAX_QUOTED_CELLS: usize = 10_000;
 
 #[derive(Clone, Copy, Default)]
@@ -35,6 +37,8 @@ pub struct Mode {
     pub stop_at_failure: bool,
     /// A rule is tried on a few of its choices, not on all.
     pub sample_choices: bool,
+    /// An instance that is too large to lower ends the examination as undecided.
+    pub spare_size: bool,
 }
 
 pub struct Examiner<'p> {
@@ -46,8 +50,12 @@ pub struct Examiner<'p> {
     rules: FxHashMap<String, ShapeCache<RuleRunner>>,
     /// For each batch of the latest examination, what is known of each instance.
     pub(super) truths: Vec<Vec<Truth>>,
-    /// With one, instances are passed over where they take too long.
+    /// For the next examination: a pace to keep, and how long its instances took to draw.
+    pub(super) pacing: Option<(Arc<Pace>, Duration)>,
+    /// During a paced examination: the time for the candidate at hand.
     pub(super) ration: Option<Ration>,
+    /// After one: for each batch, whether it had time to spare.
+    quick: Vec<bool>,
 }
 
 impl<'p> Examiner<'p> {
@@ -65,7 +73,9 @@ impl<'p> Examiner<'p> {
             },
             rules: FxHashMap::default(),
             truths: Vec::new(),
+            pacing: None,
             ration: None,
+            quick: Vec::new(),
         })
     }
 
@@ -87,10 +97,18 @@ impl<'p> Examiner<'p> {
             truths.clear();
             truths.resize(batch.len(), Truth::default());
         }
-        let examine = |candidate: &&Candidate| {
-            let widths = batches.iter().map(|batch| batch.block.width());
+        let widths = batches.iter().map(|batch| batch.block.width());
+        let (widths, mut rations) = (widths.collect_vec(), FxHashMap::default());
+        let pacing = self.pacing.take();
+        let mut tallies = Vec::new();
+        for candidate in candidates {
+            let lane = lane(candidate);
+            self.ration = pacing.as_ref().map(|(pace, drawing)| {
+                let fresh = || pace.ration(lane, &widths, self.settings.patience(), *drawing);
+                rations.remove(lane).unwrap_or_else(fresh)
+            });
             let mut tally = Tally {
-                widest_drawn: widths.max().unwrap_or(0),
+                widest_drawn: widths.iter().copied().max().unwrap_or(0),
                 ..Tally::default()
             };
             let ended = match &candidate.subject {
@@ -99,13 +117,25 @@ impl<'p> Examiner<'p> {
                 }
                 _ => self.examine_in_process(candidate, batches, mode, &mut tally, deadline),
             };
+            rations.extend(self.ration.take().map(|ration| (lane, ration)));
             match ended {
                 Err(error) if error.cause() == Cause::Undecided => tally.unfinished = true,
+                Err(error) if mode.spare_size && error.is_too_large() => {
+                    tally.pass_over(error.excuse_size());
+                    tally.unfinished = true;
+                }
                 ended => ended?,
             }
-            Ok(tally)
-        };
-        candidates.iter().map(examine).collect()
+            tallies.push(tally);
+        }
+        if let Some((pace, _)) = pacing {
+            rations
+                .iter()
+                .for_each(|(lane, ration)| pace.learn(lane, ration));
+            let is_quick = |batch| rations.values().all(|ration| ration.has_time(batch));
+            self.quick = (0..batches.len()).map(is_quick).collect();
+        }
+        Ok(tallies)
     }
 
     fn examine_in_process(
@@ -220,31 +250,29 @@ impl<'p> Examiner<'p> {
         }
     }
 
-    /// Some instances of the latest examination, of these batches, that a candidate could easily get wrong.
+    /// Some instances of the latest paced examination, of these batches, that a candidate could easily get wrong.
     pub(super) fn close_calls(
         &mut self,
         batches: &[Batch],
-        mut ration: Ration,
         deadline: Deadline,
     ) -> Result<Vec<Instance>> {
         let mut close = Vec::new();
-        for (place, (batch, truths)) in batches.iter().zip(&self.truths).enumerate() {
+        for ((batch, truths), &is_quick) in batches.iter().zip(&self.truths).zip(&self.quick) {
+            let enough = Deadline::after(CLOSE_CALL_TIME);
             for index in truths
                 .iter()
                 .positions(|truth| truth.solvable == Some(true))
                 .take(CLOSE_CALL_PROBES)
             {
-                if !ration.has_time(place) {
+                if !is_quick || enough.expired() {
                     break;
                 }
-                let started = Instant::now();
                 let (judge, _) = self.judges.run(batch, index)?;
                 close.extend(
                     judge
                         .is_close_call(batch.cells(index), &truths[index], deadline)
                         .then(|| batch.instance(index)),
                 );
-                ration.charge(place, index, started.elapsed(), true);
             }
         }
         Ok(close)

@@ -184,7 +184,8 @@ impl<'a> Hunt<'a> {
             pass.mode = Mode {
                 alone: true,
                 stop_at_failure: true,
-                sample_choices: false,
+                spare_size: true,
+                ..Mode::default()
             };
             let reaches = pass.over(
                 in_scope
@@ -211,7 +212,7 @@ impl<'a> Hunt<'a> {
         pass.mode = Mode {
             alone: true,
             stop_at_failure: true,
-            sample_choices: false,
+            ..Mode::default()
         };
         let reaches = pass.walk_until(self.deadline.within(time), LIGHTEST_ALONE, None)?;
         for (&place, reach) in places.iter().zip(&reaches) {
@@ -293,7 +294,7 @@ impl<'a> Hunt<'a> {
             .take_while(|_| !pass.deadline.expired())
             .map(Ok);
         for (place, reach) in places.into_iter().zip(pass.over(units)?) {
-            self.results[place].1.random = reach.tally.checked;
+            self.results[place].1.random = reach.tally.checked - reach.tally.corners;
             self.results[place].0.merge(reach.tally);
         }
         Ok(())

@@ -1,12 +1,14 @@
 //! What an audit concludes, and the rules by which it may say so.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::counterexample::Counterexample;
 use super::settings::{Coverage, DEFAULT_BUDGET, Settings};
 use super::tally::Tally;
 use crate::deadline;
-use crate::space::{Scope, Statement};
+use crate::space::{Block, Scope, Statement};
 
 const FEW_RANDOM: u64 = 100;
 
@@ -145,7 +147,8 @@ impl Outcome {
             ("lexicographic order", model.has_tie_break()),
         ];
         let is_partial = settings.coverage == Coverage::Default && !covered.whole;
-        let largest = tally.largest.as_ref();
+        let has_array = |block: &&Arc<Block>| block.inputs.iter().any(|input| input.bulk() > 0);
+        let largest = tally.largest.as_ref().filter(has_array);
         let largest = largest.filter(|_| is_partial && verdict != Verdict::Failed);
         Self {
             largest: largest.map(|block| Size {

@@ -6,18 +6,30 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
+use crate::candidate::Candidate;
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
-use crate::space::Batch;
 
 /// Larger sizes are tried again while stalls have taken less than this part of the time.
 const LOSS: u32 = 4;
 /// A batch of one shape gets this part of the time that one instance may take.
 const SLICE: u32 = 8;
 
-/// What the threads have learned so far.
+/// What the threads have learned so far, by [`lane`].
 #[derive(Default)]
-pub struct Pace(Mutex<Learned>);
+pub struct Pace(Mutex<FxHashMap<String, Learned>>);
+
+/// Programs cost only the engines' time, so they keep pace together. Any other candidate may be
+/// slow by itself, and must not hold the rest back.
+pub fn lane(candidate: &Candidate) -> &str {
+    if candidate.is_program() {
+        ""
+    } else {
+        &candidate.name
+    }
+}
 
 #[derive(Default)]
 struct Learned {
@@ -28,7 +40,7 @@ struct Learned {
     lost: Duration,
 }
 
-/// The time for one examination of some batches, shared by all candidates.
+/// The time for one examination of some batches, shared by the candidates of a lane.
 pub struct Ration {
     patience: Duration,
     slice: Duration,
@@ -48,21 +60,24 @@ struct Usage {
 }
 
 impl Pace {
-    fn learned(&self) -> MutexGuard<'_, Learned> {
+    fn learned(&self) -> MutexGuard<'_, FxHashMap<String, Learned>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn ceiling(&self) -> usize {
-        self.learned().ceiling.unwrap_or(usize::MAX)
+    pub fn ceiling(&self, lane: &str) -> usize {
+        let learned = self.learned();
+        let ceiling = learned.get(lane).and_then(|learned| learned.ceiling);
+        ceiling.unwrap_or(usize::MAX)
     }
 
     /// Instances that took long to draw are worth as long to judge.
-    pub fn ration(&self, batches: &[Batch], patience: Duration, drawing: Duration) -> Ration {
-        let widths = batches.iter().map(|batch| batch.block.width());
-        self.ration_for(widths.collect(), patience, drawing)
-    }
-
-    fn ration_for(&self, widths: Vec<usize>, patience: Duration, drawing: Duration) -> Ration {
+    pub fn ration(
+        &self,
+        lane: &str,
+        widths: &[usize],
+        patience: Duration,
+        drawing: Duration,
+    ) -> Ration {
         let usage = |&width: &usize| Usage {
             width,
             spent: Duration::ZERO,
@@ -74,7 +89,7 @@ impl Pace {
             narrowest,
             slice: patience / SLICE + drawing,
             // The range may have nothing narrower.
-            ceiling: self.ceiling().max(narrowest),
+            ceiling: self.ceiling(lane).max(narrowest),
             batches: widths.iter().map(usage).collect(),
             stall: None,
             lost: Duration::ZERO,
@@ -82,8 +97,9 @@ impl Pace {
     }
 
     /// After a stall the ceiling drops between it and what was judged; then it creeps up again.
-    pub fn learn(&self, ration: &Ration) {
-        let learned = &mut *self.learned();
+    pub fn learn(&self, lane: &str, ration: &Ration) {
+        let mut lanes = self.learned();
+        let learned = lanes.entry(lane.to_owned()).or_default();
         for usage in &ration.batches {
             learned.spent += usage.spent;
             if usage.judged > 0 {
@@ -147,7 +163,7 @@ mod tests {
     const PATIENCE: Duration = Duration::from_secs(1);
 
     fn ration(pace: &Pace, widths: &[usize]) -> Ration {
-        pace.ration_for(widths.to_vec(), PATIENCE, Duration::ZERO)
+        pace.ration("", widths, PATIENCE, Duration::ZERO)
     }
 
     #[test]
@@ -158,8 +174,9 @@ mod tests {
         first.charge(0, 0, PATIENCE / 100, true);
         first.charge(1, 0, PATIENCE, true);
         assert!(first.admits(0, 1) && !first.admits(1, 1) && !first.admits(2, 0));
-        pace.learn(&first);
-        assert_eq!(pace.ceiling(), 1000);
+        pace.learn("", &first);
+        assert_eq!(pace.ceiling(""), 1000);
+        assert_eq!(pace.ceiling("another"), usize::MAX);
 
         let only_wide = ration(&pace, &[5000, 6000]);
         assert!(only_wide.admits(0, 0) && !only_wide.admits(1, 0));
@@ -167,8 +184,8 @@ mod tests {
         for ceiling in [1000, 1000, 1000, 1251] {
             let mut next = ration(&pace, &[500]);
             next.charge(0, 0, PATIENCE * 9 / 10, true);
-            pace.learn(&next);
-            assert_eq!(pace.ceiling(), ceiling);
+            pace.learn("", &next);
+            assert_eq!(pace.ceiling(""), ceiling);
         }
     }
 

@@ -11,7 +11,7 @@ use super::judge::Truth;
 use super::tally::{Deciders, Failure, Ruling, Tally};
 use crate::candidate::{Invocation, Kind, Reply, Transcript, run_cases};
 use crate::deadline::Deadline;
-use crate::error::{Cause, Decided, Result};
+use crate::error::{Cause, Decided, Error, Result};
 use crate::space::{Batch, Instance};
 
 /// A run that is being halved because it timed out gets this part of the limit; a single case
@@ -67,6 +67,18 @@ impl Examiner<'_> {
         Ok(ruled.decided()?.unwrap_or(fault(*kind)))
     }
 
+    /// Rules on a replay. A crash may have been seen on an instance whose answers are too large
+    /// to judge.
+    pub(super) fn rule_again(
+        &mut self,
+        instance: &Instance,
+        reply: &Reply,
+        deadline: Deadline,
+    ) -> Result<Ruling> {
+        let rule = || self.rule(instance, reply, &mut Truth::default(), deadline);
+        deadline.enforce(rule).map_err(Error::excuse_size)
+    }
+
     pub(super) fn run_alone(
         &mut self,
         program: &Invocation,
@@ -76,7 +88,7 @@ impl Examiner<'_> {
         let transcript = self.run(program, &[instance], self.settings.timeout, deadline)?;
         let ruling = match transcript.only_reply() {
             Reply::Fault(kind, _) => fault(kind),
-            reply => self.rule(instance, &reply, &mut Truth::default(), deadline)?,
+            reply => self.rule_again(instance, &reply, deadline)?,
         };
         Ok((transcript, ruling))
     }
@@ -206,11 +218,17 @@ impl Examiner<'_> {
                 ruling => ruling?,
             };
             if cases.len() > 1 && ruling.failure.is_some() {
-                ruling.failure = self
-                    .run_alone(program, instance, deadline)?
-                    .1
-                    .failure
-                    .or(Some(Kind::Sequence));
+                // A wrong answer stands even if no time is left to try its case alone.
+                let alone = self
+                    .run_alone(program, instance, deadline)
+                    .inspect_err(|_| {
+                        tally.fail(Failure {
+                            instance: instance.clone(),
+                            kind: Kind::Sequence,
+                            run: whole_run(),
+                        })
+                    });
+                ruling.failure = alone?.1.failure.or(Some(Kind::Sequence));
             }
             if self.settings.record && ruling.failure.is_none() {
                 tally.recorded.push((instance.clone(), reply));

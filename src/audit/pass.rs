@@ -18,7 +18,9 @@ use crate::space::{Batch, Instance, Scope, Walk};
 /// Instances in a unit of a walk: few at first, so that a small counterexample comes at once.
 const FIRST_UNIT: usize = 16;
 const LARGEST_UNIT: usize = 2048;
-/// The same when each instance starts a process.
+/// A unit is finished even after the walk's time is up, so it holds few runs of a program.
+const RUNS_PER_UNIT: usize = 4;
+/// Instances in a unit when each starts a process.
 pub(super) const PROCESS_UNIT: usize = 16;
 
 pub(super) struct Pass<'a> {
@@ -77,6 +79,10 @@ impl Pass<'_> {
             PROCESS_UNIT
         } else if self.settings.cross_check {
             4 * FIRST_UNIT
+        } else if self.candidates.iter().any(|one| one.is_program()) {
+            let format = self.scope.problem.format(self.settings.format.as_deref())?;
+            let cases = format.cases.unwrap_or(1).saturating_mul(RUNS_PER_UNIT);
+            cases.clamp(FIRST_UNIT, LARGEST_UNIT)
         } else {
             LARGEST_UNIT
         };

@@ -30,6 +30,7 @@ pub fn replay(
     let mut examiner = Examiner::new(scope.problem, settings)?;
     let mode = Mode {
         alone: true,
+        spare_size: true,
         ..Mode::default()
     };
     let tally: Tally = examiner

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::examiner::Examiner;
-use super::judge::Truth;
 use crate::candidate::{Invocation, Transcript};
 use crate::deadline::Deadline;
 use crate::error::{Cause, Result};
@@ -32,7 +31,7 @@ impl Examiner<'_> {
             }
         };
         for (number, (case, reply)) in (1..).zip(cases.iter().zip(replies)) {
-            let ruling = self.rule(case, &reply, &mut Truth::default(), deadline)?;
+            let ruling = self.rule_again(case, &reply, deadline)?;
             if ruling.failure.is_some() {
                 let why = self
                     .judge(&Batch::of(case), 0)?

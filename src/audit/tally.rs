@@ -100,7 +100,10 @@ pub struct Tally {
     /// The block with the most cells in which an instance was judged.
     #[serde(skip)]
     pub largest: Option<Arc<Block>>,
-    /// The most cells of an instance that was handed in.
+    /// Of the checked instances, those at the ends of the ranges, which no seed decides.
+    #[serde(skip)]
+    pub corners: u64,
+    /// The most cells of an instance that was drawn.
     #[serde(skip)]
     pub widest_drawn: usize,
     /// Instances that a program passed only in a run with others.
@@ -221,6 +224,7 @@ impl Tally {
         self.cut_off = self.cut_off.max(other.cut_off);
         other.largest.iter().for_each(|block| self.reach(block));
         self.widest_drawn = self.widest_drawn.max(other.widest_drawn);
+        self.corners += other.corners;
         self.packed += other.packed;
         self.sampled += other.sampled;
         self.unfinished |= other.unfinished;

@@ -7,7 +7,7 @@ use std::time::Instant;
 use itertools::Itertools;
 
 use super::examiner::{Examiner, Mode};
-use super::pace::Pace;
+use super::pace::{Pace, lane};
 use super::pass::PROCESS_UNIT;
 use super::settings::Settings;
 use super::tally::Tally;
@@ -109,42 +109,25 @@ impl<'s> Worker<'s> {
         deadline: Deadline,
     ) -> Result<Vec<Tally>> {
         self.examiner.judges.at_random = matches!(unit, Unit::Random { .. });
-        let mut tallies = vec![Tally::default(); candidates.len()];
-        match deadline.enforce(|| self.add_up(unit, candidates, mode, &mut tallies, deadline)) {
+        let mut round = Round {
+            tallies: vec![Tally::default(); candidates.len()],
+            candidates,
+            mode,
+            deadline,
+        };
+        match deadline.enforce(|| self.add_up(unit, &mut round)) {
             Err(error) if error.cause() == Cause::Undecided => {
-                tallies.iter_mut().for_each(|tally| tally.unfinished = true)
+                (round.tallies.iter_mut()).for_each(|tally| tally.unfinished = true)
             }
             ended => ended?,
         }
-        Ok(tallies)
+        Ok(round.tallies)
     }
 
-    fn add_up(
-        &mut self,
-        unit: &Unit,
-        candidates: &[&Candidate],
-        mode: Mode,
-        tallies: &mut [Tally],
-        deadline: Deadline,
-    ) -> Result<()> {
-        // Whether any candidate is left to examine afterwards.
-        let mut examine = |examiner: &mut Examiner, batches: &[Batch]| -> Result<bool> {
-            let goes_on =
-                |tally: &Tally| !(tally.unfinished || mode.stop_at_failure && tally.failures > 0);
-            let open = tallies.iter().positions(goes_on).collect_vec();
-            let results = examiner.examine(
-                batches,
-                &open.iter().map(|&place| candidates[place]).collect_vec(),
-                mode,
-                deadline,
-            )?;
-            open.into_iter()
-                .zip(results)
-                .for_each(|(place, tally)| tallies[place].merge(tally));
-            Ok(tallies.iter().any(goes_on))
-        };
+    fn add_up(&mut self, unit: &Unit, round: &mut Round) -> Result<()> {
+        let deadline = round.deadline;
         match unit {
-            Unit::Listed(batches) => drop(examine(&mut self.examiner, batches)?),
+            Unit::Listed(batches) => drop(round.examine(&mut self.examiner, batches)?),
             Unit::Random {
                 index,
                 count,
@@ -152,13 +135,13 @@ impl<'s> Worker<'s> {
             } => {
                 let seed = self.examiner.settings.seed;
                 let drawn = self.sampler.draw(seed, *index, *count, deadline)?;
-                examine(&mut self.examiner, &drawn)?;
+                round.examine(&mut self.examiner, &drawn)?;
             }
             Unit::Random {
                 index,
                 count,
                 pace: Some(pace),
-            } => self.explore(*index, *count, pace, &mut examine, deadline)?,
+            } => self.explore(*index, *count, pace, round)?,
             Unit::Stretch { block, positions } => {
                 let cursor = match self
                     .cursor
@@ -180,7 +163,7 @@ impl<'s> Worker<'s> {
                     {
                         batch[0].push(cells);
                     }
-                    if batch[0].is_empty() || !examine(&mut self.examiner, &batch)? {
+                    if batch[0].is_empty() || !round.examine(&mut self.examiner, &batch)? {
                         break;
                     }
                 }
@@ -194,40 +177,65 @@ impl<'s> Worker<'s> {
         &mut self,
         index: u64,
         count: usize,
-        pace: &Pace,
-        examine: &mut dyn FnMut(&mut Examiner, &[Batch]) -> Result<bool>,
-        deadline: Deadline,
+        pace: &Arc<Pace>,
+        round: &mut Round,
     ) -> Result<()> {
-        let Self {
-            examiner, sampler, ..
-        } = self;
-        let (seed, patience) = (examiner.settings.seed, examiner.settings.patience());
-        let mut paced = |examiner: &mut Examiner, drawn: Instant, batches: &[Batch]| {
-            examiner.ration = Some(pace.ration(batches, patience, drawn.elapsed()));
-            let goes_on = examine(examiner, batches);
-            let ration = examiner.ration.take().expect("it was just set");
-            pace.learn(&ration);
-            goes_on.map(|goes_on| goes_on.then_some(ration))
-        };
+        let (examiner, sampler) = (&mut self.examiner, &mut self.sampler);
+        let (seed, deadline) = (examiner.settings.seed, round.deadline);
+        let pacing = |drawn: Instant| Some((pace.clone(), drawn.elapsed()));
         if index == 0 {
             let (started, corners) = (Instant::now(), sampler.corners(deadline)?);
-            if paced(examiner, started, &corners)?.is_none() {
+            examiner.pacing = pacing(started);
+            let goes_on = round.examine(examiner, &corners)?;
+            (round.tallies.iter_mut()).for_each(|tally| tally.corners = tally.checked);
+            if !goes_on {
                 return Ok(());
             }
         }
-        let started = Instant::now();
-        let drawn = sampler.draw_within(pace.ceiling(), seed, index, count, deadline)?;
-        let Some(ration) = paced(examiner, started, &drawn)? else {
+        let ceilings = round.candidates.iter().map(|one| pace.ceiling(lane(one)));
+        let (ceiling, started) = (ceilings.max().unwrap_or(0), Instant::now());
+        let drawn = sampler.draw_within(ceiling, seed, index, count, deadline);
+        for tally in round.tallies.iter_mut() {
+            tally.widest_drawn = tally.widest_drawn.max(sampler.widest_spared());
+        }
+        let drawn = drawn?;
+        examiner.pacing = pacing(started);
+        if !round.examine(examiner, &drawn)? {
             return Ok(());
-        };
-        let parents = examiner.close_calls(&drawn, ration, deadline)?;
+        }
+        let parents = examiner.close_calls(&drawn, deadline)?;
         if !parents.is_empty() {
             let fewest = drawn.iter().map(Batch::len).min().unwrap_or(0);
             let count = fewest.clamp(parents.len(), count / 2 + parents.len());
             let started = Instant::now();
             let children = sampler.mutate(&parents, seed, index, count, deadline)?;
-            paced(examiner, started, &children)?;
+            examiner.pacing = pacing(started);
+            round.examine(examiner, &children)?;
         }
         Ok(())
+    }
+}
+
+/// The candidates that work on one unit, with their tallies so far.
+struct Round<'a> {
+    candidates: &'a [&'a Candidate],
+    tallies: Vec<Tally>,
+    mode: Mode,
+    deadline: Deadline,
+}
+
+impl Round<'_> {
+    /// Whether any candidate is left to examine afterwards.
+    fn examine(&mut self, examiner: &mut Examiner, batches: &[Batch]) -> Result<bool> {
+        let mode = self.mode;
+        let goes_on =
+            |tally: &Tally| !(tally.unfinished || mode.stop_at_failure && tally.failures > 0);
+        let open = self.tallies.iter().positions(goes_on).collect_vec();
+        let candidates = open.iter().map(|&place| self.candidates[place]);
+        let results = examiner.examine(batches, &candidates.collect_vec(), mode, self.deadline)?;
+        for (place, tally) in open.into_iter().zip(results) {
+            self.tallies[place].merge(tally);
+        }
+        Ok(self.tallies.iter().any(goes_on))
     }
 }

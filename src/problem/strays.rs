@@ -31,7 +31,7 @@ pub(super) fn strays(folder: &Path, files: &Files) -> Vec<String> {
         ["in", "ans", "out"].contains(&extension)
             && files.contains_key(&format!("samples/{stem}.in"))
     });
-    let rule = unread("rules", &|_, extension| extension == "mzn");
+    let rule = unread("rules", &|_, extension| ["mzn", ""].contains(&extension));
     [
         (manifest, "the manifest is named problem.toml"),
         (sample, "a sample is NAME.in with NAME.ans or NAME.out"),

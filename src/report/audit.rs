@@ -33,7 +33,7 @@ pub fn json(outcome: &Outcome, replay: Option<&Replay>) -> Value {
         "cross_check": outcome.cross_check, "seed": outcome.seed, "warnings": warnings(outcome),
     });
     if outcome.verdict != Verdict::Failed && covered.by_weight + covered.random > 0 {
-        object["covered"] = json!({"by_weight": covered.by_weight, "below_weight": covered.below_weight.map(|weight| weight as u64), "random": covered.random});
+        object["covered"] = json!({"by_weight": covered.by_weight, "below_weight": covered.below_weight.map(|weight| weight as u64), "corners": tally.corners, "random": covered.random});
     }
     if let Some(largest) = &outcome.largest {
         object["largest"] = json!(largest);
@@ -100,7 +100,11 @@ fn coverage(outcome: &Outcome) -> String {
     });
     let random = (covered.random > 0)
         .then(|| format!("{} random (seed {})", number(covered.random), outcome.seed));
-    let text = lightest.into_iter().chain(random).join(" and ");
+    let corners = Some(outcome.tally.corners).filter(|&count| count > 0);
+    let corners = corners.map(|count| format!("{count} extreme"));
+    let light = lightest.into_iter().chain(corners).join(", ");
+    let parts = std::iter::once(light).chain(random);
+    let text = parts.filter(|part| !part.is_empty()).join(" and ");
     if text.is_empty() || outcome.verdict == Verdict::Failed {
         "a part".to_owned()
     } else {
@@ -111,7 +115,7 @@ fn coverage(outcome: &Outcome) -> String {
 fn size(size: &Size) -> String {
     let cells = counted(size.cells as u64, "value");
     match size.shape.len() {
-        1..=LONGEST_SHAPE => format!("{} ({cells})", size.shape),
+        1..=LONGEST_SHAPE => format!("{cells} ({})", size.shape),
         _ => cells,
     }
 }
@@ -153,7 +157,7 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
         && tally.widest_drawn > 2 * largest.cells
     {
         warnings.push(format!(
-            "the range goes further than the time allowed: no answer was judged beyond {}",
+            "the range goes further than this audit reached: no answer was judged beyond {}",
             size(largest)
         ));
     }

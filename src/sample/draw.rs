@@ -13,7 +13,7 @@ use super::sizes::{SMALL_WIDTH, any_block, quotas};
 use super::style::fill_instance;
 use super::{Sampler, in_time};
 use crate::deadline::Deadline;
-use crate::error::{Decided, Error, Result};
+use crate::error::Result;
 use crate::space::{Batch, Block, Guard, Instance};
 
 /// Each block costs the oracle a compilation.
@@ -89,11 +89,44 @@ impl<'s> Sampler<'s> {
         count: usize,
         deadline: Deadline,
     ) -> Result<Vec<Batch>> {
-        self.draw_within(usize::MAX, seed, unit, count, deadline)
+        self.spared.set(None);
+        self.draw_unit(usize::MAX, seed, unit, count, deadline)
     }
 
-    /// The same, mostly with no more cells than `ceiling`.
+    /// The same, mostly with no more cells than `ceiling`. It spares blocks whose preconditions
+    /// are too large to check.
     pub fn draw_within(
+        &mut self,
+        ceiling: usize,
+        seed: u64,
+        unit: u64,
+        count: usize,
+        deadline: Deadline,
+    ) -> Result<Vec<Batch>> {
+        self.spared.set(Some(0));
+        self.draw_unit(ceiling, seed, unit, count, deadline)
+    }
+
+    pub fn widest_spared(&self) -> usize {
+        self.spared.get().unwrap_or(0)
+    }
+
+    fn spare(&self, width: usize) {
+        self.spared
+            .set(self.spared.get().map(|widest| widest.max(width)));
+    }
+
+    fn unless_spared<T>(&self, width: usize, found: Result<Option<T>>) -> Result<Option<T>> {
+        if found.is_err() {
+            self.spare(width);
+        }
+        match found {
+            Err(error) if error.is_too_large() && self.spared.get().is_some() => Ok(None),
+            found => found,
+        }
+    }
+
+    fn draw_unit(
         &mut self,
         ceiling: usize,
         seed: u64,
@@ -163,6 +196,7 @@ impl<'s> Sampler<'s> {
 
     /// In a few small blocks, the valid instances with every cell at or next to one end of its range.
     pub fn corners(&self, deadline: Deadline) -> Result<Vec<Batch>> {
+        self.spared.set(Some(0));
         let random = &mut stream(Purpose::Probe, 0, 1);
         let plots = self.plots(random, CORNER_BLOCKS, SMALL_WIDTH, deadline)?;
         let plots = plots
@@ -257,8 +291,9 @@ impl<'s> Sampler<'s> {
                     block = any_block(self.scope, random, modest)?;
                 }
             }
+            let width = block.as_ref().map_or(0, |block| block.width());
             let mender = block.map(|block| Mender::new(&self.scope.problem.model, block));
-            let mender = mender.map(|mender| unless_too_large(mender, deadline));
+            let mender = mender.map(|mender| self.unless_spared(width, mender));
             let Some(mut mender) = mender.transpose()?.flatten() else {
                 spent += 1;
                 continue;
@@ -266,8 +301,11 @@ impl<'s> Sampler<'s> {
             let is_passed_over =
                 widest < usize::MAX && setbacks < MAX_PASSED_OVER && mender.is_heavy();
             let valid = match is_passed_over {
-                true => None,
-                false => unless_too_large(styled(&mut mender, random, deadline), deadline)?,
+                true => {
+                    self.spare(width);
+                    None
+                }
+                false => self.unless_spared(width, styled(&mut mender, random, deadline))?,
             };
             setbacks += u32::from(valid.is_none() || mender.is_heavy());
             match valid {
@@ -298,12 +336,6 @@ impl<'s> Sampler<'s> {
         let share = 4.0 * f64::from(unsolved as u32) / f64::from(tried.max(1));
         Ok(*self.planting.insert(share.clamp(0.01, 1.0)))
     }
-}
-
-/// A block whose preconditions are too large to check gives no instance.
-fn unless_too_large<T>(found: Result<Option<T>>, deadline: Deadline) -> Result<Option<T>> {
-    let found = found.map_err(Error::excuse_size).decided()?;
-    in_time(deadline).map(|()| found.flatten())
 }
 
 fn styled(

@@ -16,6 +16,8 @@ mod style;
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
+
 pub use shrink::shrink;
 
 use crate::deadline::Deadline;
@@ -26,6 +28,8 @@ pub struct Sampler<'s> {
     scope: &'s Scope<'s>,
     /// The share of blocks that get planted instances: a fact of the scope, found on first use.
     planting: Option<f64>,
+    /// While blocks that are too large may be passed over: the widest that was.
+    spared: Cell<Option<usize>>,
 }
 
 impl<'s> Sampler<'s> {
@@ -33,6 +37,7 @@ impl<'s> Sampler<'s> {
         Self {
             scope,
             planting: None,
+            spared: Cell::new(None),
         }
     }
 }

@@ -276,9 +276,9 @@ impl<'a> Run<'a> {
             .map(|&place| &self.candidates[place])
             .collect_vec();
         let mode = Mode {
-            alone: false,
             stop_at_failure: !settings.keep_going,
             sample_choices: matches!(piece.work, Work::Unit(Unit::Random { .. })),
+            ..Mode::default()
         };
         let (sampler, seed) = (&mut worker.sampler, settings.seed);
         let drawn = match &piece.work {

@@ -276,6 +276,10 @@ impl Trial<'_> {
         examiner: &mut Examiner,
         found: &Counterexample,
     ) -> Result<Option<(Vec<Instance>, Catches)>> {
+        // A test needs its answer, and a crash can be found where no engine reaches.
+        if found.expected.is_none() {
+            return Ok(None);
+        }
         if found.cases == 1 {
             let catches = self.catches(examiner, &found.instance, Deadline::NEVER)?;
             return Ok(catches.map(|catches| (vec![found.instance.clone()], catches)));

@@ -145,17 +145,60 @@ fn a_default_audit_says_how_far_into_a_range_it_got() {
             .run(&format!("audit wide --time 5s --json {candidate}"))
             .exits(0)
             .reports(&[json!({"largest": {"cells": 4, "shape": "n = 3"}})])
-            .says("no answer was judged beyond n = 3");
+            .says("no answer was judged beyond 4 values (n = 3)");
     }
 }
 
 #[test]
 fn a_crash_is_found_on_an_instance_that_is_too_large_to_judge() {
-    problem_with_a_range_too_large()
+    let folder = problem_with_a_range_too_large();
+    folder
         .write("small.sh", "read n rest; [ $n = 3 ] && echo 1")
         .run("audit wide --time 8s --json -- sh small.sh")
         .exits(1)
         .reports(&[json!({"counterexample": {"kind": "crash", "values": {"n": 20000}}})]);
+    // The saved instance must not stand in the way of the mended program.
+    folder.run("audit wide --time 5s -- echo 1").exits(0);
+}
+
+#[test]
+fn a_crash_that_does_not_come_back_on_a_large_instance_is_still_a_failure() {
+    let script = "read n rest; [ $n != 3 ] && mkdir once && exit 1; echo 1";
+    problem_with_a_range_too_large()
+        .write("once.sh", script)
+        .run("audit wide --time 8s -- sh once.sh")
+        .exits(1);
+}
+
+#[test]
+fn only_a_default_audit_may_pass_over_preconditions_that_are_too_large() {
+    let folder = problem_with_a_range_too_large();
+    let model = r#"int: n; array[1..n] of 0..1000: a; var 1..1: x;
+        constraint forall(i, j in 1..n)(assert(a[i] + a[j] >= i - j - n, "always"));"#;
+    folder.write("wide/model.mzn", model);
+    folder.refuses("audit wide one.mzn --random 200", "too large");
+    folder
+        .run("audit wide one.mzn --time 5s")
+        .exits(0)
+        .says("the range goes further");
+}
+
+#[test]
+fn a_slow_rule_does_not_keep_another_from_large_instances() {
+    let folder = Folder::new();
+    folder
+        .write(
+            "m.mzn",
+            "1..200: n; array[1..n] of 0..9: a; var 0..1: x; constraint x = 0;",
+        )
+        .write(
+            "slow.mzn",
+            "var int: rule_x = if n < 30 then 0 else sum(i in 1..10^12)(0) endif;",
+        )
+        .write("wrong.mzn", "var int: rule_x = bool2int(n > 60);")
+        .run("audit m.mzn slow.mzn wrong.mzn --time 8s --json")
+        .exits(1)
+        .says(r#""n":61"#);
 }
 
 #[test]
