@@ -26,20 +26,20 @@ pub struct Error {
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    pub(crate) fn input(message: impl Into<String>) -> Self {
+    fn new(cause: Cause, message: String) -> Self {
         Self {
-            cause: Cause::Input,
-            message: message.into(),
+            cause,
+            message,
             is_too_large: false,
         }
     }
 
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        Self::new(Cause::Input, message.into())
+    }
+
     pub(crate) fn undecided(message: impl Into<String>) -> Self {
-        Self {
-            cause: Cause::Undecided,
-            message: message.into(),
-            is_too_large: false,
-        }
+        Self::new(Cause::Undecided, message.into())
     }
 
     pub(crate) fn out_of_time() -> Self {
@@ -51,11 +51,7 @@ impl Error {
     }
 
     pub(crate) fn contradiction(message: impl Into<String>) -> Self {
-        Self {
-            cause: Cause::Contradiction,
-            message: message.into(),
-            is_too_large: false,
-        }
+        Self::new(Cause::Contradiction, message.into())
     }
 
     pub(crate) fn io(path: &Path, error: std::io::Error) -> Self {
