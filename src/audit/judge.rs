@@ -180,7 +180,13 @@ impl Judge {
                                     .zip(cells.iter().copied()),
                             );
                         }
-                        Statement::Cells { .. } => pins.push((Node::FALSE, 1)),
+                        Statement::Part { variable, cells } => {
+                            let nodes = &self.shape.outputs[*variable].cells;
+                            pins.extend(cells.iter().map(|&(cell, value)| (nodes[cell], value)));
+                        }
+                        Statement::Cells { .. } | Statement::Differs(_) => {
+                            pins.push((Node::FALSE, 1))
+                        }
                         Statement::Count { variable, count } => pins.push(
                             self.counts[*variable].map_or((Node::FALSE, 1), |node| (node, *count)),
                         ),

@@ -138,6 +138,11 @@ impl Lowering {
                     (vars.iter().map(|var| var.0).collect(), cells)
                 }
                 Assertion::Cells(name, cells) => (outputs[variable(name)?].cells.clone(), cells),
+                Assertion::Part(name, cells) => {
+                    let nodes = &outputs[variable(name)?].cells;
+                    let pin = |&(cell, value): &(usize, i64)| Some((*nodes.get(cell)?, value));
+                    return cells.iter().map(pin).collect();
+                }
                 Assertion::Count(name, count) => {
                     return Some(vec![(self.counts[variable(name)?]?, *count)]);
                 }

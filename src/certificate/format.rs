@@ -133,6 +133,8 @@ pub enum Assertion {
     Answer(Vec<i64>),
     /// A variable's cells.
     Cells(String, Vec<i64>),
+    /// Some of a variable's cells, each by its position from 0.
+    Part(String, Vec<(usize, i64)>),
     /// How many of a variable's cells are true.
     Count(String, i64),
     Objective(i64),
@@ -144,13 +146,16 @@ impl Said {
     }
 
     pub fn statements(model: &Model, statements: Vec<problem::Statement>) -> Self {
-        use problem::Statement::{Cells, Count, Objective};
+        use problem::Statement::{Cells, Count, Differs, Objective, Part};
         let name = |variable: usize| model.variables()[variable].name.clone();
         let assertions = statements.into_iter().map(|statement| match statement {
-            Cells { variable, cells } => Assertion::Cells(name(variable), cells),
-            Count { variable, count } => Assertion::Count(name(variable), count),
-            Objective(value) => Assertion::Objective(value),
+            Cells { variable, cells } => Ok(Assertion::Cells(name(variable), cells)),
+            Part { variable, cells } => Ok(Assertion::Part(name(variable), cells)),
+            Count { variable, count } => Ok(Assertion::Count(name(variable), count)),
+            Objective(value) => Ok(Assertion::Objective(value)),
+            Differs(why) => Err(why),
         });
-        Self::Possible(assertions.collect())
+        let assertions: Result<_, String> = assertions.collect();
+        assertions.map_or_else(Self::Fault, Self::Possible)
     }
 }

@@ -14,7 +14,7 @@ mod types;
 
 pub use data::{Assignment, Datum, parse_data};
 pub use lower::{Binding, Frame, Known, Lowered};
-pub use model::{Base, Declaration, Expression, Model};
+pub use model::{Base, Declaration, Expression, Model, Requirement};
 pub use rule::{Parameter, Rule};
 
 #[cfg(test)]

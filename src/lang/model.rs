@@ -1,5 +1,7 @@
 //! A checked model, and the questions that can be asked of it.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::check::{Checked, Include, Role, check_expression, library, load};
@@ -8,7 +10,7 @@ use super::program::{Constraint, Global, Goals, Kind, Meaning, Native, Program, 
 use super::syntax::parse_expression;
 use super::types::{Scalar, Type};
 use crate::error::{Error, Result};
-use crate::ir::{Domain, Field, Sense, Shape};
+use crate::ir::{Check, Domain, Field, Graph, Node, Sense, Shape};
 use crate::source::Source;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,9 +38,20 @@ pub struct Declaration {
     pub place: String,
 }
 
+/// A precondition that is stated outside MiniZinc.
+pub trait Requirement: Send + Sync {
+    /// How an instance breaks it, in words.
+    fn violation(&self, model: &Model, known: &Known) -> Result<Option<String>>;
+
+    /// The same for a whole shape.
+    fn lower(&self, model: &Model, inputs: &[Binding], graph: &mut Graph)
+    -> Result<Lowered<Check>>;
+}
+
 pub struct Model {
     pub(super) program: Program,
     goals: Goals,
+    requirements: Vec<Arc<dyn Requirement>>,
     inputs: Vec<Declaration>,
     variables: Vec<Declaration>,
     input_ids: Vec<usize>,
@@ -167,11 +180,16 @@ impl Model {
         Ok(Self {
             program,
             goals,
+            requirements: Vec::new(),
             inputs,
             variables,
             input_ids,
             variable_ids,
         })
+    }
+
+    pub fn require(&mut self, requirement: Arc<dyn Requirement>) {
+        self.requirements.push(requirement);
     }
 
     pub fn inputs(&self) -> &[Declaration] {
@@ -287,18 +305,67 @@ impl Model {
 
     /// The first violated assert or assumption, in words. Domains and index sets are not checked.
     pub fn violated_precondition(&self, instance: &[Field]) -> Result<Option<String>> {
+        for requirement in &self.requirements {
+            let known = instance.iter().map(Some).collect_vec();
+            if let Some(violation) = requirement.violation(self, &known)? {
+                return Ok(Some(violation));
+            }
+        }
         Machine::new(&self.program, Inputs::Instance(instance)).violated_precondition(&self.goals)
+    }
+
+    /// Whether some assert or assumption fails whatever the other inputs are.
+    pub fn refutes(&self, known: &Known) -> bool {
+        let mut machine = Machine::new(&self.program, Inputs::Known(known));
+        matches!(machine.violated_precondition(&self.goals), Ok(Some(_)))
+    }
+
+    /// Adds the requirements to the preconditions of the shape that `lower` gives.
+    fn with_requirements(
+        &self,
+        inputs: &[Binding],
+        lower: impl FnOnce() -> Result<Lowered<Shape>>,
+    ) -> Result<Lowered<Shape>> {
+        let mut open = Vec::new();
+        for requirement in &self.requirements {
+            match requirement.lower(self, inputs, &mut Graph::default())? {
+                Lowered::NeedsBound(inputs) => return Ok(Lowered::NeedsBound(inputs)),
+                Lowered::Done(check) if check.holds == Node::FALSE => {
+                    return Ok(Lowered::Done(Shape {
+                        preconditions: vec![check.clone()],
+                        constraints: vec![check],
+                        ..Shape::default()
+                    }));
+                }
+                Lowered::Done(check) => {
+                    open.extend((check.holds != Node::TRUE).then_some(requirement))
+                }
+            }
+        }
+        let mut lowered = lower()?;
+        for requirement in open {
+            if let Lowered::Done(shape) = &mut lowered
+                && let Lowered::Done(check) = requirement.lower(self, inputs, &mut shape.graph)?
+            {
+                shape.preconditions.push(check);
+            }
+        }
+        Ok(lowered)
     }
 
     /// The same arguments give the same graph. With every input bound it never asks for more.
     ///
     /// When a precondition is false for the whole shape, the shape may have no outputs.
     pub fn lower(&self, inputs: &[Binding]) -> Result<Lowered<Shape>> {
-        Machine::new(&self.program, Inputs::Bindings(inputs)).lower(&self.goals)
+        self.with_requirements(inputs, || {
+            Machine::new(&self.program, Inputs::Bindings(inputs)).lower(&self.goals)
+        })
     }
 
     /// Fills only the graph and the preconditions.
     pub fn lower_preconditions(&self, inputs: &[Binding]) -> Result<Lowered<Shape>> {
-        Machine::new(&self.program, Inputs::Bindings(inputs)).lower_preconditions(&self.goals)
+        self.with_requirements(inputs, || {
+            Machine::new(&self.program, Inputs::Bindings(inputs)).lower_preconditions(&self.goals)
+        })
     }
 }

@@ -38,12 +38,19 @@ pub enum Statement {
         variable: usize,
         cells: Vec<i64>,
     },
+    /// Some of a variable's cells, each by its position, where a text shows only those.
+    Part {
+        variable: usize,
+        cells: Vec<(usize, i64)>,
+    },
     /// How many of a variable's cells are 1.
     Count {
         variable: usize,
         count: i64,
     },
     Objective(i64),
+    /// A decimal is further from its value in the model than the tolerance allows, in these words.
+    Differs(String),
 }
 
 impl Statement {

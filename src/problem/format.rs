@@ -1,10 +1,14 @@
 //! A format: the notation of a problem's input and of its output.
 
-use toml::Spanned;
+use std::sync::Arc;
+
+use toml::{Spanned, Value};
 
 use super::field::{MAX_CASES, Side};
 use super::manifest::{FormatEntry, Manifest};
 use super::template::{Literal, Template};
+use super::total::Total;
+use super::words::{self, Tolerance};
 use crate::error::Result;
 use crate::lang::Model;
 
@@ -18,16 +22,19 @@ pub enum Notation {
     Json,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Format {
     pub name: String,
     /// The input starts with a count of cases. This many at most are packed into one run.
     pub cases: Option<usize>,
+    pub(super) totals: Arc<[Total]>,
+    pub(super) tolerance: Option<Tolerance>,
     pub(super) input: Notation,
     pub(super) output: Notation,
     pub(super) impossible: Literal,
     shown_variables: Vec<usize>,
     shows_objective: bool,
+    compares_words: bool,
 }
 
 impl Format {
@@ -38,6 +45,16 @@ impl Format {
 
     pub fn shows_objective(&self) -> bool {
         self.shows_objective
+    }
+
+    /// Whether nothing describes an output, so that it can only be compared with another.
+    pub fn compares_words(&self) -> bool {
+        self.compares_words
+    }
+
+    /// Where the output `found` first departs from `expected`, word by word, if it does.
+    pub fn first_difference(&self, expected: &str, found: &str) -> Option<String> {
+        words::first_difference(expected, found, self.tolerance)
     }
 
     /// The manifest's formats, `default` first, then `dzn` and `json`.
@@ -78,6 +95,9 @@ impl Format {
         Self {
             name: name.to_owned(),
             cases: None,
+            totals: Arc::new([]),
+            tolerance: None,
+            compares_words: model.sense().is_none() && variables.iter().all(|one| !one.is_answer),
             input: notation.clone(),
             output: notation,
             impossible: Literal::new(impossible),
@@ -115,12 +135,33 @@ impl Format {
             if format.cases.is_none() {
                 return Err(manifest.error(cases, &format!("`cases` must be in 1..{MAX_CASES}")));
             }
-            if input_entry.input.is_none() || output_entry.output.is_none() {
+            if input_entry.input.is_none()
+                || (output_entry.output.is_none() && !format.compares_words)
+            {
                 return Err(
                     manifest.error(cases, "`cases` needs an `input` and an `output` template")
                 );
             }
         }
+        let totals = entry.total.as_ref().or(input_entry.total.as_ref());
+        let total = |(sum, most)| {
+            match cases {
+            Some(_) => Total::declared(sum, most, manifest, model),
+            None => Err(manifest.error(
+                sum,
+                "`total` limits a sum over the cases of one run; add `cases`, or narrow the [range]",
+            )),
+        }
+        };
+        format.totals = totals
+            .into_iter()
+            .flatten()
+            .map(total)
+            .collect::<Result<_>>()?;
+        let tolerance = entry.tolerance.as_ref().or(output_entry.tolerance.as_ref());
+        format.tolerance = tolerance
+            .map(|entry| self::tolerance(entry, manifest))
+            .transpose()?;
         let compile = |text: &Spanned<String>, side| {
             Template::compile(text.get_ref(), side, cases.is_some(), model)
                 .map_err(|fault| manifest.error_within(text, fault.at, &fault.message))
@@ -136,10 +177,25 @@ impl Format {
             if format.impossible.is_all_of(text.get_ref()) {
                 return Err(manifest.error(text, "`output` reads the same as `impossible`"));
             }
+            format.compares_words = false;
             format.shown_variables = template.targets();
             format.shows_objective = template.shows_objective();
             format.output = Notation::Template(template);
         }
         Ok(format)
     }
+}
+
+fn tolerance(entry: &Spanned<Value>, manifest: &Manifest) -> Result<Tolerance> {
+    let number = match entry.get_ref() {
+        Value::Float(number) => Some(*number),
+        Value::Integer(number) => Some(*number as f64),
+        Value::String(text) => words::decimal(text.trim()),
+        _ => None,
+    };
+    let number = number.filter(|number| (0.0..1.0).contains(number));
+    let advice = "`tolerance` is a number from 0 to below 1, such as 1e-6";
+    number
+        .map(Tolerance)
+        .ok_or_else(|| manifest.error(entry, advice))
 }

@@ -23,6 +23,9 @@ struct Entries {
     version: Option<Spanned<i64>>,
     title: Option<String>,
     tie_break: Option<Spanned<String>>,
+    reference: Option<Spanned<String>>,
+    #[serde(default)]
+    graph: BTreeMap<Spanned<String>, GraphEntry>,
     #[serde(default)]
     range: BTreeMap<String, Spanned<Value>>,
     #[serde(default)]
@@ -36,6 +39,19 @@ pub struct FormatEntry {
     pub output: Option<Spanned<String>>,
     pub impossible: Option<Spanned<String>>,
     pub cases: Option<Spanned<i64>>,
+    pub total: Option<BTreeMap<Spanned<String>, Spanned<Value>>>,
+    pub tolerance: Option<Spanned<Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a named table such as [graph.roads]")]
+pub struct GraphEntry {
+    pub vertices: Spanned<Value>,
+    pub edges: Spanned<Vec<Spanned<String>>>,
+    #[serde(default)]
+    pub is: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub directed: bool,
 }
 
 pub struct Manifest {
@@ -86,12 +102,50 @@ impl Manifest {
         self.entries.title.clone()
     }
 
-    /// The expression, padded so that its errors have the manifest's line and column.
     pub fn tie_break(&self) -> Option<Source> {
-        let entry = self.entries.tie_break.as_ref()?;
+        Some(self.in_place(self.entries.tie_break.as_ref()?))
+    }
+
+    pub fn reference(&self) -> Result<Option<String>> {
+        match &self.entries.reference {
+            Some(entry) if entry.get_ref().trim().is_empty() => Err(self.error(
+                entry,
+                "`reference` names a candidate, such as \"solutions/ok.cpp\"",
+            )),
+            entry => Ok(entry
+                .as_ref()
+                .map(|entry| entry.get_ref().trim().to_owned())),
+        }
+    }
+
+    /// A string's text, padded so that its errors have the manifest's line and column.
+    pub fn in_place(&self, entry: &Spanned<String>) -> Source {
         let before = self.source.text[..self.locate(entry, 0, entry.get_ref().len())].chars();
         let padding: String = before.map(|c| if c == '\n' { c } else { ' ' }).collect();
-        Some(Source::new(&self.source.name, padding + entry.get_ref()))
+        Source::new(&self.source.name, padding + entry.get_ref())
+    }
+
+    /// The same for an entry that may be a number too.
+    pub fn expression(&self, entry: &Spanned<Value>) -> Result<Source> {
+        let text = match entry.get_ref() {
+            Value::String(text) => text.clone(),
+            Value::Integer(number) => number.to_string(),
+            Value::Float(number) if number.fract() == 0.0 => format!("{number:.0}"),
+            _ => return Err(self.error(entry, "write a whole number, or an expression in quotes")),
+        };
+        Ok(self.in_place(&Spanned::new(entry.span(), text)))
+    }
+
+    /// Such as `problem.toml:4`.
+    pub fn place<T>(&self, entry: &Spanned<T>) -> String {
+        let line = self.source.line_of(entry.span().start);
+        format!("{}:{line}", self.source.name)
+    }
+
+    /// The graphs, in the order written.
+    pub fn graphs(&self) -> impl Iterator<Item = (&Spanned<String>, &GraphEntry)> {
+        let graphs = self.entries.graph.iter();
+        graphs.sorted_by_key(|(name, _)| name.span().start)
     }
 
     pub fn ranges(&self) -> Result<Vec<(String, Source)>> {
@@ -108,11 +162,7 @@ impl Manifest {
                         );
                     }
                 };
-                let line = self.source.line_of(value.span().start);
-                Ok((
-                    name.clone(),
-                    Source::new(format!("{}:{line}", self.source.name), text),
-                ))
+                Ok((name.clone(), Source::new(self.place(value), text)))
             })
             .collect()
     }

@@ -8,6 +8,7 @@ mod dzn;
 mod field;
 mod folder;
 mod format;
+mod graph;
 mod include;
 mod instance;
 mod json;
@@ -18,20 +19,26 @@ mod strays;
 mod template;
 #[cfg(test)]
 mod tests;
+mod total;
+mod words;
 mod write;
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use crate::error::{Error, Result};
-use crate::lang::Model;
+use crate::ir::Field;
+use crate::lang::{Known, Model};
 use crate::source::Source;
 
 pub use claim::{Answer, Claim, Statement};
 pub use folder::built_in_names;
 pub use format::Format;
+pub use graph::{Components, Edges, End, GraphClass, GraphInput};
 use include::Includes;
 use manifest::Manifest;
 
@@ -52,7 +59,11 @@ pub struct Problem {
     pub assumptions: Vec<String>,
     /// The `[range]` entries as written. Each text is named by its file and line.
     pub ranges: Vec<(String, Source)>,
+    pub graphs: Vec<Arc<GraphInput>>,
     formats: Vec<Format>,
+    reference: Option<String>,
+    /// Where the files were read from, unless they were stored texts.
+    folder: Option<PathBuf>,
     /// About files that were passed over.
     pub warnings: Vec<String>,
 }
@@ -77,18 +88,81 @@ impl Problem {
         let mut includes = Includes::new(&mut files, folder);
         let assumed = assumptions.iter().map(|text| Source::new("--assume", text));
         let include = &mut |from: &str, path: &str| includes.find(from, path);
-        let model = Model::parse(main, include, manifest.tie_break(), assumed.collect())?;
+        let mut model = Model::parse(main, include, manifest.tie_break(), assumed.collect())?;
+        let mut graphs = Vec::new();
+        for (name, entry) in manifest.graphs() {
+            let graph = Arc::new(GraphInput::declared(
+                name.get_ref(),
+                entry,
+                &manifest,
+                &model,
+            )?);
+            model.require(graph.clone());
+            graphs.push(graph);
+        }
         Ok(Self {
             name: name.to_owned(),
             title: manifest.title(),
             ranges: manifest.ranges()?,
             formats: Format::all(&manifest, &model)?,
+            graphs,
+            reference: manifest.reference()?,
+            folder: folder.map(Path::to_owned),
             assumptions: assumptions.to_vec(),
             warnings: Vec::new(),
             model,
             included: includes.into_keys(),
             files,
         })
+    }
+
+    /// The manifest's `reference`, as a candidate is written on the command line. A file is
+    /// looked for in the problem's folder.
+    pub fn reference(&self) -> Option<String> {
+        let written = self.reference.as_ref()?;
+        let file = written
+            .split_once(':')
+            .map_or(&written[..], |parts| parts.0);
+        let is_file = |folder: &&PathBuf| file.contains('.') || folder.join(file).exists();
+        Some(match self.folder.as_ref().filter(is_file) {
+            Some(folder) => Path::new(".")
+                .join(folder)
+                .join(written)
+                .display()
+                .to_string(),
+            None => written.clone(),
+        })
+    }
+
+    /// How many of these cases, from the first on, fit in one run under the format's `cases` and
+    /// `total`. The first always does.
+    pub fn cases_in_run(
+        &self,
+        format: &Format,
+        cases: impl IntoIterator<Item = impl Borrow<[Field]>>,
+    ) -> Result<usize> {
+        let (mut count, mut sums) = (0, vec![0_i64; format.totals.len()]);
+        for case in cases.into_iter().take(format.cases.unwrap_or(1)) {
+            for (total, sum) in format.totals.iter().zip(&mut sums) {
+                let share = total.share(&self.model, &field::all_known(case.borrow()))?;
+                *sum = sum.saturating_add(share);
+                if *sum > total.most {
+                    return Ok(count.max(1));
+                }
+            }
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    /// Whether a case with these inputs would by itself pass a `total` of the default format.
+    pub fn exceeds_total(&self, known: &Known) -> Result<bool> {
+        for total in self.format(None)?.totals.iter() {
+            if total.share(&self.model, known)? > total.most {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn stems(&self, folder: &'static str, extension: &'static str) -> impl Iterator<Item = &str> {

@@ -75,7 +75,7 @@ impl Input {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Block {
     pub inputs: Vec<Input>,
     /// Equal for two blocks of one scope exactly when they are the same.

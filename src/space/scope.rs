@@ -14,7 +14,7 @@ use crate::problem::Problem;
 use crate::source::Source;
 
 /// The most cells in a generated instance.
-const MAX_CELLS: usize = 1_000_000;
+const MAX_CELLS: usize = 10_000_000;
 
 /// A scope as reports and stored folders state it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

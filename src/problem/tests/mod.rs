@@ -2,11 +2,13 @@
 
 mod built_in;
 mod folders;
+mod graphs;
 mod inputs;
 mod mutation;
 mod outputs;
 mod round_trip;
 mod rules;
+mod runs;
 
 use super::{Claim, Files, MANIFEST, MODEL, Problem};
 use crate::error::Result;
