@@ -42,14 +42,6 @@ impl Error {
         Self::new(Cause::Undecided, message.into())
     }
 
-    pub(crate) fn out_of_time() -> Self {
-        Self::undecided(if crate::deadline::interrupted() {
-            "interrupted"
-        } else {
-            "the time limit was reached"
-        })
-    }
-
     pub(crate) fn contradiction(message: impl Into<String>) -> Self {
         Self::new(Cause::Contradiction, message.into())
     }

@@ -37,7 +37,8 @@ mod lang;
 
 mod ir;
 
-mod deadline;
+mod budget;
+mod clock;
 mod error;
 mod source;
 

@@ -3,8 +3,8 @@
 use std::hint::black_box;
 
 use crate::audit::{Examiner, Settings};
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Subject, run_cases};
-use crate::deadline::Deadline;
 use crate::engine::EngineKind;
 use crate::ir::{Evaluator, Shape, Task};
 use crate::lang::Lowered;
@@ -15,7 +15,7 @@ use crate::space::Instance;
 fn open(problem: &str, input: &str) -> (Problem, Instance) {
     let problem = Problem::open(&format!("builtin:{problem}"), &[]).expect("a built-in problem");
     let (cases, _) = problem
-        .read_input(&Source::new("input", input), None)
+        .read_input(&Source::new("input", input), None, Budget::UNLIMITED)
         .expect("a valid input");
     let instance = Instance::alone(&problem.model, &cases[0]);
     (problem, instance)
@@ -24,7 +24,7 @@ fn open(problem: &str, input: &str) -> (Problem, Instance) {
 fn lower(problem: &Problem, instance: &Instance) -> Shape {
     let bound = vec![true; instance.block.inputs.len()];
     match instance.block.lower(&instance.cells, &bound, |inputs| {
-        problem.model.lower(inputs)
+        problem.model.lower(inputs, Budget::UNLIMITED)
     }) {
         Ok(Lowered::Done(shape)) => shape,
         _ => panic!("a built-in model lowers"),
@@ -58,7 +58,7 @@ pub fn engine(problem: &str, input: &str, engine: &str) -> impl FnMut() + use<> 
     };
     move || {
         let answer = Examiner::new(&problem, &settings)
-            .and_then(|examiner| examiner.best_answer(&instance, Deadline::NEVER));
+            .and_then(|examiner| examiner.best_answer(&instance, Budget::UNLIMITED));
         black_box(answer.expect("an answer"));
     }
 }
@@ -83,7 +83,7 @@ pub fn runner(problem: &str, input: &str, command: &str) -> impl FnMut() + use<>
                 &program,
                 &[instance.fields()],
                 timeout,
-                Deadline::NEVER,
+                Budget::UNLIMITED,
             )
             .expect("a run"),
         );

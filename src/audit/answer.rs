@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::examiner::Examiner;
+use crate::budget::Budget;
 use crate::candidate::{Algorithm, Args, Call, Candidate, Found, Reply, Subject};
-use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 use crate::ir::Field;
 use crate::problem::Answer;
@@ -18,11 +18,11 @@ impl Examiner<'_> {
         candidate: &Candidate,
         fields: &[Field],
         whole: bool,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Answer>> {
         let shown = !self.format.shown_variables().is_empty() || self.format.shows_objective();
         if let Subject::Algorithm(algorithm) = &candidate.subject {
-            let found = self.run_unlowered(algorithm, fields, shown || whole, deadline)?;
+            let found = self.run_unlowered(algorithm, fields, shown || whole, budget)?;
             if shown
                 && found
                     .as_ref()
@@ -62,7 +62,7 @@ impl Examiner<'_> {
         algorithm: &Algorithm,
         fields: &[Field],
         wants_answer: bool,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Answer>> {
         let model = &self.problem.model;
         let mut answer = Answer {
@@ -71,7 +71,7 @@ impl Examiner<'_> {
         };
         match (algorithm.run)(&mut Call {
             wants_answer,
-            ..Call::new(Args::Fields(fields), deadline)
+            ..Call::new(Args::Fields(fields), budget)
         })? {
             Found::Impossible => return Ok(None),
             Found::Possible => {}

@@ -6,8 +6,8 @@ use super::examiner::Examiner;
 use super::judge::Truth;
 use super::outcome::Verdict;
 use super::settings::Settings;
+use crate::budget::Budget;
 use crate::candidate::{Kind, Reply};
-use crate::deadline::Deadline;
 use crate::error::{Cause, Result};
 use crate::ir::Field;
 use crate::problem::Problem;
@@ -44,7 +44,7 @@ pub fn check(
     output: &Source,
     settings: &Settings,
 ) -> Result<Finding> {
-    let deadline = Deadline::from_limit(settings.time);
+    let budget = Budget::from_limit(settings.time);
     let mut examiner = Examiner::new(problem, settings)?;
     let claims = problem.read_output(
         examiner.format,
@@ -67,8 +67,8 @@ pub fn check(
             |error| Reply::Fault(Kind::Malformed, error.to_string()),
             Reply::from,
         );
-        let rule = || examiner.rule(&instance, &reply, &mut Truth::default(), deadline);
-        let ruling = match deadline.enforce(rule) {
+        let rule = || examiner.rule(&instance, &reply, &mut Truth::default(), budget);
+        let ruling = match budget.enforce(rule) {
             Err(error) if error.cause() == Cause::Undecided => {
                 finding = Finding::Undecided(error.to_string());
                 continue;

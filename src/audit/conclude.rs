@@ -11,8 +11,8 @@ use super::outcome::{Covered, Outcome};
 use super::pass::Pass;
 use super::settings::{DEFAULT_BUDGET, Settings};
 use super::tally::{Failure, Tally};
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Kind, Subject};
-use crate::deadline::Deadline;
 use crate::error::{Decided, Error, Result};
 use crate::sample::shrink;
 use crate::space::Scope;
@@ -29,15 +29,15 @@ pub fn conclude(
     candidates: &[&Candidate],
     mut results: Vec<(Tally, Covered)>,
     settings: &Settings,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<Vec<Outcome>> {
-    let deadline = deadline.within(settings.time.unwrap_or(DEFAULT_BUDGET));
+    let budget = budget.within(settings.time.unwrap_or(DEFAULT_BUDGET));
     let mut examiner = Examiner::new(scope.problem, settings)?;
     let mut found = Vec::new();
     for (candidate, (tally, covered)) in candidates.iter().zip(&results) {
         let is_smallest =
             covered.smallest || (covered.whole && tally.is_thorough() && tally.packed == 0);
-        let time = deadline
+        let time = budget
             .share(1.0 / candidates.len() as f64)
             .remaining()
             .unwrap_or_default();
@@ -71,7 +71,7 @@ pub fn conclude(
         settings,
         candidates: open.iter().map(|&place| candidates[place]).collect(),
         mode,
-        deadline,
+        budget,
         total: None,
     };
     for (place, reach) in open.into_iter().zip(pass.walk(u64::MAX, last.as_ref())?) {
@@ -99,8 +99,8 @@ pub fn conclude(
 
 impl Examiner<'_> {
     /// The time to replay a failure that is already known. It does not count against the budget.
-    fn grace(&self) -> Deadline {
-        Deadline::after(
+    fn grace(&self) -> Budget {
+        Budget::after(
             self.settings
                 .timeout
                 .saturating_add(self.settings.patience())
@@ -118,7 +118,7 @@ impl Examiner<'_> {
     ) -> Result<Counterexample> {
         let mut failure = failure.clone();
         if let (Subject::Program(program), Kind::Sequence) = (&candidate.subject, failure.kind) {
-            failure.run = self.shorten(scope, program, failure.run, Deadline::after(time))?;
+            failure.run = self.shorten(scope, program, failure.run, Budget::after(time))?;
             for case in failure.run.clone() {
                 if let Some(kind) = Decided::decided(self.try_alone(
                     candidate,
@@ -147,7 +147,7 @@ impl Examiner<'_> {
         if first.smallest || first.kind == Kind::Flaky {
             return Ok(first);
         }
-        let deadline = Deadline::after(time);
+        let budget = Budget::after(time);
         let mut kind = first.kind;
         // To show that no choice makes a rule fail is slow, so samples of them go first.
         let stages: &[(bool, Duration)] = match candidate.subject {
@@ -160,9 +160,9 @@ impl Examiner<'_> {
                 sample_choices,
                 ..Mode::default()
             };
-            let deadline = deadline.share(if sample_choices { 0.5 } else { 1.0 });
-            instance = shrink(scope, instance, deadline, &mut |instance| {
-                let until = deadline.within(patience);
+            let budget = budget.share(if sample_choices { 0.5 } else { 1.0 });
+            instance = shrink(scope, instance, budget, &mut |instance| {
+                let until = budget.within(patience);
                 let tried = until.enforce(|| self.try_alone(candidate, instance, mode, until));
                 Ok(tried
                     .map_err(Error::excuse_size)
@@ -201,9 +201,9 @@ impl Examiner<'_> {
             1
         };
         let (mut shown, mut passes) = (None, 0);
-        let (grace, enough) = (self.grace(), Deadline::after(self.settings.timeout));
+        let (grace, enough) = (self.grace(), Budget::after(self.settings.timeout));
         for run in 0..FLAKY_RUNS {
-            let is_slow_sequence = failure.kind == Kind::Sequence && enough.expired();
+            let is_slow_sequence = failure.kind == Kind::Sequence && enough.is_spent();
             if shown.is_some() && (run >= needed || passes > 0 || is_slow_sequence) {
                 break;
             }

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::examiner::{Examiner, Mode};
 use super::sitting::Attempt;
 use super::tally::Deciders;
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Invocation, Kind, Reply, Subject};
-use crate::deadline::Deadline;
 use crate::engine::{Goal, Query};
 use crate::error::{Decided, Error, Result};
 use crate::space::{Batch, Instance};
@@ -47,7 +47,7 @@ impl Examiner<'_> {
         candidate: &Candidate,
         instance: &Instance,
         mode: Mode,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Counterexample>> {
         let (
             Attempt {
@@ -59,7 +59,7 @@ impl Examiner<'_> {
             transcript,
         ) = match &candidate.subject {
             Subject::Program(program) => {
-                let (transcript, ruling) = self.run_alone(program, instance, deadline)?;
+                let (transcript, ruling) = self.run_alone(program, instance, budget)?;
                 (
                     Attempt {
                         ruling,
@@ -70,7 +70,7 @@ impl Examiner<'_> {
                     Some(transcript),
                 )
             }
-            _ => (self.attempt(candidate, instance, mode, deadline)?, None),
+            _ => (self.attempt(candidate, instance, mode, budget)?, None),
         };
         let Some(kind) = ruling.failure else {
             return Ok(None);
@@ -102,9 +102,9 @@ impl Examiner<'_> {
         &mut self,
         program: &Invocation,
         run: &[Instance],
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Counterexample>> {
-        let Some((transcript, why)) = self.run_together(program, run, deadline)? else {
+        let Some((transcript, why)) = self.run_together(program, run, budget)? else {
             return Ok(None);
         };
         let found = self.describe(
@@ -157,34 +157,34 @@ impl Examiner<'_> {
     pub fn best_answer(
         &self,
         instance: &Instance,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<(Option<crate::problem::Answer>, Deciders)> {
         let alone = Batch::of(&Instance::alone(&self.problem.model, &instance.fields()));
         let mut fresh = Examiner::new(self.problem, self.settings)?;
         let (judge, _) = fresh.judge(&alone, 0)?;
         judge.check_model(&instance.cells)?;
         let mut by = Deciders::default();
-        let best = judge.ask(&Query::new(&instance.cells, Goal::Best), &mut by, deadline)?;
+        let best = judge.ask(&Query::new(&instance.cells, Goal::Best), &mut by, budget)?;
         Ok((
             best.map(|answer| judge.present(&instance.cells, &answer.vars)),
             by,
         ))
     }
 
-    pub fn print_best(&self, instance: &Instance, deadline: Deadline) -> Result<String> {
+    pub fn print_best(&self, instance: &Instance, budget: Budget) -> Result<String> {
         self.problem.write_output(
             self.format,
             &instance.fields(),
-            self.best_answer(instance, deadline)?.0.as_ref(),
+            self.best_answer(instance, budget)?.0.as_ref(),
         )
     }
 
     /// `None` when no engine finds right answers in time.
     pub(super) fn print_expected(&self, cases: &[Instance]) -> Result<Option<String>> {
-        let deadline = Deadline::after(DISPLAY_TIME);
+        let budget = Budget::after(DISPLAY_TIME);
         cases
             .iter()
-            .map(|case| deadline.enforce(|| self.print_best(case, deadline)))
+            .map(|case| budget.enforce(|| self.print_best(case, budget)))
             .collect::<Result<String>>()
             .map_err(Error::excuse_size)
             .decided()

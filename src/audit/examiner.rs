@@ -13,8 +13,8 @@ use super::rule::RuleRunner;
 use super::settings::Settings;
 use super::sitting::{Attempt, Sitting};
 use super::tally::Tally;
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Kind, Subject};
-use crate::deadline::Deadline;
 
 use crate::error::{Cause, Error, Result};
 
@@ -84,13 +84,13 @@ impl<'p> Examiner<'p> {
         self.judges.run(batch, start)
     }
 
-    /// One tally per candidate. When the deadline cuts the work short, they say `unfinished`.
+    /// One tally per candidate. When the budget cuts the work short, they say `unfinished`.
     pub fn examine(
         &mut self,
         batches: &[Batch],
         candidates: &[&Candidate],
         mode: Mode,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Tally>> {
         self.truths.resize_with(batches.len(), Vec::new);
         for (truths, batch) in self.truths.iter_mut().zip(batches) {
@@ -113,9 +113,9 @@ impl<'p> Examiner<'p> {
             };
             let ended = match &candidate.subject {
                 Subject::Program(program) => {
-                    self.examine_program(program, batches, mode, &mut tally, deadline)
+                    self.examine_program(program, batches, mode, &mut tally, budget)
                 }
-                _ => self.examine_in_process(candidate, batches, mode, &mut tally, deadline),
+                _ => self.examine_in_process(candidate, batches, mode, &mut tally, budget),
             };
             rations.extend(self.ration.take().map(|ration| (lane, ration)));
             match ended {
@@ -144,7 +144,7 @@ impl<'p> Examiner<'p> {
         batches: &[Batch],
         mode: Mode,
         tally: &mut Tally,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<()> {
         for (place, (batch, truths)) in batches.iter().zip(&mut self.truths).enumerate() {
             // Examines the first instances of `part` that share a shape, and says where they end.
@@ -164,7 +164,7 @@ impl<'p> Examiner<'p> {
                     mode,
                 };
                 let (end, checked) = (part.end.min(end).min(rule_end), tally.checked);
-                let ended = sitting.examine(part.start..end, truths, tally, deadline);
+                let ended = sitting.examine(part.start..end, truths, tally, budget);
                 if tally.checked > checked {
                     tally.reach(&batch.block);
                 }
@@ -181,7 +181,7 @@ impl<'p> Examiner<'p> {
                 }
                 let (started, checked) = (Instant::now(), tally.checked);
                 match ration.lowering(place, || examine(start..start + 1, tally)) {
-                    Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
+                    Err(error) if error.cause() == Cause::Undecided && !budget.is_spent() => {
                         tally.pass_over(error)
                     }
                     ended => drop(ended?),
@@ -199,7 +199,7 @@ impl<'p> Examiner<'p> {
         candidate: &Candidate,
         instance: &Instance,
         mode: Mode,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Attempt> {
         let batch = &Batch::of(instance);
         let (judge, _) = self.judges.run(batch, 0)?;
@@ -213,8 +213,8 @@ impl<'p> Examiner<'p> {
             runner,
             mode,
         };
-        let reply = sitting.reply(0, &mut Tally::default(), deadline)?;
-        sitting.attempt(0, reply, &mut Truth::default(), deadline)
+        let reply = sitting.reply(0, &mut Tally::default(), budget)?;
+        sitting.attempt(0, reply, &mut Truth::default(), budget)
     }
 
     /// The rule runner for an instance, if the candidate is a rule.
@@ -239,12 +239,12 @@ impl<'p> Examiner<'p> {
         candidate: &Candidate,
         instance: &Instance,
         mode: Mode,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Kind>> {
         match &candidate.subject {
-            Subject::Program(program) => Ok(self.run_alone(program, instance, deadline)?.1.failure),
+            Subject::Program(program) => Ok(self.run_alone(program, instance, budget)?.1.failure),
             _ => Ok(self
-                .attempt(candidate, instance, mode, deadline)?
+                .attempt(candidate, instance, mode, budget)?
                 .ruling
                 .failure),
         }
@@ -254,23 +254,23 @@ impl<'p> Examiner<'p> {
     pub(super) fn close_calls(
         &mut self,
         batches: &[Batch],
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Instance>> {
         let mut close = Vec::new();
         for ((batch, truths), &is_quick) in batches.iter().zip(&self.truths).zip(&self.quick) {
-            let enough = Deadline::after(CLOSE_CALL_TIME);
+            let enough = Budget::after(CLOSE_CALL_TIME);
             for index in truths
                 .iter()
                 .positions(|truth| truth.solvable == Some(true))
                 .take(CLOSE_CALL_PROBES)
             {
-                if !is_quick || enough.expired() {
+                if !is_quick || enough.is_spent() {
                     break;
                 }
                 let (judge, _) = self.judges.run(batch, index)?;
                 close.extend(
                     judge
-                        .is_close_call(batch.cells(index), &truths[index], deadline)
+                        .is_close_call(batch.cells(index), &truths[index], budget)
                         .then(|| batch.instance(index)),
                 );
             }
@@ -290,7 +290,7 @@ pub(super) struct Judges<'p> {
 impl Judges<'_> {
     fn run(&mut self, batch: &Batch, start: usize) -> Result<(&mut Judge, usize)> {
         self.cache.run(batch, start, |inputs| {
-            Ok(match self.problem.model.lower(inputs)? {
+            Ok(match self.problem.model.lower(inputs, Budget::ambient())? {
                 Lowered::NeedsBound(inputs) => Lowered::NeedsBound(inputs),
                 Lowered::Done(shape) => {
                     let is_shared =

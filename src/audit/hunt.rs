@@ -10,8 +10,8 @@ use super::samples::check_samples;
 use super::settings::{Coverage, DEFAULT_BUDGET, Settings};
 use super::tally::Tally;
 use super::unit::{Unit, draws, grain, stretches};
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Subject};
-use crate::deadline::Deadline;
 use crate::error::Result;
 use crate::ir::Field;
 use crate::problem::Problem;
@@ -40,22 +40,22 @@ pub fn audit(scope: &Scope, candidates: &[Candidate], settings: &Settings) -> Re
             },
         );
     }
-    let deadline = settings.deadline();
-    let samples = check_samples(scope.problem, deadline.share(ALONE_SHARE))?;
+    let budget = settings.budget();
+    let samples = check_samples(scope.problem, budget.share(ALONE_SHARE))?;
     let results = vec![(Tally::default(), Covered::default()); candidates.len()];
     let mut hunt = Hunt {
         scope,
         settings,
         candidates,
         results,
-        deadline,
+        budget,
     };
 
     hunt.try_first(&settings.saved, |_| true)?;
     hunt.try_lightest_alone()?;
     match settings.coverage {
         Coverage::Default => {
-            hunt.walk(deadline.share(WALK_SHARE))?;
+            hunt.walk(budget.share(WALK_SHARE))?;
             hunt.try_first(&samples, Candidate::is_program)?;
             hunt.sample(None)?;
         }
@@ -67,7 +67,7 @@ pub fn audit(scope: &Scope, candidates: &[Candidate], settings: &Settings) -> Re
         &candidates.iter().collect_vec(),
         hunt.results,
         settings,
-        deadline,
+        budget,
     )
 }
 
@@ -84,14 +84,14 @@ pub fn lightest_alone(
     scope: &Scope,
     candidate: &Candidate,
     settings: &Settings,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<Tally> {
     let mut hunt = Hunt {
         scope,
         settings,
         candidates: std::slice::from_ref(candidate),
         results: vec![Default::default()],
-        deadline,
+        budget,
     };
     hunt.try_lightest_alone()?;
     let (tally, covered) = hunt.results.remove(0);
@@ -106,16 +106,12 @@ struct Hunt<'a> {
     settings: &'a Settings,
     candidates: &'a [Candidate],
     results: Vec<(Tally, Covered)>,
-    deadline: Deadline,
+    budget: Budget,
 }
 
 impl<'a> Hunt<'a> {
     /// A pass for the candidates that are still open and `wanted`, and their places.
-    fn pass(
-        &self,
-        wanted: impl Fn(&Candidate) -> bool,
-        deadline: Deadline,
-    ) -> (Pass<'a>, Vec<usize>) {
+    fn pass(&self, wanted: impl Fn(&Candidate) -> bool, budget: Budget) -> (Pass<'a>, Vec<usize>) {
         let is_open = |(tally, covered): &(Tally, Covered)| {
             !covered.whole && (self.settings.keep_going || tally.failures == 0)
         };
@@ -136,7 +132,7 @@ impl<'a> Hunt<'a> {
                 settings: self.settings,
                 candidates,
                 mode,
-                deadline,
+                budget,
                 total: None,
             },
             places,
@@ -167,14 +163,14 @@ impl<'a> Hunt<'a> {
         instances: &[Vec<Field>],
         wanted: impl Fn(&Candidate) -> bool,
     ) -> Result<()> {
-        let (mut pass, places) = self.pass(wanted, self.deadline.share(0.5));
+        let (mut pass, places) = self.pass(wanted, self.budget.share(0.5));
         let mut in_scope = Vec::new();
         for fields in instances.iter().filter(|_| !places.is_empty()) {
             if self
                 .scope
                 .problem
                 .model
-                .violated_precondition(fields)?
+                .violated_precondition(fields, Budget::ambient())?
                 .is_none()
             {
                 in_scope.extend(self.scope.locate(fields)?);
@@ -205,7 +201,7 @@ impl<'a> Hunt<'a> {
             .time
             .unwrap_or(DEFAULT_BUDGET)
             .mul_f64(ALONE_SHARE);
-        let (mut pass, places) = self.pass(Candidate::is_program, self.deadline);
+        let (mut pass, places) = self.pass(Candidate::is_program, self.budget);
         if places.is_empty() || pass.is_slow()? {
             return Ok(());
         }
@@ -214,7 +210,7 @@ impl<'a> Hunt<'a> {
             stop_at_failure: true,
             ..Mode::default()
         };
-        let reaches = pass.walk_until(self.deadline.within(time), LIGHTEST_ALONE, None)?;
+        let reaches = pass.walk_until(self.budget.within(time), LIGHTEST_ALONE, None)?;
         for (&place, reach) in places.iter().zip(&reaches) {
             self.results[place].1.alone = reach.tally.checked;
             self.results[place].1.all_alone = reach.complete && reach.tally.is_thorough();
@@ -223,11 +219,11 @@ impl<'a> Hunt<'a> {
         Ok(())
     }
 
-    fn walk(&mut self, until: Deadline) -> Result<()> {
-        let (mut pass, places) = self.pass(|_| true, self.deadline);
+    fn walk(&mut self, until: Budget) -> Result<()> {
+        let (mut pass, places) = self.pass(|_| true, self.budget);
         // A unit of costly instances would otherwise use up the time for random ones.
         if !pass.candidates.iter().any(|one| one.is_program()) {
-            pass.deadline = until;
+            pass.budget = until;
         }
         for (place, reach) in places
             .into_iter()
@@ -251,7 +247,7 @@ impl<'a> Hunt<'a> {
             .fold(0, |total: u128, block| total.saturating_add(block.size()));
         let Some(blocks) = blocks.filter(|_| total <= MAX_SWEEP) else {
             self.walk(
-                self.deadline
+                self.budget
                     .within(self.settings.time.unwrap_or(DEFAULT_BUDGET)),
             )?;
             self.results
@@ -259,7 +255,7 @@ impl<'a> Hunt<'a> {
                 .for_each(|result| result.1.too_large = !result.1.whole);
             return Ok(());
         };
-        let (probe, places) = self.pass(|_| !self.settings.keep_going, self.deadline);
+        let (probe, places) = self.pass(|_| !self.settings.keep_going, self.budget);
         let is_slow = probe.is_slow()?;
         if total > LONG_SWEEP || is_slow {
             let reaches = probe.walk(
@@ -272,7 +268,7 @@ impl<'a> Hunt<'a> {
             )?;
             self.keep_failures(places, reaches, true);
         }
-        let (mut pass, places) = self.pass(|_| true, self.deadline);
+        let (mut pass, places) = self.pass(|_| true, self.budget);
         pass.total = Some(total);
         let grain = grain(self.scope.problem, &pass.candidates, self.settings)?;
         for (place, reach) in places
@@ -285,14 +281,12 @@ impl<'a> Hunt<'a> {
         Ok(())
     }
 
-    /// Draws `count` instances, or else draws and mutates until the deadline.
+    /// Draws `count` instances, or else draws and mutates until the budget.
     fn sample(&mut self, count: Option<u64>) -> Result<()> {
-        let (mut pass, places) = self.pass(|_| true, self.deadline);
+        let (mut pass, places) = self.pass(|_| true, self.budget);
         pass.total = count.map(u128::from);
         pass.mode.sample_choices = true;
-        let units = draws(count)
-            .take_while(|_| !pass.deadline.expired())
-            .map(Ok);
+        let units = draws(count).take_while(|_| !pass.budget.is_spent()).map(Ok);
         for (place, reach) in places.into_iter().zip(pass.over(units)?) {
             self.results[place].1.random = reach.tally.checked - reach.tally.corners;
             self.results[place].0.merge(reach.tally);

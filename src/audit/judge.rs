@@ -9,8 +9,8 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::tally::{Deciders, Ratio, Ruling};
+use crate::budget::Budget;
 use crate::candidate::{Kind, Reply};
-use crate::deadline::Deadline;
 use crate::engine::{Answer, EngineKind, Goal, Oracle, Query};
 use crate::error::{Cause, Decided, Error, Result};
 use crate::ir::{Evaluator, Node, Pin, Sense, Shape, Task};
@@ -109,11 +109,11 @@ impl Judge {
         instance: &[i64],
         reply: &Reply,
         truth: &mut Truth,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Ruling> {
         match reply {
             Reply::Impossible => {
-                let solvable = self.is_solvable(instance, truth, deadline)?;
+                let solvable = self.is_solvable(instance, truth, budget)?;
                 Ok(Ruling {
                     failure: solvable.then_some(Kind::Missed),
                     solvable: Some(solvable),
@@ -121,12 +121,12 @@ impl Judge {
                     ratio: None,
                 })
             }
-            Reply::Fault(kind, _) => self.reject(*kind, instance, truth, deadline),
+            Reply::Fault(kind, _) => self.reject(*kind, instance, truth, budget),
             Reply::Answer(cells) if cells.len() == self.shape.graph.vars().len() => {
-                self.rule_on_witness(instance, cells, truth, deadline)
+                self.rule_on_witness(instance, cells, truth, budget)
             }
             Reply::Answer(_) | Reply::Claim(_) => {
-                self.rule_on_claim(instance, &self.pins(reply), truth, deadline)
+                self.rule_on_claim(instance, &self.pins(reply), truth, budget)
             }
         }
     }
@@ -137,9 +137,9 @@ impl Judge {
         kind: Kind,
         instance: &[i64],
         truth: &mut Truth,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Ruling> {
-        let briefly = deadline.within(10 * EXTRA_TURN);
+        let briefly = budget.within(10 * EXTRA_TURN);
         let solvable = self.is_solvable(instance, truth, briefly).decided()?;
         let by = if self.required.is_empty() {
             Deciders::EVALUATOR
@@ -233,7 +233,7 @@ impl Judge {
         instance: &[i64],
         pins: &[Pin],
         truth: &mut Truth,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Ruling> {
         if let Some(vars) = self.witness(pins) {
             let agrees = self.in_domains(&vars) && {
@@ -247,9 +247,9 @@ impl Judge {
                 })
             };
             return if agrees {
-                self.rule_on_witness(instance, &vars, truth, deadline)
+                self.rule_on_witness(instance, &vars, truth, budget)
             } else {
-                self.reject(Kind::Invalid, instance, truth, deadline)
+                self.reject(Kind::Invalid, instance, truth, budget)
             };
         }
         let invalid = |solvable, by| Ruling {
@@ -259,7 +259,7 @@ impl Judge {
             ratio: None,
         };
         if pins.is_empty() {
-            let solvable = self.is_solvable(instance, truth, deadline)?;
+            let solvable = self.is_solvable(instance, truth, budget)?;
             return Ok(Ruling {
                 failure: (!solvable).then_some(Kind::Invalid),
                 ..invalid(solvable, truth.by)
@@ -267,9 +267,7 @@ impl Judge {
         }
         if let ([(node, value)], Some(objective)) = (pins, self.shape.objective)
             && *node == objective.value
-            && let Some(best) = self
-                .best_key(instance, truth, deadline)?
-                .map(<[i64]>::to_vec)
+            && let Some(best) = self.best_key(instance, truth, budget)?.map(<[i64]>::to_vec)
             && self.objective(&best) == Some(*value)
         {
             return self.rank(&best, truth);
@@ -282,17 +280,17 @@ impl Judge {
                 goal: Goal::Best,
             },
             &mut by,
-            deadline,
+            budget,
         )? {
             Some(completed) => {
                 truth.by = by;
-                let ruling = self.rule_on_witness(instance, &completed.vars, truth, deadline)?;
+                let ruling = self.rule_on_witness(instance, &completed.vars, truth, budget)?;
                 Ok(Ruling {
                     by: truth.by,
                     ..ruling
                 })
             }
-            None => Ok(invalid(self.is_solvable(instance, truth, deadline)?, by)),
+            None => Ok(invalid(self.is_solvable(instance, truth, budget)?, by)),
         }
     }
 
@@ -301,14 +299,14 @@ impl Judge {
         instance: &[i64],
         vars: &[i64],
         truth: &mut Truth,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Ruling> {
         let Some(key) = self
             .in_domains(vars)
             .then(|| self.oracle.rank(instance, vars))
             .flatten()
         else {
-            return self.reject(Kind::Invalid, instance, truth, deadline);
+            return self.reject(Kind::Invalid, instance, truth, budget);
         };
         if truth.solvable == Some(false) {
             return Err(Error::contradiction(
@@ -318,7 +316,7 @@ impl Judge {
         truth.solvable = Some(true);
         let undecided = truth.by == Deciders::default();
         if key.is_empty() && undecided && !self.required.is_empty() {
-            truth.by = self.feed_back(instance, vars, &self.required.clone(), deadline)?;
+            truth.by = self.feed_back(instance, vars, &self.required.clone(), budget)?;
         } else if self.valid_answers.is_power_of_two()
             || self.valid_answers.is_multiple_of(FEEDBACK_STRIDE)
         {
@@ -328,7 +326,7 @@ impl Judge {
                 .into_iter()
                 .filter(|engine| !self.retired.contains(engine))
                 .collect_vec();
-            match self.feed_back(instance, vars, &engines, deadline.within(EXTRA_TURN)) {
+            match self.feed_back(instance, vars, &engines, budget.within(EXTRA_TURN)) {
                 Err(error) if error.cause() != Cause::Undecided => return Err(error),
                 _ => {}
             }
@@ -355,10 +353,10 @@ impl Judge {
             match self.ask(
                 &Query::new(instance, Goal::BetterThan(&valid)),
                 &mut truth.by,
-                deadline,
+                budget,
             )? {
                 None => truth.best = Some(valid.key.clone()),
-                Some(_) => drop(self.best_key(instance, truth, deadline)?),
+                Some(_) => drop(self.best_key(instance, truth, budget)?),
             }
         }
         self.rank(&valid.key, truth)

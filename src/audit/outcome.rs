@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::counterexample::Counterexample;
 use super::settings::{Coverage, DEFAULT_BUDGET, Settings};
 use super::tally::Tally;
-use crate::deadline;
+use crate::budget::Budget;
 use crate::space::{Block, Scope, Statement};
 
 const FEW_RANDOM: u64 = 100;
@@ -94,7 +94,7 @@ impl Outcome {
         };
         let ran_out = || "the time limit ended the run before the scope was covered".to_owned();
         let limit = match settings.coverage {
-            _ if deadline::interrupted() => Some("interrupted".to_owned()),
+            _ if Budget::ambient().is_interrupted() => Some("interrupted".to_owned()),
             _ if tally.checked == 0 && covered.whole && tally.undecided == 0 => {
                 Some("no instance in range is valid".to_owned())
             }

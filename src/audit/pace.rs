@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use crate::budget::Budget;
 use crate::candidate::Candidate;
-use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 
 /// Larger sizes are tried again while stalls have taken less than this part of the time.
@@ -138,8 +138,8 @@ impl Ration {
     /// Does `work`, which may lower a shape. Only the narrowest may take as long as it needs.
     pub fn lowering<T>(&self, batch: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let limit = match self.batches[batch].width > self.narrowest {
-            true => Deadline::ambient().within(self.patience),
-            false => Deadline::ambient(),
+            true => Budget::ambient().within(self.patience),
+            false => Budget::ambient(),
         };
         limit.enforce(work).map_err(Error::excuse_size)
     }

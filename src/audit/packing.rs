@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::examiner::{Examiner, Mode, locate};
 use super::judge::Truth;
 use super::tally::{Deciders, Failure, Ruling, Tally};
+use crate::budget::Budget;
 use crate::candidate::{Invocation, Kind, Reply, Transcript, run_cases};
-use crate::deadline::Deadline;
 use crate::error::{Cause, Decided, Error, Result};
 use crate::space::{Batch, Instance};
 
@@ -40,10 +40,10 @@ impl Examiner<'_> {
         program: &Invocation,
         cases: &[&Instance],
         time: Duration,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Transcript> {
         let cases = cases.iter().map(|case| case.fields()).collect_vec();
-        run_cases(self.problem, self.format, program, &cases, time, deadline)
+        run_cases(self.problem, self.format, program, &cases, time, budget)
     }
 
     /// Rules on one reply about any instance.
@@ -52,12 +52,12 @@ impl Examiner<'_> {
         instance: &Instance,
         reply: &Reply,
         truth: &mut Truth,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Ruling> {
         let problem = self.problem;
         let ruled = self.judge(&Batch::of(instance), 0).and_then(|(judge, _)| {
             judge.check_model(&instance.cells)?;
-            judge.rule(&instance.cells, reply, truth, deadline)
+            judge.rule(&instance.cells, reply, truth, budget)
         });
         let Reply::Fault(kind, _) = reply else {
             return ruled.map_err(|error| locate(problem, error, instance));
@@ -73,22 +73,22 @@ impl Examiner<'_> {
         &mut self,
         instance: &Instance,
         reply: &Reply,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Ruling> {
-        let rule = || self.rule(instance, reply, &mut Truth::default(), deadline);
-        deadline.enforce(rule).map_err(Error::excuse_size)
+        let rule = || self.rule(instance, reply, &mut Truth::default(), budget);
+        budget.enforce(rule).map_err(Error::excuse_size)
     }
 
     pub(super) fn run_alone(
         &mut self,
         program: &Invocation,
         instance: &Instance,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<(Transcript, Ruling)> {
-        let transcript = self.run(program, &[instance], self.settings.timeout, deadline)?;
+        let transcript = self.run(program, &[instance], self.settings.timeout, budget)?;
         let ruling = match transcript.only_reply() {
             Reply::Fault(kind, _) => fault(kind),
-            reply => self.rule_again(instance, &reply, deadline)?,
+            reply => self.rule_again(instance, &reply, budget)?,
         };
         Ok((transcript, ruling))
     }
@@ -99,7 +99,7 @@ impl Examiner<'_> {
         batches: &[Batch],
         mode: Mode,
         tally: &mut Tally,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<()> {
         let cases = batches.iter().enumerate().flat_map(|(place, batch)| {
             (0..batch.len()).map(move |index| (batch.instance(index), place, index))
@@ -112,7 +112,7 @@ impl Examiner<'_> {
             .unwrap_or(1)
             .max(1);
         for pack in cases.chunks(size) {
-            self.examine_pack(program, pack, 0..pack.len(), false, mode, tally, deadline)?;
+            self.examine_pack(program, pack, 0..pack.len(), false, mode, tally, budget)?;
         }
         Ok(())
     }
@@ -130,7 +130,7 @@ impl Examiner<'_> {
         hurried: bool,
         mode: Mode,
         tally: &mut Tally,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Duration> {
         let is_over = |tally: &Tally| mode.stop_at_failure && tally.failures > 0;
         if is_over(tally) {
@@ -148,7 +148,7 @@ impl Examiner<'_> {
             program,
             &cases.iter().map(|case| &case.0).collect_vec(),
             time,
-            deadline,
+            budget,
         );
         let transcript = transcript.inspect_err(|_| tally.cut_off = started.elapsed())?;
         let took = started.elapsed();
@@ -168,16 +168,14 @@ impl Examiner<'_> {
                         kind == Kind::Timeout,
                         mode,
                         tally,
-                        deadline,
+                        budget,
                     )?;
                 }
                 // Many cases may just be slow together, but nothing excuses a crash or a hang.
                 let is_at_fault = tally.failures == before
                     && (kind != Kind::Timeout
                         || apart < self.settings.timeout / HANG_MARGIN
-                            && self
-                                .run_together(program, &whole_run(), deadline)?
-                                .is_some());
+                            && self.run_together(program, &whole_run(), budget)?.is_some());
                 if is_at_fault {
                     tally.fail(Failure {
                         instance: cases[cases.len() - 1].0.clone(),
@@ -198,7 +196,7 @@ impl Examiner<'_> {
             }
             let mut truth = std::mem::take(&mut self.truths[*batch][*index]);
             let started = Instant::now();
-            let patience = deadline.within(self.settings.patience());
+            let patience = budget.within(self.settings.patience());
             let ruled = match self.ration.take() {
                 None => self.rule(instance, &reply, &mut truth, patience),
                 Some(mut ration) => {
@@ -211,7 +209,7 @@ impl Examiner<'_> {
             };
             self.truths[*batch][*index] = truth;
             let mut ruling = match ruled {
-                Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
+                Err(error) if error.cause() == Cause::Undecided && !budget.is_spent() => {
                     tally.skip(error, patience);
                     continue;
                 }
@@ -219,15 +217,13 @@ impl Examiner<'_> {
             };
             if cases.len() > 1 && ruling.failure.is_some() {
                 // A wrong answer stands even if no time is left to try its case alone.
-                let alone = self
-                    .run_alone(program, instance, deadline)
-                    .inspect_err(|_| {
-                        tally.fail(Failure {
-                            instance: instance.clone(),
-                            kind: Kind::Sequence,
-                            run: whole_run(),
-                        })
-                    });
+                let alone = self.run_alone(program, instance, budget).inspect_err(|_| {
+                    tally.fail(Failure {
+                        instance: instance.clone(),
+                        kind: Kind::Sequence,
+                        run: whole_run(),
+                    })
+                });
                 ruling.failure = alone?.1.failure.or(Some(Kind::Sequence));
             }
             if self.settings.record && ruling.failure.is_none() {

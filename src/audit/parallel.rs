@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::{Condvar, Mutex, PoisonError};
 
+use crate::budget::Budget;
 use crate::error::Result;
 
 /// How many units each thread may run ahead of the oldest one that is not committed.
@@ -37,7 +38,10 @@ pub fn in_order<U, S, R: Send>(
         ending: None,
     });
     let progress = Condvar::new();
+    let (ambient, work_so_far) = (Budget::ambient(), Budget::ambient().work());
     let run = || {
+        ambient.adopt();
+        ambient.catch_up(work_so_far);
         let mut state = None;
         loop {
             let ledger_now = ledger.lock().unwrap_or_else(PoisonError::into_inner);

@@ -10,8 +10,8 @@ use super::parallel::in_order;
 use super::settings::Settings;
 use super::tally::Tally;
 use super::unit::{BATCH_CELLS, Unit, Worker};
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Kind};
-use crate::deadline::Deadline;
 use crate::error::{Cause, Result};
 use crate::space::{Batch, Instance, Scope, Walk};
 
@@ -28,7 +28,7 @@ pub(super) struct Pass<'a> {
     pub settings: &'a Settings,
     pub candidates: Vec<&'a Candidate>,
     pub mode: Mode,
-    pub deadline: Deadline,
+    pub budget: Budget,
     /// How much there is to do, in instances or positions, if that is known.
     pub total: Option<u128>,
 }
@@ -64,14 +64,14 @@ impl Pass<'_> {
 
     /// Goes up by weight, for at most `limit` instances and no further than `last`.
     pub fn walk(&self, limit: u64, last: Option<&Instance>) -> Result<Vec<Reach>> {
-        self.walk_until(self.deadline, limit, last)
+        self.walk_until(self.budget, limit, last)
     }
 
     /// The same, handing out no more work after `until`. What is under way may finish, so a
     /// program that hangs still runs into its own timeout.
     pub fn walk_until(
         &self,
-        until: Deadline,
+        until: Budget,
         limit: u64,
         last: Option<&Instance>,
     ) -> Result<Vec<Reach>> {
@@ -90,7 +90,7 @@ impl Pass<'_> {
         let (mut size, mut walked, mut is_over, mut is_whole) = (FIRST_UNIT, 0, false, false);
         let units = std::iter::from_fn(|| {
             let (mut instances, mut cells) = (Vec::new(), 0);
-            is_over |= until.expired();
+            is_over |= until.is_spent();
             while !is_over && instances.len() < size && cells < BATCH_CELLS {
                 match walk.next(until) {
                     Ok(Some(instance))
@@ -144,7 +144,7 @@ impl Pass<'_> {
                     .map(|&place| self.candidates[place])
                     .collect_vec(),
                 self.mode,
-                self.deadline,
+                self.budget,
             )?;
             Ok((unit, open.into_iter().zip(tallies).collect_vec()))
         };
@@ -153,7 +153,7 @@ impl Pass<'_> {
             for (place, tally) in tallies {
                 let reach = &mut reaches[place];
                 if stopped[place].load(Ordering::Relaxed) {
-                    // The deadline cut an earlier unit short, but what a later one found stands.
+                    // The budget cut an earlier unit short, but what a later one found stands.
                     let is_random = matches!(unit, Unit::Random { .. });
                     if reach.tally.failures == 0 && (tally.failures > 0 || is_random) {
                         reach.tally.merge(tally);

@@ -22,7 +22,7 @@ pub fn replay(
         coverage: Coverage::Random(cases.len() as u64),
         ..settings.clone()
     };
-    let deadline = settings.deadline();
+    let budget = settings.budget();
     let cases = cases
         .iter()
         .map(|fields| Instance::alone(&scope.problem.model, fields))
@@ -38,13 +38,13 @@ pub fn replay(
             &cases.iter().map(Batch::of).collect_vec(),
             &[candidate],
             mode,
-            deadline,
+            budget,
         )?
         .remove(0);
     let found = match (&tally.smallest, &candidate.subject) {
         (Some(failure), _) => Some(examiner.confirm(candidate, failure, false)?),
         (None, Subject::Program(program)) if cases.len() > 1 && examiner.format.cases.is_some() => {
-            examiner.sequence(program, &cases, deadline)?
+            examiner.sequence(program, &cases, budget)?
         }
         (None, _) => None,
     };

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use serde_json::{Map, Value};
 
+use crate::budget::Budget;
 use crate::candidate::{Kind, Reply};
-use crate::deadline::Deadline;
 use crate::engine::{Goal, Oracle, Query};
 use crate::error::Result;
 use crate::ir::{Evaluator, RuleFailure, RuleShape, Shape};
@@ -44,7 +44,7 @@ impl RuleRunner {
         parameters: &[i64],
         inputs: &[Binding],
     ) -> Result<Lowered<Self>> {
-        let rule = match model.lower_rule(rule, parameters, inputs)? {
+        let rule = match model.lower_rule(rule, parameters, inputs, Budget::ambient())? {
             Lowered::Done(rule) => rule,
             Lowered::NeedsBound(inputs) => return Ok(Lowered::NeedsBound(inputs)),
         };
@@ -54,7 +54,7 @@ impl RuleRunner {
             .iter()
             .fold(1, |count: u64, var| count.saturating_mul(var.1.size()));
         let model = match (combinations > FEW_CHOICES)
-            .then(|| model.lower(inputs))
+            .then(|| model.lower(inputs, Budget::ambient()))
             .transpose()?
         {
             Some(Lowered::NeedsBound(inputs)) => return Ok(Lowered::NeedsBound(inputs)),
@@ -112,16 +112,14 @@ impl RuleRunner {
     }
 
     /// With `sample`, a few choices at random rather than an exact but slower query.
-    pub fn trials(&mut self, instance: &[i64], sample: bool, deadline: Deadline) -> Result<Trials> {
+    pub fn trials(&mut self, instance: &[i64], sample: bool, budget: Budget) -> Result<Trials> {
         if let Some(model) = self.model.take_if(|_| !sample) {
             self.failure = RuleFailure::new(&model, &self.rule)
                 .map(|failure| Oracle::new(failure.task.into(), false));
         }
         let vars = self.rule.graph.vars();
         if let Some(oracle) = self.failure.as_mut().filter(|_| !sample) {
-            let found = oracle
-                .ask(&Query::new(instance, Goal::Any), deadline)?
-                .answer;
+            let found = oracle.ask(&Query::new(instance, Goal::Any), budget)?.answer;
             let predicted_failure = Some(found.is_some());
             let choices = found.map_or_else(
                 || self.least_choices(),

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::check::{Finding, check};
 use super::settings::Settings;
+use crate::budget::Budget;
 use crate::candidate::Kind;
-use crate::deadline::Deadline;
 use crate::error::{Decided, Error, Result};
 use crate::ir::Field;
 use crate::problem::Problem;
@@ -13,7 +13,7 @@ use crate::problem::Problem;
 const TIME_PER_SAMPLE: Duration = Duration::from_secs(1);
 
 /// Returns the samples' instances. A sample that is too hard to judge in time is passed over.
-pub fn check_samples(problem: &Problem, deadline: Deadline) -> Result<Vec<Vec<Field>>> {
+pub fn check_samples(problem: &Problem, budget: Budget) -> Result<Vec<Vec<Field>>> {
     // A sample need not meet what this run assumes.
     let unassuming = (!problem.assumptions.is_empty())
         .then(|| Problem::from_files(&problem.name, problem.files.clone(), &[]))
@@ -21,13 +21,13 @@ pub fn check_samples(problem: &Problem, deadline: Deadline) -> Result<Vec<Vec<Fi
     let problem = unassuming.as_ref().unwrap_or(problem);
     let mut instances = Vec::new();
     for (input, answer) in problem.samples() {
-        let read = deadline.enforce(|| problem.read_input(input, None));
+        let read = budget.enforce(|| problem.read_input(input, None, Budget::ambient()));
         let Some((cases, format)) = read.decided()? else {
             continue;
         };
         let settings = Settings {
             format: Some(format.name.clone()),
-            time: deadline.within(TIME_PER_SAMPLE).remaining(),
+            time: budget.within(TIME_PER_SAMPLE).remaining(),
             ..Settings::default()
         };
         if let Some(answer) = answer

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::examiner::Examiner;
+use crate::budget::Budget;
 use crate::candidate::{Invocation, Transcript};
-use crate::deadline::Deadline;
 use crate::error::{Cause, Result};
 use crate::sample::shrink;
 use crate::space::{Batch, Instance, Scope};
@@ -15,13 +15,13 @@ impl Examiner<'_> {
         &mut self,
         program: &Invocation,
         cases: &[Instance],
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<(Transcript, String)>> {
         let transcript = self.run(
             program,
             &cases.iter().collect_vec(),
             self.settings.timeout,
-            deadline,
+            budget,
         )?;
         let replies = match &transcript.replies {
             Ok(replies) => replies.clone(),
@@ -31,7 +31,7 @@ impl Examiner<'_> {
             }
         };
         for (number, (case, reply)) in (1..).zip(cases.iter().zip(replies)) {
-            let ruling = self.rule_again(case, &reply, deadline)?;
+            let ruling = self.rule_again(case, &reply, budget)?;
             if ruling.failure.is_some() {
                 let why = self
                     .judge(&Batch::of(case), 0)?
@@ -49,14 +49,14 @@ impl Examiner<'_> {
         scope: &Scope,
         program: &Invocation,
         mut run: Vec<Instance>,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Instance>> {
-        let mut fails = |cases: &[Instance]| match self.run_together(program, cases, deadline) {
+        let mut fails = |cases: &[Instance]| match self.run_together(program, cases, budget) {
             Err(error) if error.cause() == Cause::Undecided => Ok(false),
             outcome => outcome.map(|outcome| outcome.is_some()),
         };
         let mut stretch = run.len().div_ceil(2);
-        while run.len() > 1 && !deadline.expired() {
+        while run.len() > 1 && !budget.is_spent() {
             let (before, mut end) = (run.len(), run.len());
             while end > 0 && run.len() > stretch {
                 let start = end.saturating_sub(stretch);
@@ -73,7 +73,7 @@ impl Examiner<'_> {
         }
         for place in 0..run.len() {
             let mut trial = run.clone();
-            run[place] = shrink(scope, run[place].clone(), deadline, &mut |case| {
+            run[place] = shrink(scope, run[place].clone(), budget, &mut |case| {
                 trial[place] = case.clone();
                 fails(&trial)
             })?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::engine::EngineKind;
 use crate::ir::Field;
 
@@ -64,8 +64,8 @@ impl Default for Settings {
 
 impl Settings {
     /// The end of a run that starts now.
-    pub fn deadline(&self) -> Deadline {
-        Deadline::from_limit(
+    pub fn budget(&self) -> Budget {
+        Budget::from_limit(
             self.time
                 .or((self.coverage == Coverage::Default).then_some(DEFAULT_BUDGET)),
         )

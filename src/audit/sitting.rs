@@ -8,8 +8,8 @@ use super::judge::{Judge, Truth};
 use super::rule::RuleRunner;
 use super::settings::{Coverage, Settings};
 use super::tally::{Ruling, Tally};
+use crate::budget::Budget;
 use crate::candidate::{Algorithm, Args, Call, Candidate, Found, Reply, Subject};
-use crate::deadline::Deadline;
 use crate::engine::EngineKind;
 use crate::error::{Cause, Error, Result};
 use crate::ir::Cells;
@@ -49,16 +49,14 @@ impl Sitting<'_> {
         run: Range<usize>,
         truths: &mut [Truth],
         tally: &mut Tally,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<()> {
         let mut replies = Vec::with_capacity(STRIDE);
         for first in run.clone().step_by(STRIDE) {
-            if deadline.expired() {
-                return Err(Error::out_of_time());
-            }
+            budget.check()?;
             let started = Instant::now();
             let stride = first..run.end.min(first + STRIDE);
-            let mut patience = deadline.within(self.settings.patience());
+            let mut patience = budget.within(self.settings.patience());
             replies.extend(
                 stride
                     .clone()
@@ -71,10 +69,10 @@ impl Sitting<'_> {
                     .and_then(|reply| self.attempt(index, reply, &mut truths[index], patience));
                 // The stride shares one limit; an instance that ran into it gets a whole one of its own.
                 if matches!(&attempt, Err(error) if error.cause() == Cause::Undecided)
-                    && patience.expired()
+                    && patience.is_spent()
                     && index > first
                 {
-                    patience = deadline.within(self.settings.patience());
+                    patience = budget.within(self.settings.patience());
                     attempt = self
                         .reply(index, tally, patience)
                         .and_then(|reply| self.attempt(index, reply, &mut truths[index], patience));
@@ -95,7 +93,7 @@ impl Sitting<'_> {
                             return Ok(());
                         }
                     }
-                    Err(error) if error.cause() == Cause::Undecided && !deadline.expired() => {
+                    Err(error) if error.cause() == Cause::Undecided && !budget.is_spent() => {
                         tally.skip(error, patience)
                     }
                     Err(error) => {
@@ -117,13 +115,13 @@ impl Sitting<'_> {
         &self,
         index: usize,
         tally: &mut Tally,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Reply>> {
         let (block, cells) = (&*self.batch.block, self.batch.cells(index));
         Ok(match &self.candidate.subject {
             Subject::Algorithm(algorithm) => Some(run_algorithm(
                 algorithm,
-                Call::new(Args::Flat(block, cells), deadline),
+                Call::new(Args::Flat(block, cells), budget),
                 tally,
             )?),
             Subject::Closure(closure) => Some(closure(&block.fields(cells))),
@@ -137,7 +135,7 @@ impl Sitting<'_> {
         index: usize,
         reply: Option<Reply>,
         truth: &mut Truth,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Attempt> {
         let cells = self.batch.cells(index);
         self.judge.check_model(cells)?;
@@ -152,7 +150,7 @@ impl Sitting<'_> {
                 EngineKind::Brute => swept.div_ceil(BRUTE_QUOTA) as u64,
                 EngineKind::Sat | EngineKind::Diagram => 1,
             };
-            *truth = self.judge.cross_check(cells, stride, deadline)?;
+            *truth = self.judge.cross_check(cells, stride, budget)?;
         }
         let Some(runner) = &mut self.runner else {
             let reply = reply.unwrap_or(if truth.solvable == Some(true) {
@@ -161,13 +159,13 @@ impl Sitting<'_> {
                 Reply::Impossible
             });
             return Ok(Attempt {
-                ruling: self.judge.rule(cells, &reply, truth, deadline)?,
+                ruling: self.judge.rule(cells, &reply, truth, budget)?,
                 reply,
                 choices: None,
                 complete: true,
             });
         };
-        let trials = runner.trials(cells, self.mode.sample_choices, deadline)?;
+        let trials = runner.trials(cells, self.mode.sample_choices, budget)?;
         let mut latest: Option<Attempt> = None;
         for choices in trials.choices {
             let reply = runner.reply(cells, &choices);
@@ -177,7 +175,7 @@ impl Sitting<'_> {
             {
                 continue;
             }
-            let ruling = self.judge.rule(cells, &reply, truth, deadline)?;
+            let ruling = self.judge.rule(cells, &reply, truth, budget)?;
             latest = Some(Attempt {
                 ruling,
                 reply,

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::budget::Budget;
 use crate::candidate::{Kind, Reply};
-use crate::deadline::Deadline;
 use crate::engine::EngineKind;
 use crate::space::{Block, Instance};
 
@@ -94,7 +94,7 @@ pub struct Tally {
     /// Some of those were refused by an engine, so more time would not have helped.
     #[serde(skip)]
     pub refused: bool,
-    /// The longest run of a program that the deadline stopped before its own timeout did.
+    /// The longest run of a program that the budget stopped before its own timeout did.
     #[serde(skip)]
     pub cut_off: Duration,
     /// The block with the most cells in which an instance was judged.
@@ -110,7 +110,7 @@ pub struct Tally {
     pub packed: u64,
     /// Instances on which only some of a rule's choices were tried.
     pub sampled: u64,
-    /// The run's deadline came before all the instances handed in were looked at.
+    /// The run's budget came before all the instances handed in were looked at.
     pub unfinished: bool,
     /// Over the answers whose [`Ratio::scaled`] is defined: their number, its sum, and the worst.
     pub rated: u64,
@@ -172,8 +172,8 @@ impl Tally {
         self.offer(failure);
     }
 
-    pub(super) fn skip(&mut self, limit: impl ToString, patience: Deadline) {
-        self.refused |= !patience.expired();
+    pub(super) fn skip(&mut self, limit: impl ToString, patience: Budget) {
+        self.refused |= !patience.is_spent();
         self.pass_over(limit);
     }
 

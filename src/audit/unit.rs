@@ -11,8 +11,8 @@ use super::pace::{Pace, lane};
 use super::pass::PROCESS_UNIT;
 use super::settings::Settings;
 use super::tally::Tally;
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Subject};
-use crate::deadline::Deadline;
 use crate::error::{Cause, Result};
 use crate::problem::Problem;
 use crate::sample::Sampler;
@@ -100,22 +100,22 @@ impl<'s> Worker<'s> {
         })
     }
 
-    /// One tally per candidate. When the deadline cuts the unit short, they say `unfinished`.
+    /// One tally per candidate. When the budget cuts the unit short, they say `unfinished`.
     pub fn run(
         &mut self,
         unit: &Unit,
         candidates: &[&Candidate],
         mode: Mode,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Tally>> {
         self.examiner.judges.at_random = matches!(unit, Unit::Random { .. });
         let mut round = Round {
             tallies: vec![Tally::default(); candidates.len()],
             candidates,
             mode,
-            deadline,
+            budget,
         };
-        match deadline.enforce(|| self.add_up(unit, &mut round)) {
+        match budget.enforce(|| self.add_up(unit, &mut round)) {
             Err(error) if error.cause() == Cause::Undecided => {
                 (round.tallies.iter_mut()).for_each(|tally| tally.unfinished = true)
             }
@@ -125,7 +125,7 @@ impl<'s> Worker<'s> {
     }
 
     fn add_up(&mut self, unit: &Unit, round: &mut Round) -> Result<()> {
-        let deadline = round.deadline;
+        let budget = round.budget;
         match unit {
             Unit::Listed(batches) => drop(round.examine(&mut self.examiner, batches)?),
             Unit::Random {
@@ -134,7 +134,7 @@ impl<'s> Worker<'s> {
                 pace: None,
             } => {
                 let seed = self.examiner.settings.seed;
-                let drawn = self.sampler.draw(seed, *index, *count, deadline)?;
+                let drawn = self.sampler.draw(seed, *index, *count, budget)?;
                 round.examine(&mut self.examiner, &drawn)?;
             }
             Unit::Random {
@@ -149,9 +149,11 @@ impl<'s> Worker<'s> {
                     .filter(|cursor| cursor.block.key == block.key)
                 {
                     Some(cursor) => self.cursor.insert(cursor),
-                    None => self
-                        .cursor
-                        .insert(Cursor::new(&self.examiner.problem.model, block.clone())?),
+                    None => self.cursor.insert(Cursor::new(
+                        &self.examiner.problem.model,
+                        block.clone(),
+                        Budget::ambient(),
+                    )?),
                 };
                 cursor.start_stretch(positions.clone());
                 let capacity = (BATCH_CELLS / block.width().max(1)).max(1);
@@ -159,7 +161,7 @@ impl<'s> Worker<'s> {
                 loop {
                     batch[0].clear();
                     while batch[0].len() < capacity
-                        && let Some(cells) = cursor.next(deadline)?
+                        && let Some(cells) = cursor.next(budget)?
                     {
                         batch[0].push(cells);
                     }
@@ -181,10 +183,10 @@ impl<'s> Worker<'s> {
         round: &mut Round,
     ) -> Result<()> {
         let (examiner, sampler) = (&mut self.examiner, &mut self.sampler);
-        let (seed, deadline) = (examiner.settings.seed, round.deadline);
+        let (seed, budget) = (examiner.settings.seed, round.budget);
         let pacing = |drawn: Instant| Some((pace.clone(), drawn.elapsed()));
         if index == 0 {
-            let (started, corners) = (Instant::now(), sampler.corners(deadline)?);
+            let (started, corners) = (Instant::now(), sampler.corners(budget)?);
             examiner.pacing = pacing(started);
             let goes_on = round.examine(examiner, &corners)?;
             (round.tallies.iter_mut()).for_each(|tally| tally.corners = tally.checked);
@@ -194,7 +196,7 @@ impl<'s> Worker<'s> {
         }
         let ceilings = round.candidates.iter().map(|one| pace.ceiling(lane(one)));
         let (ceiling, started) = (ceilings.max().unwrap_or(0), Instant::now());
-        let drawn = sampler.draw_within(ceiling, seed, index, count, deadline);
+        let drawn = sampler.draw_within(ceiling, seed, index, count, budget);
         for tally in round.tallies.iter_mut() {
             tally.widest_drawn = tally.widest_drawn.max(sampler.widest_spared());
         }
@@ -203,12 +205,12 @@ impl<'s> Worker<'s> {
         if !round.examine(examiner, &drawn)? {
             return Ok(());
         }
-        let parents = examiner.close_calls(&drawn, deadline)?;
+        let parents = examiner.close_calls(&drawn, budget)?;
         if !parents.is_empty() {
             let fewest = drawn.iter().map(Batch::len).min().unwrap_or(0);
             let count = fewest.clamp(parents.len(), count / 2 + parents.len());
             let started = Instant::now();
-            let children = sampler.mutate(&parents, seed, index, count, deadline)?;
+            let children = sampler.mutate(&parents, seed, index, count, budget)?;
             examiner.pacing = pacing(started);
             round.examine(examiner, &children)?;
         }
@@ -221,7 +223,7 @@ struct Round<'a> {
     candidates: &'a [&'a Candidate],
     tallies: Vec<Tally>,
     mode: Mode,
-    deadline: Deadline,
+    budget: Budget,
 }
 
 impl Round<'_> {
@@ -232,7 +234,7 @@ impl Round<'_> {
             |tally: &Tally| !(tally.unfinished || mode.stop_at_failure && tally.failures > 0);
         let open = self.tallies.iter().positions(goes_on).collect_vec();
         let candidates = open.iter().map(|&place| self.candidates[place]);
-        let results = examiner.examine(batches, &candidates.collect_vec(), mode, self.deadline)?;
+        let results = examiner.examine(batches, &candidates.collect_vec(), mode, self.budget)?;
         for (place, tally) in open.into_iter().zip(results) {
             self.tallies[place].merge(tally);
         }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::algorithms::BitGrid;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Cells, Field};
 use crate::space::Block;
@@ -41,16 +41,16 @@ pub struct Call<'a> {
     pub args: Args<'a>,
     /// False when a yes or a no is all that will be shown.
     pub wants_answer: bool,
-    pub deadline: Deadline,
+    pub budget: Budget,
     pub counts: [u64; 2],
 }
 
 impl<'a> Call<'a> {
-    pub fn new(args: Args<'a>, deadline: Deadline) -> Self {
+    pub fn new(args: Args<'a>, budget: Budget) -> Self {
         Self {
             args,
             wants_answer: true,
-            deadline,
+            budget,
             counts: [0; 2],
         }
     }

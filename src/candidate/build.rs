@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use super::group::STACK_BYTES;
 use super::java;
 use super::process::{Ending, Limits, Run, run};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 
 #[cfg(test)]
@@ -285,7 +285,7 @@ impl SourceFile<'_> {
 
     /// In the compiler's messages, `compiled` is replaced by the name that the user knows.
     fn compile(&self, compiler: Invocation, compiled: &Path) -> Result<Run> {
-        let run = run(&compiler, b"", &COMPILER_LIMITS, Deadline::NEVER)?;
+        let run = run(&compiler, b"", &COMPILER_LIMITS, Budget::UNLIMITED)?;
         let (shown, tool) = (self.shown.to_string_lossy(), compiler.program.display());
         match run.ending {
             Ending::Exited(0) => Ok(run),

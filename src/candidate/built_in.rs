@@ -194,13 +194,13 @@ fn boards(rows: usize) -> Vec<Algorithm> {
         ..algorithm(name, about, move |call| {
             let Search { outcome, steps } = call.with_sizes(rows, |rows, cols| {
                 within(rows.len().saturating_mul(cols.len()), MAX_QUADRATIC)?;
-                Ok::<_, Error>(search(rows, cols, &mut || call.deadline.expired()))
+                Ok::<_, Error>(search(rows, cols, &mut || call.budget.is_spent()))
             })?;
             call.counts[0] = steps;
             match outcome {
                 Outcome::Found(found) => Ok(board(Some(found))),
                 Outcome::Impossible => Ok(Found::Impossible),
-                Outcome::Stopped => Err(Error::out_of_time()),
+                Outcome::Stopped => Err(call.budget.error()),
             }
         })
     };

@@ -12,13 +12,13 @@ use std::time::{Duration, Instant};
 
 use super::build::Invocation;
 use super::group::{Exit, Group};
-use crate::deadline::{Deadline, interrupted};
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 
 #[cfg(test)]
 mod tests;
 
-/// How often memory and the deadline are looked at.
+/// How often memory and the budget are looked at.
 const TICK: Duration = Duration::from_millis(10);
 
 /// How much is kept of each end of the standard error.
@@ -52,7 +52,7 @@ pub enum Ending {
     TimedOut,
     Flooded,
     OutOfMemory,
-    /// The caller's deadline expired, or Ctrl-C: not the program's fault.
+    /// The caller's budget expired, or Ctrl-C: not the program's fault.
     Stopped,
 }
 
@@ -82,8 +82,8 @@ impl fmt::Display for Ending {
 
 /// Runs the program on `input`. Whatever the program does is an `Ending`; an error means that it
 /// could not be run at all.
-pub fn run(command: &Invocation, input: &[u8], limits: &Limits, deadline: Deadline) -> Result<Run> {
-    supervise(command, input, limits, deadline).map_err(|error| {
+pub fn run(command: &Invocation, input: &[u8], limits: &Limits, budget: Budget) -> Result<Run> {
+    supervise(command, input, limits, budget).map_err(|error| {
         let program = command.program.display();
         let failure = Error::input(format!("cannot run {program}: {error}"));
         if error.raw_os_error() == Some(libc::ENOEXEC) {
@@ -100,7 +100,7 @@ fn supervise(
     invocation: &Invocation,
     input: &[u8],
     limits: &Limits,
-    deadline: Deadline,
+    budget: Budget,
 ) -> io::Result<Run> {
     let (mut feed, child_stdin) = Feed::open(input)?;
     let (mut stdout, child_stdout) = Capture::open()?;
@@ -143,10 +143,10 @@ fn supervise(
             stdout.bytes.truncate(limits.output_bytes);
             break Ending::Flooded;
         } else if let Some(exit) = exit {
-            break ending_of(exit, limits);
+            break ending_of(exit, limits, budget);
         } else if elapsed >= limits.time {
             break Ending::TimedOut;
-        } else if deadline.expired() {
+        } else if budget.is_spent() {
             break Ending::Stopped;
         } else if elapsed >= next_memory_check {
             next_memory_check = elapsed + TICK;
@@ -162,7 +162,7 @@ fn supervise(
     })
 }
 
-fn ending_of(exit: Exit, limits: &Limits) -> Ending {
+fn ending_of(exit: Exit, limits: &Limits, budget: Budget) -> Ending {
     match exit.status.code() {
         _ if exit
             .peak_bytes
@@ -172,7 +172,7 @@ fn ending_of(exit: Exit, limits: &Limits) -> Ending {
         }
         Some(0) => Ending::Exited(0),
         // A batch system sends its signal to the program as well as to us.
-        _ if interrupted() => Ending::Stopped,
+        _ if budget.is_interrupted() => Ending::Stopped,
         Some(code) => Ending::Exited(code),
         None => Ending::Signaled(exit.status.signal().unwrap_or_default()),
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::process::{self, Ending, Limits};
 use super::{Invocation, Kind, Reply};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::Field;
 use crate::problem::{Claim, Format, Problem};
@@ -28,7 +28,7 @@ pub fn run_cases(
     program: &Invocation,
     cases: &[Vec<Field>],
     time: Duration,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<Transcript> {
     let cases = cases.iter().map(Vec::as_slice).collect_vec();
     let input = problem.write_input(format, &cases)?;
@@ -37,11 +37,13 @@ pub fn run_cases(
         memory_bytes: MEMORY_LIMIT,
         output_bytes: OUTPUT_LIMIT,
     };
-    let run = process::run(program, input.as_bytes(), &limits, deadline)?;
+    let started = std::time::Instant::now();
+    let run = process::run(program, input.as_bytes(), &limits, budget)?;
+    budget.charge(started.elapsed());
     let output = Source::decode("output", run.stdout);
     let fault = |kind| Err((kind, format!("the program {}", run.ending)));
     let replies = match run.ending {
-        Ending::Stopped => return Err(Error::out_of_time()),
+        Ending::Stopped => return Err(budget.error()),
         Ending::Exited(0) => {
             let replies = problem
                 .read_output(format, &cases, &output)

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::format::Assertion;
+use crate::budget::Budget;
 use crate::encode::cnf::{Cnf, Encoder, Int, Lit};
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Evaluator, Node, Op, Pin, Shape, Task};
@@ -38,11 +39,11 @@ pub struct Lowering {
 }
 
 impl Lowering {
-    pub fn new(model: &Model, instance: &Instance) -> Result<Self> {
+    pub fn new(model: &Model, instance: &Instance, budget: Budget) -> Result<Self> {
         let Instance { block, cells } = instance;
         let mut bound = vec![false; block.inputs.len()];
         let shape = loop {
-            match block.lower(cells, &bound, |inputs| model.lower(inputs))? {
+            match block.lower(cells, &bound, |inputs| model.lower(inputs, budget))? {
                 Lowered::Done(shape) => break shape,
                 Lowered::NeedsBound(inputs) => inputs.iter().for_each(|&input| bound[input] = true),
             }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::folder::unreadable;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::encode::cnf::Cnf;
 use crate::error::{Error, Result};
 
@@ -40,7 +40,7 @@ struct Checker {
 }
 
 /// `name` is what messages call the proof.
-pub fn check(cnf: &Cnf, mut proof: impl BufRead, name: &str, deadline: Deadline) -> Result<()> {
+pub fn check(cnf: &Cnf, mut proof: impl BufRead, name: &str, budget: Budget) -> Result<()> {
     let codes = 2 * cnf.variable_count() + 2;
     let mut checker = Checker {
         watches: vec![Vec::new(); codes],
@@ -60,8 +60,8 @@ pub fn check(cnf: &Cnf, mut proof: impl BufRead, name: &str, deadline: Deadline)
         if length.map_err(|error| unreadable(name, error))? == 0 {
             break;
         }
-        if number % 256 == 0 && deadline.expired() {
-            return Err(Error::out_of_time());
+        if number % 256 == 0 && budget.is_spent() {
+            return Err(budget.error());
         }
         let reject = |why: &str| Error::input(format!("{name}:{number}: {why}"));
         let deleted = line.strip_prefix("d ");
@@ -217,7 +217,7 @@ mod tests {
     }
 
     fn verdict(cnf: &Cnf, proof: &str) -> Result<(), String> {
-        check(cnf, proof.as_bytes(), "p", Deadline::NEVER).map_err(|error| error.to_string())
+        check(cnf, proof.as_bytes(), "p", Budget::UNLIMITED).map_err(|error| error.to_string())
     }
 
     #[test]

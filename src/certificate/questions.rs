@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::format::Said;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::encode::cnf::Encoder;
 use crate::error::{Error, Result};
 use crate::ir::{Check, Evaluator, Graph, Leaf, Node, RuleFailure, RuleShape, Sense, Shape, Task};
@@ -118,52 +118,51 @@ impl RuleUnderTest<'_> {
     pub fn each_piece<T>(
         self,
         block: &Arc<Block>,
-        deadline: Deadline,
+        budget: Budget,
         visit: &mut dyn FnMut(Piece) -> Result<ControlFlow<T>>,
     ) -> Result<ControlFlow<T>> {
         let (cells, bound) = (block.first(), vec![false; block.inputs.len()]);
         let block = block.clone();
-        self.split(Instance { block, cells }, bound, deadline, visit)
+        self.split(Instance { block, cells }, bound, budget, visit)
     }
 
     fn split<T>(
         self,
         mut first: Instance,
         mut bound: Vec<bool>,
-        deadline: Deadline,
+        budget: Budget,
         visit: &mut dyn FnMut(Piece) -> Result<ControlFlow<T>>,
     ) -> Result<ControlFlow<T>> {
-        if deadline.expired() {
-            return Err(Error::out_of_time());
-        }
+        budget.check()?;
         let (model, block) = (self.model, first.block.clone());
         let is_empty = |shape: &Shape| {
             let mut checks = shape.preconditions.iter();
             checks.any(|check| check.holds == Node::FALSE)
         };
-        let needed = match block.lower(&first.cells, &bound, |inputs| model.lower(inputs))? {
-            Lowered::NeedsBound(inputs) => inputs,
-            Lowered::Done(shape) if is_empty(&shape) => return Ok(ControlFlow::Continue(())),
-            Lowered::Done(shape) => match block.lower(&first.cells, &bound, |inputs| {
-                model.lower_rule(self.rule, self.parameters, inputs)
-            })? {
+        let needed =
+            match block.lower(&first.cells, &bound, |inputs| model.lower(inputs, budget))? {
                 Lowered::NeedsBound(inputs) => inputs,
-                Lowered::Done(rule) => {
-                    return visit(Piece {
-                        first,
-                        bound,
-                        shape,
-                        rule,
-                    });
-                }
-            },
-        };
+                Lowered::Done(shape) if is_empty(&shape) => return Ok(ControlFlow::Continue(())),
+                Lowered::Done(shape) => match block.lower(&first.cells, &bound, |inputs| {
+                    model.lower_rule(self.rule, self.parameters, inputs, budget)
+                })? {
+                    Lowered::NeedsBound(inputs) => inputs,
+                    Lowered::Done(rule) => {
+                        return visit(Piece {
+                            first,
+                            bound,
+                            shape,
+                            rule,
+                        });
+                    }
+                },
+            };
         needed.iter().for_each(|&input| bound[input] = true);
         let inputs = needed.iter().map(|&input| &block.inputs[input]);
         let digits = inputs.flat_map(|input| input.cells.clone().map(|cell| (cell, &input.domain)));
         let digits = digits.collect_vec();
         loop {
-            let flow = self.split(first.clone(), bound.clone(), deadline, visit)?;
+            let flow = self.split(first.clone(), bound.clone(), budget, visit)?;
             let moved = digits.iter().rev().any(|&(cell, domain)| {
                 let next = domain.at_least(first.cells[cell] + 1);
                 first.cells[cell] = next.or(domain.nth(0)).unwrap_or_default();
@@ -179,7 +178,7 @@ impl RuleUnderTest<'_> {
     pub fn alone(self, instance: &Instance) -> Result<Piece> {
         let block = Instance::alone(self.model, &instance.fields()).block;
         let mut first = |piece| Ok(ControlFlow::Break(piece));
-        let found = self.each_piece(&block, Deadline::NEVER, &mut first)?;
+        let found = self.each_piece(&block, Budget::UNLIMITED, &mut first)?;
         let invalid = || Error::input("the instance is not valid");
         found.break_value().ok_or_else(invalid)
     }

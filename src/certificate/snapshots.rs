@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::folder::digest;
 use super::{Lowering, Question, Ratio, RuleUnderTest};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::encode::cnf::Cnf;
 use crate::problem::{Problem, built_in_names};
 use crate::space::{Scope, Walk};
@@ -29,9 +29,9 @@ fn fingerprint(formulas: impl IntoIterator<Item = Cnf>) -> String {
 fn snapshot(problem: &Problem, lines: &mut String) {
     let (scope, model) = (Scope::new(problem, &[]).unwrap(), &problem.model);
     let mut walk = Walk::new(&scope);
-    let instances = std::iter::from_fn(|| walk.next(Deadline::NEVER).unwrap());
+    let instances = std::iter::from_fn(|| walk.next(Budget::UNLIMITED).unwrap());
     let instance = instances.take(PLACE).last().unwrap();
-    let lowering = Lowering::new(model, &instance).unwrap();
+    let lowering = Lowering::new(model, &instance, Budget::UNLIMITED).unwrap();
     let key = lowering
         .task
         .key
@@ -59,7 +59,7 @@ fn snapshot(problem: &Problem, lines: &mut String) {
             parameters: &parameters,
         };
         let mut first = |piece| Ok(ControlFlow::Break(piece));
-        let piece = subject.each_piece(&instance.block, Deadline::NEVER, &mut first);
+        let piece = subject.each_piece(&instance.block, Budget::UNLIMITED, &mut first);
         let mut questions = piece.unwrap().break_value().unwrap().questions().unwrap();
         let worse = Question::Worse(Ratio { got: 3, best: 2 });
         let formulas = Question::all(None)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Question, Questions, Ratio, RuleUnderTest};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Evaluator, Graph, Leaf, Node, Sense};
 use crate::space::Block;
@@ -35,13 +35,9 @@ pub enum Reading {
 
 impl Table {
     /// `None` when there are too many answers or choices, or the block is not one shape.
-    pub fn of(
-        subject: RuleUnderTest,
-        block: &Arc<Block>,
-        deadline: Deadline,
-    ) -> Result<Option<Self>> {
+    pub fn of(subject: RuleUnderTest, block: &Arc<Block>, budget: Budget) -> Result<Option<Self>> {
         let first =
-            subject.each_piece(block, deadline, &mut |piece| Ok(ControlFlow::Break(piece)))?;
+            subject.each_piece(block, budget, &mut |piece| Ok(ControlFlow::Break(piece)))?;
         match first.break_value().filter(|piece| piece.is_whole()) {
             Some(piece) => Ok(Self::new(&mut piece.questions()?)),
             None => Ok(None),

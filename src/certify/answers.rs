@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 
 use super::writer::{Writer, excuse};
 use crate::algorithms::{margins, moreblack, snake};
+use crate::budget::Budget;
 use crate::candidate::Reply;
 use crate::certificate::dedicated::{Dedicated, grid, sums};
 use crate::certificate::format::{CASES, Case, Claim, Ground, Run, Said};
 use crate::certificate::{Lowering, Row, instance_of};
-use crate::deadline::Deadline;
 use crate::engine::{Goal, Oracle, Query};
 use crate::error::{Error, Result};
 use crate::ir::Pin;
@@ -67,8 +67,8 @@ impl<'a> Answers<'a> {
     }
 
     pub fn add(&mut self, instance: &Instance, reply: Reply, prefer_dedicated: bool) -> Result<()> {
-        if crate::deadline::interrupted() {
-            return Err(Error::out_of_time());
+        if self.writer.budget.is_interrupted() {
+            return Err(self.writer.budget.error());
         }
         let mut case = bare_case(self.writer, instance, said(self.writer.problem, reply))?;
         let mut owing = None;
@@ -108,10 +108,8 @@ impl<'a> Answers<'a> {
             .is_some_and(|shape| shape.0.covers(instance))
         {
             self.flush()?;
-            if self.writer.deadline.expired() {
-                return Err(Error::out_of_time());
-            }
-            let lowering = Lowering::new(&self.writer.problem.model, instance)?;
+            self.writer.budget.check()?;
+            let lowering = Lowering::new(&self.writer.problem.model, instance, self.writer.budget)?;
             let oracle = Oracle::new(lowering.task.clone(), false);
             self.shape = Some((lowering, oracle));
         }
@@ -121,12 +119,7 @@ impl<'a> Answers<'a> {
         };
         let pins = lowering.pins(assertions)?;
         case.witness = match lowering.spelled_out(&pins) {
-            None => best(
-                oracle,
-                instance,
-                &pins,
-                self.writer.deadline.within(PATIENCE),
-            )?,
+            None => best(oracle, instance, &pins, self.writer.budget.within(PATIENCE))?,
             spelled => spelled,
         };
         let witness = case.witness.as_ref();
@@ -143,12 +136,9 @@ impl<'a> Answers<'a> {
     fn flush(&mut self) -> Result<()> {
         let mut ground = None;
         if let (Some((lowering, _)), [_, ..]) = (&self.shape, &self.rows[..]) {
-            let deadline = self.writer.deadline.within(patience(self.dedicated));
+            let budget = self.writer.budget.within(patience(self.dedicated));
             let formula = || Ok((lowering.some_row_is_beaten(&self.rows)?, Vec::new()));
-            ground = Some(
-                self.writer
-                    .refute(self.refutations + 1, formula, deadline)?,
-            );
+            ground = Some(self.writer.refute(self.refutations + 1, formula, budget)?);
             self.refutations += u32::from(matches!(ground, Some(Ground::Refutation(_))));
             self.rows.clear();
         }
@@ -211,7 +201,7 @@ impl Writer<'_> {
     /// Adds a best answer where that is needed, and refutes a claim that leaves variables open.
     fn expose(&self, case: &mut Case) -> Result<Option<Ground>> {
         let instance = instance_of(self.problem, None, &case.values)?;
-        let mut lowering = Lowering::new(&self.problem.model, &instance)?;
+        let mut lowering = Lowering::new(&self.problem.model, &instance, self.budget)?;
         let pins = match &case.said {
             Said::Possible(assertions) => Some(lowering.pins(assertions)?),
             _ => None,
@@ -224,7 +214,7 @@ impl Writer<'_> {
             return Ok(None);
         }
         let mut oracle = Oracle::new(lowering.task.clone(), false);
-        case.witness = best(&mut oracle, &instance, &[], self.deadline)?;
+        case.witness = best(&mut oracle, &instance, &[], self.budget)?;
         let witness = case.witness.as_ref();
         let key = witness.and_then(|witness| lowering.rank(&instance.cells, witness).ok());
         case.objective = key.as_ref().and(lowering.objective());
@@ -238,7 +228,7 @@ impl Writer<'_> {
                         Vec::new(),
                     ))
                 };
-                self.refute(1, formula, self.deadline.within(PATIENCE))
+                self.refute(1, formula, self.budget.within(PATIENCE))
                     .map(Some)
             }
             _ => Err(disagreement(false)),
@@ -297,17 +287,14 @@ fn best(
     oracle: &mut Oracle,
     instance: &Instance,
     pins: &[Pin],
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<Option<Vec<i64>>> {
     let query = Query {
         instance: &instance.cells,
         pins,
         goal: Goal::Best,
     };
-    Ok(oracle
-        .ask(&query, deadline)?
-        .answer
-        .map(|answer| answer.vars))
+    Ok(oracle.ask(&query, budget)?.answer.map(|answer| answer.vars))
 }
 
 fn disagreement(judged_right: bool) -> Error {

@@ -139,7 +139,7 @@ impl Writer<'_> {
         steps: &mut Vec<Step>,
         refutations: &mut u32,
     ) -> Result<Option<Ground>> {
-        let flow = subject.each_piece(block, self.deadline, &mut |piece| {
+        let flow = subject.each_piece(block, self.budget, &mut |piece| {
             let (shape, mut questions) = (piece.describe(subject.model), piece.questions()?);
             let conditions = Question::all(bound).map(|each| (each, questions.condition(each)));
             let open = conditions.into_iter().filter(|each| each.1 != Node::FALSE);
@@ -151,7 +151,7 @@ impl Writer<'_> {
                     let cases = cases(&questions.graph, &encoder, condition);
                     Ok((encoder.cnf, cases))
                 };
-                self.refute(number, formula, self.deadline)
+                self.refute(number, formula, self.budget)
             })?;
             let mut flow = ControlFlow::Continue(());
             for (((question, _), _), ground) in numbered.into_iter().zip(grounds) {

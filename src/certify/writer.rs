@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use crate::budget::Budget;
 use crate::certificate::folder::digest;
 use crate::certificate::format::{self, Claim, DIGESTS, Ground, MANIFEST, Manifest, PROBLEM};
-use crate::deadline::Deadline;
 use crate::encode::cnf::{self, Cnf, Lit};
 use crate::engine::{Ending, solve_once};
 use crate::error::{Cause, Error, Result};
@@ -21,7 +21,7 @@ const DEFAULT_TIME: Duration = Duration::from_secs(600);
 pub struct Writer<'a> {
     root: PathBuf,
     pub(super) problem: &'a Problem,
-    pub(super) deadline: Deadline,
+    pub(super) budget: Budget,
     files: Mutex<Vec<String>>,
 }
 
@@ -30,7 +30,7 @@ impl<'a> Writer<'a> {
         let writer = Self {
             root,
             problem,
-            deadline: Deadline::after(time.unwrap_or(DEFAULT_TIME)),
+            budget: Budget::after(time.unwrap_or(DEFAULT_TIME)),
             files: Mutex::default(),
         };
         for (path, text) in problem.defining_files() {
@@ -78,10 +78,10 @@ impl<'a> Writer<'a> {
         &self,
         number: u32,
         formula: impl FnOnce() -> Result<(Cnf, Vec<Lit>)>,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Ground> {
         let out_of_time = || Ground::NotCertified("SAT found no refutation in time".into());
-        if deadline.expired() {
+        if budget.is_spent() {
             return Ok(out_of_time());
         }
         let (cnf, cases) = match formula() {
@@ -90,7 +90,7 @@ impl<'a> Writer<'a> {
         };
         let [formula, proof] = format::refutation_files(number);
         let mut out = self.create(&proof)?;
-        let ending = solve_once(&cnf, &cases, Some(&mut out), &|| deadline.expired());
+        let ending = solve_once(&cnf, &cases, Some(&mut out), &|| budget.is_spent());
         let ending = ending.and_then(|ending| out.flush().map(|()| ending));
         match ending.map_err(|error| self.failed(error))? {
             Ending::Refuted => {

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::flags;
 use super::output::{Exit, complain, warn};
 use crate::audit::{Finding, Settings, check};
+use crate::budget::Budget;
 use crate::candidate::Kind;
 use crate::error::{Cause, Error, Result};
 use crate::problem::Problem;
@@ -128,7 +129,7 @@ fn validate(scope: &Scope, settings: &Settings) -> Result<()> {
     read.map_err(|error| Error::io(Path::new("<stdin>"), error))?;
     let source = Source::decode("<stdin>", bytes.clone());
     let format = problem.format(settings.format.as_deref())?;
-    let (cases, _) = problem.read_input(&source, Some(&format.name))?;
+    let (cases, _) = problem.read_input(&source, Some(&format.name), Budget::ambient())?;
     let most = format.cases.unwrap_or(1);
     if !(1..=most).contains(&cases.len()) {
         return Err(source.error_at(0, format_args!("the number of cases must be in 1..{most}")));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::flags;
 use super::output::{Exit, stream};
 use crate::audit::{Examiner, Settings};
+use crate::budget::Budget;
 use crate::encode::export::{write_cnf, write_rows};
 use crate::error::{Error, Result};
 use crate::space::{Batch, Instance};
@@ -43,7 +44,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         ));
     }
     let source = flags::read(args.file.as_deref())?;
-    let (cases, _) = problem.read_input(&source, args.format.as_deref())?;
+    let (cases, _) = problem.read_input(&source, args.format.as_deref(), Budget::ambient())?;
     let [fields] = &cases[..] else {
         return Err(Error::input(format!(
             "{}: export takes one case, and this has {}",

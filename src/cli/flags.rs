@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::output::warn;
 use crate::audit::{Coverage, Settings};
+use crate::budget::Budget;
 use crate::candidate::Candidate;
-use crate::deadline::Deadline;
 use crate::engine::EngineKind;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ir::Field;
 use crate::problem::{Format, Problem};
 use crate::source::Source;
@@ -142,8 +142,7 @@ pub fn read(file: Option<&Path>) -> Result<Source> {
 
 /// From here on Ctrl-C ends the run in an orderly way, with its children stopped.
 pub fn catch_interrupts() -> Result<()> {
-    crate::deadline::catch_interrupts()
-        .map_err(|error| Error::input(format!("cannot handle signals: {error}")))
+    Budget::ambient().catch_signals()
 }
 
 /// The cases of `input`. Checking their preconditions can be slow, so it is charged to the time
@@ -153,9 +152,10 @@ pub fn cases_in_time<'p>(
     input: &Source,
     settings: &mut Settings,
 ) -> Result<(Vec<Vec<Field>>, &'p Format)> {
-    let deadline = Deadline::from_limit(settings.time);
-    let read = deadline.enforce(|| problem.read_input(input, settings.format.as_deref()));
-    settings.time = deadline.remaining();
+    let budget = Budget::from_limit(settings.time);
+    let read =
+        budget.enforce(|| problem.read_input(input, settings.format.as_deref(), Budget::ambient()));
+    settings.time = budget.remaining();
     read
 }
 

@@ -87,6 +87,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { command, json }: Cli) -> Result<Exit> {
+    crate::budget::Budget::for_command().adopt();
     match command {
         Command::List(args) => list::run(&args, json),
         Command::Solve(args) => solve::run(&args, json),

@@ -115,7 +115,7 @@ pub fn with_progress<T>(label: &str, settings: &Settings, work: impl FnOnce(&Set
         .with_style(style)
         .with_prefix(harmless(label));
     bar.enable_steady_tick(Duration::from_millis(250));
-    let (shown, budget) = (bar.clone(), settings.deadline().remaining());
+    let (shown, budget) = (bar.clone(), settings.budget().remaining());
     let progress = move |checked: u64, share: Option<f64>| {
         let share = share
             .or(budget.map(|budget| shown.elapsed().div_duration_f64(budget)))

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::Field;
 use crate::problem::Problem;
@@ -46,8 +47,8 @@ fn load(folder: &Path, problem: &Problem, format: Option<&str>) -> Vec<Vec<Field
         .filter_map(|path| Source::open(&path).ok());
     let read = |source: Source| {
         problem
-            .read_input(&source, format)
-            .or_else(|_| problem.read_input(&source, None))
+            .read_input(&source, format, Budget::ambient())
+            .or_else(|_| problem.read_input(&source, None, Budget::ambient()))
             .ok()
     };
     sources

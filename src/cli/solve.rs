@@ -10,8 +10,8 @@ use super::certificate::{self, CertificateFlag};
 use super::flags::{self, duration};
 use super::output::{Exit, print, print_json, report_limit, warn};
 use crate::audit::{Examiner, Settings, Truth};
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Reply};
-use crate::deadline::Deadline;
 use crate::engine::EngineKind;
 use crate::error::{Cause, Error, Result};
 use crate::ir::Field;
@@ -62,9 +62,9 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
         }
     };
     let input = flags::read(args.file.as_deref())?;
-    let deadline = Deadline::from_limit(args.time);
+    let budget = Budget::from_limit(args.time);
     let (cases, format) =
-        deadline.enforce(|| problem.read_input(&input, args.format.as_deref()))?;
+        budget.enforce(|| problem.read_input(&input, args.format.as_deref(), Budget::ambient()))?;
     drop(input);
     let settings = Settings {
         oracles: engine.into_iter().collect(),
@@ -77,7 +77,7 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
     let mut replies = Vec::new();
 
     for fields in &cases {
-        let (answer, by) = deadline.enforce(|| {
+        let (answer, by) = budget.enforce(|| {
             solve(
                 &mut examiner,
                 problem,
@@ -85,7 +85,7 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
                 args.with.is_none(),
                 fields,
                 json,
-                deadline,
+                budget,
             )
         })?;
         let output = problem.write_output(format, fields, answer.as_ref())?;
@@ -111,7 +111,7 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
     // Only `fast` and the engines are meant to be right; any other answer is judged first.
     let is_heuristic = candidate.is_some_and(|candidate| candidate.name != "fast");
     for (case, (instance, reply)) in replies.iter().enumerate().filter(|_| is_heuristic) {
-        let ruling = examiner.rule(instance, reply, &mut Truth::default(), deadline)?;
+        let ruling = examiner.rule(instance, reply, &mut Truth::default(), budget)?;
         if let Some(kind) = ruling.failure {
             let (case, kind) = (case + 1, kind.name());
             warn(format_args!(
@@ -154,14 +154,14 @@ fn solve(
     fall_back: bool,
     fields: &[Field],
     whole: bool,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<(Option<Answer>, String)> {
     if let Some(candidate) = candidate {
-        match examiner.answer_of(candidate, fields, whole, deadline) {
+        match examiner.answer_of(candidate, fields, whole, budget) {
             Err(error) if fall_back && error.cause() == Cause::Undecided => {}
             answer => return Ok((answer?, candidate.name.clone())),
         }
     }
-    let (answer, by) = examiner.best_answer(&Instance::alone(&problem.model, fields), deadline)?;
+    let (answer, by) = examiner.best_answer(&Instance::alone(&problem.model, fields), budget)?;
     Ok((answer, by.names().join(",")))
 }

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::flags::duration;
 use super::output::{Exit, print, print_json};
+use crate::budget::Budget;
 use crate::certificate::{Findings, verify};
-use crate::deadline::Deadline;
 use crate::error::Result;
 use crate::report::certificate as report;
 
@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    let results = verify(&args.folder, Deadline::from_limit(args.time))?;
+    let results = verify(&args.folder, Budget::from_limit(args.time))?;
     if json {
         results
             .iter()

@@ -4,6 +4,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Wanted, difference, theirs};
+use crate::budget::Budget;
 use crate::ir::{Cells, Domain, Evaluator, Field, IndexRange, Shape};
 use crate::lang::Model;
 use crate::lang::tests::{Solutions, first_failure, lower, solutions};
@@ -44,7 +45,7 @@ fn small_instance(model: &Model, rng: &mut ChaCha8Rng) -> Option<Vec<Field>> {
         });
     }
     model
-        .violated_precondition(&fields)
+        .violated_precondition(&fields, Budget::UNLIMITED)
         .unwrap()
         .is_none()
         .then_some(fields)
@@ -82,7 +83,12 @@ fn every_built_in_model_has_minizincs_solutions_and_optima() {
             .collect();
         assert_eq!(instances.len(), 3, "{name}");
         for (sample, _) in problem.samples() {
-            instances.extend(problem.read_input(sample, None).unwrap().0);
+            instances.extend(
+                problem
+                    .read_input(sample, None, Budget::UNLIMITED)
+                    .unwrap()
+                    .0,
+            );
         }
         let mut enumerated = 0;
         for instance in &instances {

@@ -4,14 +4,14 @@
 use std::rc::Rc;
 
 use super::{Engine, EngineKind, Query, Search, search_by_parts};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::ir::{Bounds, Partial, Task};
 
 pub struct Brute(pub Rc<Task>);
 
 impl Engine for Brute {
-    fn search(&mut self, query: &Query, deadline: Deadline) -> Search {
-        search_by_parts(&self.0, query, |part, best| search(part, best, deadline))
+    fn search(&mut self, query: &Query, budget: Budget) -> Search {
+        search_by_parts(&self.0, query, |part, best| search(part, best, budget))
     }
 }
 
@@ -22,7 +22,7 @@ struct Branch {
     mark: usize,
 }
 
-fn search(task: &Task, best: bool, deadline: Deadline) -> Search {
+fn search(task: &Task, best: bool, budget: Budget) -> Search {
     let (graph, vars) = (&task.graph, task.graph.vars());
     let mut partial = Partial::new(graph, &task.constraints, &task.key);
     let Some(first) = vars.first() else {
@@ -37,8 +37,8 @@ fn search(task: &Task, best: bool, deadline: Deadline) -> Search {
     let mut steps = 0u32;
 
     while let Some(Branch { var, bounds, mark }) = branches.pop() {
-        if steps.is_multiple_of(256) && deadline.expired() {
-            return Err(EngineKind::Brute.out_of_time());
+        if steps.is_multiple_of(256) && budget.is_spent() {
+            return Err(EngineKind::Brute.out_of_time(budget));
         }
         steps = steps.wrapping_add(1);
         partial.restore(mark);

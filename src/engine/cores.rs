@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::pool::Pool;
 use super::solver::Solver;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::encode::cnf::{Cnf, Int, Lit};
 
 /// Refutations to see before a core seems worth its cost.
@@ -106,13 +106,7 @@ impl Cores {
     }
 
     /// Call when the solver has just refuted `assumptions`, which spell an instance.
-    pub fn learn(
-        &mut self,
-        solver: &mut Solver,
-        cnf: &Cnf,
-        assumptions: &[Lit],
-        deadline: Deadline,
-    ) {
+    pub fn learn(&mut self, solver: &mut Solver, cnf: &Cnf, assumptions: &[Lit], budget: Budget) {
         self.misses += 1;
         let pays_off = self.count < CREDIT + self.hits / 4 && self.count < MAX_CORES;
         if self.cells.is_empty() || self.misses < WARM_UP || !pays_off {
@@ -124,7 +118,7 @@ impl Cores {
             .copied()
             .filter(|lit| suspects.contains(lit))
             .collect();
-        if let Some(core) = Self::confirm_and_shrink(solver, cnf, core, deadline) {
+        if let Some(core) = Self::confirm_and_shrink(solver, cnf, core, budget) {
             self.pool.get_or_insert_with(|| Pool::of(cnf)).add(core);
         }
     }
@@ -134,14 +128,14 @@ impl Cores {
         solver: &mut Solver,
         cnf: &Cnf,
         mut core: Vec<Lit>,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Option<Vec<Lit>> {
-        if solver.solve(cnf, &core, deadline).ok()? {
+        if solver.solve(cnf, &core, budget).ok()? {
             return None;
         }
         for position in (0..core.len()).rev() {
             let dropped = core.remove(position);
-            if solver.solve(cnf, &core, deadline).ok()? {
+            if solver.solve(cnf, &core, budget).ok()? {
                 core.insert(position, dropped);
             }
         }

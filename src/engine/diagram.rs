@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Engine, Query, Search};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::Error;
 use crate::ir::{Evaluator, LinearForm, Node, Op, Task};
 use builder::Builder;
@@ -164,7 +164,7 @@ impl Diagram {
 }
 
 impl Engine for Diagram {
-    fn search(&mut self, query: &Query, _: Deadline) -> Search {
+    fn search(&mut self, query: &Query, _: Budget) -> Search {
         if query.is_pinned() {
             return Err(Error::undecided(
                 "a decision diagram does not complete answers",

@@ -14,7 +14,7 @@ use good_lp::{
 use itertools::Itertools;
 
 use super::{Engine, EngineKind, Query, Search, search_by_parts};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::encode::rows::{Encoder, Linear, Program, Relation};
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Task};
@@ -30,12 +30,12 @@ const MANY_ROWS: usize = 200;
 pub struct Ilp(pub Rc<Task>);
 
 impl Engine for Ilp {
-    fn search(&mut self, query: &Query, deadline: Deadline) -> Search {
-        search_by_parts(&self.0, query, |part, best| search(part, best, deadline))
+    fn search(&mut self, query: &Query, budget: Budget) -> Search {
+        search_by_parts(&self.0, query, |part, best| search(part, best, budget))
     }
 }
 
-fn search(task: &Task, best: bool, deadline: Deadline) -> Search {
+fn search(task: &Task, best: bool, budget: Budget) -> Search {
     let mut encoder = Encoder::new(task);
     let key = if best { &task.key[..] } else { &[] };
     let first = key
@@ -43,7 +43,7 @@ fn search(task: &Task, best: bool, deadline: Deadline) -> Search {
         .map(|&node| encoder.value(node))
         .unwrap_or_default();
     let elements = key.iter().map(|&node| encoder.value(node)).collect_vec();
-    let Some(mut columns) = minimize(&encoder.program, &first, deadline)? else {
+    let Some(mut columns) = minimize(&encoder.program, &first, budget)? else {
         return Ok(None);
     };
 
@@ -59,10 +59,10 @@ fn search(task: &Task, best: bool, deadline: Deadline) -> Search {
                 })
                 .sum();
             trial.program.at_most(1.into(), lowered);
-            if minimize(&trial.program, &Linear::default(), deadline)?.is_none() {
+            if minimize(&trial.program, &Linear::default(), budget)?.is_none() {
                 break;
             }
-            columns = minimize(&encoder.program, element, deadline)?.ok_or_else(inexact)?;
+            columns = minimize(&encoder.program, element, budget)?.ok_or_else(inexact)?;
         }
         encoder
             .program
@@ -83,7 +83,7 @@ fn inexact() -> Error {
     )
 }
 
-fn minimize(program: &Program, objective: &Linear, deadline: Deadline) -> Result<Option<Vec<i64>>> {
+fn minimize(program: &Program, objective: &Linear, budget: Budget) -> Result<Option<Vec<i64>>> {
     let trusted = |total: u128| {
         let totals = program
             .rows
@@ -101,10 +101,10 @@ fn minimize(program: &Program, objective: &Linear, deadline: Deadline) -> Result
         trusted(0)?;
     }
     let quick = (program.rows.len() < MANY_ROWS)
-        .then(|| solve(program, objective, deadline.within(PATIENCE)));
+        .then(|| solve(program, objective, budget.within(PATIENCE)));
     let outcome = match quick {
-        None | Some(Outcome::OutOfTime) if !deadline.expired() => {
-            solve_in_background(program, objective, deadline)
+        None | Some(Outcome::OutOfTime) if !budget.is_spent() => {
+            solve_in_background(program, objective, budget)
         }
         outcome => outcome.unwrap_or(Outcome::OutOfTime),
     };
@@ -116,7 +116,7 @@ fn minimize(program: &Program, objective: &Linear, deadline: Deadline) -> Result
             Ok(Some(columns))
         }
         Outcome::Infeasible => trusted(0).map(|()| None),
-        Outcome::OutOfTime => Err(EngineKind::Ilp.out_of_time()),
+        Outcome::OutOfTime => Err(EngineKind::Ilp.out_of_time(budget)),
         Outcome::Optimal(_) | Outcome::Failed => Err(trusted(0).err().unwrap_or_else(inexact)),
     }
 }
@@ -128,26 +128,33 @@ enum Outcome {
     Failed,
 }
 
-fn solve_in_background(program: &Program, objective: &Linear, deadline: Deadline) -> Outcome {
+fn solve_in_background(program: &Program, objective: &Linear, budget: Budget) -> Outcome {
     let (sender, receiver) = mpsc::channel();
     let (program, objective) = (program.clone(), objective.clone());
-    std::thread::spawn(move || sender.send(solve(&program, &objective, deadline)).is_ok());
+    let work = budget.work();
+    std::thread::spawn(move || {
+        budget.catch_up(work);
+        sender.send(solve(&program, &objective, budget)).is_ok()
+    });
     loop {
-        match receiver.recv_timeout(Duration::from_millis(20)) {
+        let started = std::time::Instant::now();
+        let received = receiver.recv_timeout(Duration::from_millis(20));
+        budget.charge(started.elapsed());
+        match received {
             Ok(outcome) => return outcome,
             Err(RecvTimeoutError::Disconnected) => return Outcome::Failed,
-            Err(RecvTimeoutError::Timeout) if deadline.expired() => return Outcome::OutOfTime,
+            Err(RecvTimeoutError::Timeout) if budget.is_spent() => return Outcome::OutOfTime,
             Err(RecvTimeoutError::Timeout) => {}
         }
     }
 }
 
-fn solve(program: &Program, objective: &Linear, deadline: Deadline) -> Outcome {
+fn solve(program: &Program, objective: &Linear, budget: Budget) -> Outcome {
     // A row without terms is kept only when it is violated.
     if program.rows.iter().any(|row| row.0.terms.is_empty()) {
         return Outcome::Infeasible;
     }
-    if deadline.expired() {
+    if budget.is_spent() {
         return Outcome::OutOfTime;
     }
     let mut variables = ProblemVariables::new();
@@ -181,7 +188,7 @@ fn solve(program: &Program, objective: &Linear, deadline: Deadline) -> Outcome {
             sum.leq(bound)
         });
     }
-    if let Some(time) = deadline.remaining() {
+    if let Some(time) = budget.remaining() {
         model = model.with_time_limit(time.as_secs_f64());
     }
     match model.solve() {
@@ -193,7 +200,7 @@ fn solve(program: &Program, objective: &Linear, deadline: Deadline) -> Outcome {
         ),
         Ok(_) => Outcome::OutOfTime,
         Err(ResolutionError::Infeasible) => Outcome::Infeasible,
-        Err(_) if deadline.expired() => Outcome::OutOfTime,
+        Err(_) if budget.is_spent() => Outcome::OutOfTime,
         Err(_) => Outcome::Failed,
     }
 }

@@ -22,7 +22,7 @@ pub use once::{Ending, cases, solve_once};
 pub use oracle::{Answer, Oracle};
 pub use solver::{Limit, Solver};
 
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::{Evaluator, Pin, Task};
 
@@ -70,8 +70,8 @@ impl EngineKind {
         ))
     }
 
-    fn out_of_time(self) -> Error {
-        let why = if crate::deadline::interrupted() {
+    fn out_of_time(self, budget: Budget) -> Error {
+        let why = if budget.is_interrupted() {
             "was interrupted"
         } else {
             "reached the time limit"
@@ -133,7 +133,7 @@ impl<'a> Query<'a> {
 type Search = Result<Option<Vec<i64>>>;
 
 trait Engine {
-    fn search(&mut self, query: &Query, deadline: Deadline) -> Search;
+    fn search(&mut self, query: &Query, budget: Budget) -> Search;
 }
 
 /// Binds the instance and hands each independent part to `solve`, which is told whether it must

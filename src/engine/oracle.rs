@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Engine, EngineKind, Goal, Query};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::{Cause, Error, Result};
 use crate::ir::{Evaluator, Task};
 
@@ -72,9 +72,9 @@ impl Oracle {
     }
 
     /// Asks whichever engine can answer, giving each ever longer turns.
-    pub fn ask(&mut self, query: &Query, deadline: Deadline) -> Result<Decision> {
+    pub fn ask(&mut self, query: &Query, budget: Budget) -> Result<Decision> {
         if self.use_diagram && query.pins.is_empty() {
-            match self.ask_engine(EngineKind::Diagram, query, deadline) {
+            match self.ask_engine(EngineKind::Diagram, query, budget) {
                 Err(error) if error.cause() == Cause::Undecided => self.use_diagram = false,
                 decided => {
                     return decided.map(|answer| Decision {
@@ -93,17 +93,18 @@ impl Oracle {
                 if refused[by as usize] {
                     continue;
                 }
-                let slice = deadline.within(if by == EngineKind::Brute {
+                let slice = budget.within(if by == EngineKind::Brute {
                     turn / GROWTH
                 } else {
                     turn
                 });
                 match self.ask_engine(by, query, slice) {
-                    Err(error) if error.cause() == Cause::Undecided && deadline.expired() => {
-                        return Err(Error::out_of_time());
+                    Err(error) if error.cause() == Cause::Undecided && budget.is_spent() => {
+                        return Err(budget.error());
                     }
                     Err(error)
-                        if error.cause() == Cause::Undecided && error == by.out_of_time() => {}
+                        if error.cause() == Cause::Undecided && error == by.out_of_time(budget) => {
+                    }
                     Err(error) if error.cause() == Cause::Undecided => {
                         refused[by as usize] = true;
                         refusals.push(error.to_string());
@@ -123,13 +124,13 @@ impl Oracle {
         &mut self,
         kind: EngineKind,
         query: &Query,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Answer>> {
         let engine = self.engines[kind as usize].get_or_insert_with(|| kind.start(&self.task));
         let found = engine
             .as_mut()
             .map_err(|error| error.clone())?
-            .search(query, deadline)?;
+            .search(query, budget)?;
         let fault = |what: &str| Error::contradiction(format!("the {} engine {what}", kind.name()));
         let Some(vars) = found else {
             // Only the SAT engine looks for a better answer; the others look for the best one.

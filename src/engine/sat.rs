@@ -10,7 +10,7 @@ use super::settled::Settled;
 use super::simulate::Simulator;
 use super::solver::Solver;
 use super::{Answer, Engine, EngineKind, Goal, Query, Search, search_by_parts};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::encode::cnf::{Encoder, Int, Lit};
 use crate::error::Result;
 use crate::ir::{Evaluator, Node, Task};
@@ -38,19 +38,19 @@ impl Sat {
 }
 
 impl Engine for Sat {
-    fn search(&mut self, query: &Query, deadline: Deadline) -> Search {
+    fn search(&mut self, query: &Query, budget: Budget) -> Search {
         if let Some(shared) = &mut self.shared {
-            return shared.search(&self.task, query, deadline);
+            return shared.search(&self.task, query, budget);
         }
         search_by_parts(&self.task, query, |part, best| {
-            if deadline.expired() {
-                return Err(EngineKind::Sat.out_of_time());
+            if budget.is_spent() {
+                return Err(EngineKind::Sat.out_of_time(budget));
             }
             // Without inputs, an implied equation can only be a contradiction.
             if !part.implied_equations().is_empty() {
                 return Ok(None);
             }
-            Session::new(part)?.solve(part, &mut Vec::new(), best, deadline)
+            Session::new(part)?.solve(part, &mut Vec::new(), best, budget)
         })
     }
 }
@@ -82,22 +82,16 @@ impl Session {
         task: &Task,
         assumptions: &mut Vec<Lit>,
         best: bool,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Search {
-        if !self
-            .solver
-            .solve(&self.encoder.cnf, assumptions, deadline)?
-        {
+        if !self.solver.solve(&self.encoder.cnf, assumptions, budget)? {
             return Ok(None);
         }
         let mut model = self.solver.model();
         for element in self.key.iter().filter(|_| best) {
             let mut lower = |assumptions: &mut Vec<Lit>, model: &mut _, lit: Lit| -> Result<()> {
                 assumptions.push(lit);
-                if self
-                    .solver
-                    .solve(&self.encoder.cnf, assumptions, deadline)?
-                {
+                if self.solver.solve(&self.encoder.cnf, assumptions, budget)? {
                     *model = self.solver.model();
                 } else {
                     assumptions.pop();
@@ -178,7 +172,7 @@ impl Shared {
     }
 
     #[inline]
-    fn search(&mut self, task: &Task, query: &Query, deadline: Deadline) -> Search {
+    fn search(&mut self, task: &Task, query: &Query, budget: Budget) -> Search {
         if !self
             .implied
             .0
@@ -197,7 +191,7 @@ impl Shared {
             {
                 Ok(Some(vars.to_vec()))
             }
-            Goal::BetterThan(valid) => self.beat(task, query, valid, deadline),
+            Goal::BetterThan(valid) => self.beat(task, query, valid, budget),
             _ => {
                 self.assume(task, query)?;
                 let Self {
@@ -206,13 +200,13 @@ impl Shared {
                     cores,
                     ..
                 } = self;
-                let found = session.solve(task, assumptions, query.goal == Goal::Best, deadline)?;
+                let found = session.solve(task, assumptions, query.goal == Goal::Best, budget)?;
                 if found.is_none() && !query.is_pinned() {
                     cores.learn(
                         &mut session.solver,
                         &session.encoder.cnf,
                         assumptions,
-                        deadline,
+                        budget,
                     );
                 }
                 Ok(found)
@@ -253,7 +247,7 @@ impl Shared {
             .accepts(given)
     }
 
-    fn beat(&mut self, task: &Task, query: &Query, valid: &Answer, deadline: Deadline) -> Search {
+    fn beat(&mut self, task: &Task, query: &Query, valid: &Answer, budget: Budget) -> Search {
         let settled = self
             .settled
             .get_or_insert_with(|| Settled::new(task))
@@ -262,7 +256,7 @@ impl Shared {
         if settled.is_some_and(|settled| settled.covers(query.instance, &valid.vars)) {
             return Ok(None);
         }
-        let found = self.solve_for_better(task, query, &valid.key, deadline)?;
+        let found = self.solve_for_better(task, query, &valid.key, budget)?;
         if let (None, [], Some(Some(settled))) = (&found, query.pins, &mut self.settled) {
             settled.learn(&valid.vars);
         }
@@ -274,7 +268,7 @@ impl Shared {
         task: &Task,
         query: &Query,
         key: &[i64],
-        deadline: Deadline,
+        budget: Budget,
     ) -> Search {
         self.assume(task, query)?;
         let Self {
@@ -299,6 +293,6 @@ impl Shared {
             element.spell(value, assumptions);
         }
         assumptions.push(*beaten);
-        session.solve(task, assumptions, false, deadline)
+        session.solve(task, assumptions, false, budget)
     }
 }

@@ -10,21 +10,21 @@ use std::rc::Rc;
 use varisat::{ExtendFormula, ProofFormat};
 
 use super::EngineKind;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::encode::cnf::{Cnf, Lit};
 use crate::error::Result;
 
 #[derive(Clone, Copy)]
 pub struct Limit {
-    pub deadline: Deadline,
+    pub budget: Budget,
     /// Bytes of proof: a measure of work that, unlike time, is the same in every run.
     pub effort: u64,
 }
 
-impl From<Deadline> for Limit {
-    fn from(deadline: Deadline) -> Self {
+impl From<Budget> for Limit {
+    fn from(budget: Budget) -> Self {
         Self {
-            deadline,
+            budget,
             effort: u64::MAX,
         }
     }
@@ -39,7 +39,7 @@ impl Write for Watchdog {
             let effort = limit
                 .effort
                 .checked_sub(proof.len() as u64)
-                .filter(|_| !limit.deadline.expired());
+                .filter(|_| !limit.budget.is_spent());
             self.0.set(Some(Limit {
                 effort: effort.ok_or(io::ErrorKind::TimedOut)?,
                 ..limit
@@ -78,8 +78,8 @@ impl Solver {
             varisat
         });
         for (count, clause) in cnf.clauses_since(self.loaded).enumerate() {
-            if count % 4096 == 0 && limit.deadline.expired() {
-                return Err(EngineKind::Sat.out_of_time());
+            if count % 4096 == 0 && limit.budget.is_spent() {
+                return Err(EngineKind::Sat.out_of_time(limit.budget));
             }
             varisat.add_clause(translate(clause, &mut self.scratch));
         }
@@ -88,7 +88,7 @@ impl Solver {
         self.watchdog.0.set(Some(limit));
         let verdict = varisat.solve();
         self.watchdog.0.set(None);
-        let satisfiable = verdict.map_err(|_| EngineKind::Sat.out_of_time())?;
+        let satisfiable = verdict.map_err(|_| EngineKind::Sat.out_of_time(limit.budget))?;
         self.varisat = Some(varisat);
         Ok(satisfiable)
     }

@@ -10,6 +10,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
+use crate::budget::Budget;
 use crate::error::Cause;
 use crate::ir::{Domain, Evaluator, Graph, Node};
 
@@ -163,7 +164,7 @@ fn compare(kind: EngineKind, seed: u64, scale: i64) -> usize {
             .filter_map(|answer| answer.0.as_ref())
             .collect();
         let mut ask = |query: Query, expect: &dyn Fn(Option<Vec<i64>>) -> bool| match oracle
-            .ask_engine(kind, &query, Deadline::from_limit(limit))
+            .ask_engine(kind, &query, Budget::UNLIMITED.timed(limit))
         {
             Ok(answer) => {
                 assert!(
@@ -258,7 +259,7 @@ fn subcircuit_has_the_same_solutions_in_every_engine_and_polarity() {
                         pins: &pins,
                         goal: Goal::Any,
                     },
-                    Deadline::NEVER,
+                    Budget::UNLIMITED,
                 )
                 .unwrap()
                 .is_some()
@@ -297,7 +298,7 @@ fn wide_domains_have_the_same_optima_in_sat_as_by_enumeration() {
             .ask_engine(
                 EngineKind::Sat,
                 &Query::new(&[], Goal::Best),
-                Deadline::NEVER,
+                Budget::UNLIMITED,
             )
             .unwrap();
         assert_eq!(found.map(|answer| answer.key), least, "seed {seed}");
@@ -333,7 +334,7 @@ fn knapsack(seed: u64, largest: i64) -> Rc<Task> {
 #[test]
 fn the_ilp_is_right_up_to_its_stated_magnitude_and_undecided_above() {
     let best = |kind, task| {
-        Oracle::new(task, false).ask_engine(kind, &Query::new(&[], Goal::Best), Deadline::NEVER)
+        Oracle::new(task, false).ask_engine(kind, &Query::new(&[], Goal::Best), Budget::UNLIMITED)
     };
     for seed in 0..200 {
         let task = knapsack(seed, ilp::TRUSTED_MAGNITUDE as i64);
@@ -359,7 +360,7 @@ fn the_ilp_is_right_up_to_its_stated_magnitude_and_undecided_above() {
 #[test]
 fn a_time_limit_is_undecided_in_every_engine() {
     for kind in EngineKind::GENERAL {
-        let expired = Deadline::after(Duration::ZERO);
+        let expired = Budget::UNLIMITED.timed(Some(Duration::ZERO));
         let error = Oracle::new(knapsack(0, 1000), false)
             .ask_engine(kind, &Query::new(&[], Goal::Best), expired)
             .unwrap_err();
@@ -445,7 +446,7 @@ fn merged_variables_keep_the_best_answer() {
             .collect();
         let mut oracle = Oracle::new(Task::new(graph, constraints, key, true).into(), false);
         let found = oracle
-            .ask_engine(kind, &Query::new(&[], Goal::Best), Deadline::NEVER)
+            .ask_engine(kind, &Query::new(&[], Goal::Best), Budget::UNLIMITED)
             .unwrap();
         assert_eq!(
             found.map(|answer| answer.vars),

@@ -9,6 +9,7 @@ use super::lower::{Binding, Frame, Inputs, Known, Lowered, Machine, Value};
 use super::program::{Constraint, Global, Goals, Kind, Meaning, Native, Program, Term, Unit};
 use super::syntax::parse_expression;
 use super::types::{Scalar, Type};
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::{Check, Domain, Field, Graph, Node, Sense, Shape};
 use crate::source::Source;
@@ -304,14 +305,20 @@ impl Model {
     }
 
     /// The first violated assert or assumption, in words. Domains and index sets are not checked.
-    pub fn violated_precondition(&self, instance: &[Field]) -> Result<Option<String>> {
+    pub fn violated_precondition(
+        &self,
+        instance: &[Field],
+        budget: Budget,
+    ) -> Result<Option<String>> {
         for requirement in &self.requirements {
             let known = instance.iter().map(Some).collect_vec();
             if let Some(violation) = requirement.violation(self, &known)? {
                 return Ok(Some(violation));
             }
         }
-        Machine::new(&self.program, Inputs::Instance(instance)).violated_precondition(&self.goals)
+        Machine::new(&self.program, Inputs::Instance(instance))
+            .on_budget(budget)
+            .violated_precondition(&self.goals)
     }
 
     /// Whether some assert or assumption fails whatever the other inputs are.
@@ -356,16 +363,24 @@ impl Model {
     /// The same arguments give the same graph. With every input bound it never asks for more.
     ///
     /// When a precondition is false for the whole shape, the shape may have no outputs.
-    pub fn lower(&self, inputs: &[Binding]) -> Result<Lowered<Shape>> {
+    pub fn lower(&self, inputs: &[Binding], budget: Budget) -> Result<Lowered<Shape>> {
         self.with_requirements(inputs, || {
-            Machine::new(&self.program, Inputs::Bindings(inputs)).lower(&self.goals)
+            Machine::new(&self.program, Inputs::Bindings(inputs))
+                .on_budget(budget)
+                .lower(&self.goals)
         })
     }
 
     /// Fills only the graph and the preconditions.
-    pub fn lower_preconditions(&self, inputs: &[Binding]) -> Result<Lowered<Shape>> {
+    pub fn lower_preconditions(
+        &self,
+        inputs: &[Binding],
+        budget: Budget,
+    ) -> Result<Lowered<Shape>> {
         self.with_requirements(inputs, || {
-            Machine::new(&self.program, Inputs::Bindings(inputs)).lower_preconditions(&self.goals)
+            Machine::new(&self.program, Inputs::Bindings(inputs))
+                .on_budget(budget)
+                .lower_preconditions(&self.goals)
         })
     }
 }

@@ -5,6 +5,7 @@ use super::lower::{Binding, Inputs, Lowered, Machine};
 use super::model::Model;
 use super::program::{Meaning, Program, RuleOutline};
 use super::types::{Scalar, Type};
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::RuleShape;
 use crate::source::Source;
@@ -143,6 +144,7 @@ impl Model {
         rule: &Rule,
         parameters: &[i64],
         inputs: &[Binding],
+        budget: Budget,
     ) -> Result<Lowered<RuleShape>> {
         for (position, parameter) in rule.parameters.iter().enumerate() {
             if !parameter
@@ -156,6 +158,8 @@ impl Model {
                 )));
             }
         }
-        Machine::new(&rule.program, Inputs::Bindings(inputs)).lower_rule(&rule.outline, parameters)
+        Machine::new(&rule.program, Inputs::Bindings(inputs))
+            .on_budget(budget)
+            .lower_rule(&rule.outline, parameters)
     }
 }

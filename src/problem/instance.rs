@@ -9,6 +9,7 @@ use super::read::Reader;
 use super::template::Template;
 use super::write::{Values, into_text, write_number};
 use super::{Problem, datum, dzn, json};
+use crate::budget::Budget;
 use crate::error::{Cause, Error, Result};
 use crate::ir::Field;
 use crate::source::Source;
@@ -29,12 +30,16 @@ impl Problem {
         &self,
         source: &Source,
         format: Option<&str>,
+        budget: Budget,
     ) -> Result<(Vec<Vec<Field>>, &Format)> {
         let chosen = self.format(format)?;
         match self.parse_cases(chosen, source) {
-            Ok(cases) => Ok((self.check_preconditions(chosen, source, cases)?, chosen)),
+            Ok(cases) => Ok((
+                self.check_preconditions(chosen, source, cases, budget)?,
+                chosen,
+            )),
             Err(misfit) if format.is_some() => Err(misfit.error),
-            Err(misfit) => self.read_in_other_format(source, chosen, misfit),
+            Err(misfit) => self.read_in_other_format(source, chosen, misfit, budget),
         }
     }
 
@@ -43,6 +48,7 @@ impl Problem {
         source: &Source,
         default: &Format,
         misfit: Misfit,
+        budget: Budget,
     ) -> Result<(Vec<Vec<Field>>, &Format)> {
         let mut found: Option<(Vec<Vec<Field>>, &Format)> = None;
         let mut closest = (misfit.reach, None);
@@ -56,7 +62,7 @@ impl Problem {
             }
             let cases = self.parse_cases(format, source).and_then(|cases| {
                 let reach = source.text.trim_end().len();
-                self.check_preconditions(format, source, cases)
+                self.check_preconditions(format, source, cases, budget)
                     .map_err(|error| Misfit { reach, error })
             });
             match (cases, &found) {
@@ -157,12 +163,13 @@ impl Problem {
         format: &Format,
         source: &Source,
         cases: Vec<Case>,
+        budget: Budget,
     ) -> Result<Vec<Vec<Field>>> {
         let checked = cases
             .into_iter()
             .enumerate()
             .map(|(index, (at, instance))| {
-                let Some(violation) = self.model.violated_precondition(&instance)? else {
+                let Some(violation) = self.model.violated_precondition(&instance, budget)? else {
                     return Ok(instance);
                 };
                 Err(Error::input(match format.cases {
@@ -269,7 +276,10 @@ impl Problem {
             .collect::<Scan<Vec<_>>>()
             .and_then(|given| datum::instance(&self.model, &given));
         let instance = instance.map_err(|fault| invalid(&fault.message))?;
-        match self.model.violated_precondition(&instance)? {
+        match self
+            .model
+            .violated_precondition(&instance, Budget::UNLIMITED)?
+        {
             Some(violation) => Err(invalid(&violation)),
             None => Ok(instance),
         }

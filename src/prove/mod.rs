@@ -17,10 +17,10 @@ pub use race::Route;
 use worst::{Record, Worst};
 
 use crate::audit::{Counterexample, Coverage, Settings, Verdict, check_samples};
+use crate::budget::Budget;
 use crate::candidate::Candidate;
 use crate::certificate::format;
 use crate::certify::{Destination, Stored};
-use crate::deadline::Deadline;
 use crate::error::{Cause, Decided, Error, Result};
 use crate::space::{Block, Cursor, Instance, Scope, Statement};
 
@@ -36,7 +36,7 @@ pub struct Prover<'a> {
     rule: Stored<'a>,
     about_ratio: bool,
     settings: Settings,
-    deadline: Deadline,
+    budget: Budget,
 }
 
 pub struct Finished {
@@ -106,7 +106,7 @@ impl<'a> Prover<'a> {
         }
         problem.format(settings.format.as_deref())?;
         Ok(Self {
-            deadline: Deadline::after(settings.time.unwrap_or(DEFAULT_TIME)),
+            budget: Budget::after(settings.time.unwrap_or(DEFAULT_TIME)),
             settings: Settings {
                 coverage: Coverage::Exhaustive,
                 ..settings.clone()
@@ -120,7 +120,7 @@ impl<'a> Prover<'a> {
 
     pub fn prove(&self) -> Result<Proof> {
         let problem = self.scope.problem;
-        check_samples(problem, self.deadline.share(0.1))?;
+        check_samples(problem, self.budget.share(0.1))?;
         let mut proof = Proof {
             problem: problem.name.clone(),
             rule: self.candidate.name.clone(),
@@ -140,7 +140,7 @@ impl<'a> Prover<'a> {
         for (place, block) in blocks.iter().enumerate() {
             let shape = block.describe(&problem.model);
             let earlier = seen.example.take();
-            let settled = self.deadline.enforce(|| self.settle(block, &mut seen));
+            let settled = self.budget.enforce(|| self.settle(block, &mut seen));
             let is_empty = seen.example.is_none();
             seen.example = earlier.or(seen.example);
             match settled {
@@ -188,20 +188,20 @@ impl<'a> Prover<'a> {
         if block.size() > MAX_COUNTED {
             return Ok(None);
         }
-        let mut cursor = Cursor::new(&self.scope.problem.model, block.clone())?;
+        let mut cursor = Cursor::new(&self.scope.problem.model, block.clone(), Budget::ambient())?;
         cursor.start_stretch(0..block.size());
         let mut count = 0;
-        while cursor.next(self.deadline)?.is_some() {
+        while cursor.next(self.budget)?.is_some() {
             count += 1;
         }
         Ok(Some(count))
     }
 
     /// The verdict is known by now, so this leaves some of the budget unspent.
-    fn minimizing_deadline(&self) -> Deadline {
+    fn minimizing_deadline(&self) -> Budget {
         match self.settings.time {
-            Some(_) => self.deadline.share(0.75),
-            None => Deadline::after(DEFAULT_MINIMIZING_TIME),
+            Some(_) => self.budget.share(0.75),
+            None => Budget::after(DEFAULT_MINIMIZING_TIME),
         }
     }
 

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use itertools::Itertools;
 
 use crate::audit::side_by_side;
+use crate::budget::Budget;
 use crate::certificate::{Piece, Question, Questions};
-use crate::deadline::Deadline;
 use crate::encode::cnf::Encoder;
 use crate::engine::{Ending, cases, solve_once};
 use crate::error::{Cause, Error, Result};
@@ -43,9 +43,9 @@ pub fn find(
 pub fn valid_instance(
     piece: &Piece,
     questions: &mut Questions,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<Option<Instance>> {
-    let stop = &|| deadline.expired();
+    let stop = &|| budget.is_spent();
     let Some(Found { instance, .. }) = find(piece, questions, &[], stop)? else {
         return Ok(None);
     };
@@ -87,7 +87,7 @@ fn search(
     let holds = match solve_once(&encoder.cnf, &cases, None, stop) {
         Ok(Ending::Satisfied(holds)) => holds,
         Ok(Ending::Refuted) => return Ok(None),
-        Ok(Ending::Stopped) | Err(_) => return Err(Error::out_of_time()),
+        Ok(Ending::Stopped) | Err(_) => return Err(Budget::ambient().error()),
     };
     let mut instance = piece.first.clone();
     for (cell, &node) in instance.cells.iter_mut().zip(&questions.cells) {
@@ -112,13 +112,13 @@ pub fn first_answer(
     questions: &mut Questions,
     open: &mut Vec<Question>,
     jobs: usize,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<Option<Found>> {
     open.retain(|&question| questions.condition(question) != Node::FALSE);
     // Nothing else means anything on an instance where the model is undefined.
     if open.first() == Some(&Question::ModelUndefined) {
         let undefined = [questions.condition(Question::ModelUndefined)];
-        if let Some(found) = find(piece, questions, &undefined, &|| deadline.expired())? {
+        if let Some(found) = find(piece, questions, &undefined, &|| budget.is_spent())? {
             let flaw = piece.flaw(&found.instance.cells).unwrap_or_default();
             return Err(Error::input(flaw).note(format_args!(
                 "(on the valid instance whose cells are {:?})",
@@ -133,7 +133,7 @@ pub fn first_answer(
         .collect_vec();
     let answered = AtomicBool::new(false);
     let results = side_by_side(&conditions, jobs, |&condition| {
-        let stop = || answered.load(Ordering::Relaxed) || deadline.expired();
+        let stop = || answered.load(Ordering::Relaxed) || budget.is_spent();
         let result = find(piece, questions, &[condition], &stop);
         answered.fetch_or(matches!(result, Ok(Some(_))), Ordering::Relaxed);
         result

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use super::query::{find, first_answer, valid_instance};
 use super::sweep::Sweep;
 use super::{Prover, Seen};
+use crate::budget::Budget;
 use crate::certificate::{Piece, Question, Ratio};
-use crate::deadline::Deadline;
 use crate::error::{Cause, Error, Result};
 use crate::space::{Block, Instance};
 
@@ -42,9 +42,9 @@ impl Prover<'_> {
         let (mut progress, mut sweep) = (Progress::default(), Sweep::new(self, block));
         let mut turn = (block.size() <= MAX_ENUMERATED).then_some(FIRST_TURN);
         loop {
-            let until = turn.map_or(self.deadline, |turn| self.deadline.within(turn));
+            let until = turn.map_or(self.budget, |turn| self.budget.within(turn));
             let refusal = match self.query(block, &mut progress, seen, until) {
-                Err(error) if self.is_setback(&error) => Some(error).filter(|_| !until.expired()),
+                Err(error) if self.is_setback(&error) => Some(error).filter(|_| !until.is_spent()),
                 settled => return Ok((Route::Sat, settled?)),
             };
             let lost = turn.filter(|_| refusal.is_none());
@@ -59,7 +59,7 @@ impl Prover<'_> {
 
     /// One route gave up, and there is time for the other.
     fn is_setback(&self, error: &Error) -> bool {
-        error.cause() == Cause::Undecided && !self.deadline.expired()
+        error.cause() == Cause::Undecided && !self.budget.is_spent()
     }
 
     /// Goes on until SAT deserves a much longer turn than the one it `lost`, and gives that turn:
@@ -73,13 +73,13 @@ impl Prover<'_> {
         let mut slice = FIRST_TURN / 4;
         loop {
             let (started, before) = (Instant::now(), sweep.share_done());
-            let until = lost.map_or(self.deadline, |_| self.deadline.within(slice));
+            let until = lost.map_or(self.budget, |_| self.budget.within(slice));
             if let ControlFlow::Break(failing) = sweep.advance(seen, until)? {
                 return Ok(ControlFlow::Break(failing));
             }
             let speed = (sweep.share_done() - before) / started.elapsed().as_secs_f64();
             let projected = (1.0 - sweep.share_done()) / speed;
-            let left = self.deadline.remaining().unwrap_or(Duration::MAX);
+            let left = self.budget.remaining().unwrap_or(Duration::MAX);
             if projected > (1.0 - SAT_SHARE) * left.as_secs_f64() {
                 return Ok(ControlFlow::Continue(None));
             }
@@ -96,7 +96,7 @@ impl Prover<'_> {
         block: &Arc<Block>,
         progress: &mut Progress,
         seen: &mut Seen,
-        until: Deadline,
+        until: Budget,
     ) -> Result<Option<Instance>> {
         let mut visited = 0;
         let flow = self.rule.subject.each_piece(block, until, &mut |piece| {
@@ -117,7 +117,7 @@ impl Prover<'_> {
         piece: &Piece,
         open: &mut Option<Vec<Question>>,
         seen: &mut Seen,
-        until: Deadline,
+        until: Budget,
     ) -> Result<Option<Instance>> {
         let mut questions = piece.questions()?;
         let Some(example) = valid_instance(piece, &mut questions, until)? else {
@@ -136,7 +136,7 @@ impl Prover<'_> {
             let worse = questions.condition(Question::Worse(bound.unwrap_or(Ratio::ONE)));
             // Until some instance has an answer, any that has one is the worst so far.
             let wanted = bound.map_or(questions.present[1], |_| worse);
-            let Some(found) = find(piece, &questions, &[wanted], &|| until.expired())? else {
+            let Some(found) = find(piece, &questions, &[wanted], &|| until.is_spent())? else {
                 return Ok(None);
             };
             self.raise(seen, found)?;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::query::find;
+use crate::budget::Budget;
 use crate::certificate::{Piece, Question, Questions, RuleUnderTest};
-use crate::deadline::Deadline;
 use crate::error::Result;
 use crate::ir::{Graph, Node};
 use crate::space::{Block, Cursor, Instance};
@@ -24,19 +24,21 @@ pub fn descend(
     wanted: &[Question],
     best: &mut Instance,
     shrink: &mut dyn FnMut(Instance) -> Result<Instance>,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<()> {
     for block in blocks.iter().filter(|_| !wanted.is_empty()) {
         // Lowering the preconditions of every heavy block would cost more than the search.
         if block.width() as u128 > best.weight() + block.inputs.len() as u128 {
             continue;
         }
-        let lightest = *Cursor::new(subject.model, block.clone())?.weights().start();
+        let lightest = *Cursor::new(subject.model, block.clone(), Budget::ambient())?
+            .weights()
+            .start();
         if lightest > best.weight() {
             continue;
         }
-        let _ = subject.each_piece(block, deadline, &mut |piece| {
-            descend_in(&piece, wanted, lightest, best, shrink, deadline)?;
+        let _ = subject.each_piece(block, budget, &mut |piece| {
+            descend_in(&piece, wanted, lightest, best, shrink, budget)?;
             Ok(ControlFlow::<()>::Continue(()))
         })?;
     }
@@ -49,7 +51,7 @@ fn descend_in(
     mut floor: u128,
     best: &mut Instance,
     shrink: &mut dyn FnMut(Instance) -> Result<Instance>,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<()> {
     let mut questions = piece.questions()?;
     let ways = wanted
@@ -73,7 +75,7 @@ fn descend_in(
             conditions.push(graph.or([lighter, earlier]));
         }
         match (
-            find(piece, &questions, &conditions, &|| deadline.expired())?,
+            find(piece, &questions, &conditions, &|| budget.is_spent())?,
             middle,
         ) {
             (Some(found), _) => *best = shrink(found.instance)?,

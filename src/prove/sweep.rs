@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::worst::Record;
 use super::{Prover, Seen};
 use crate::audit::{Mode, Unit, Worker, in_order};
+use crate::budget::Budget;
 use crate::certificate::{Reading, Table};
-use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 use crate::space::{Block, Cursor, Instance};
 
@@ -44,18 +44,24 @@ impl<'a> Sweep<'a> {
     pub(super) fn advance(
         &mut self,
         seen: &mut Seen,
-        until: Deadline,
+        until: Budget,
     ) -> Result<ControlFlow<Option<Instance>>> {
         let (prover, block) = (self.prover, self.block.clone());
         if block.size() == u128::MAX {
             return Err(Error::undecided("the shape is too large to enumerate"));
         }
-        let cursor = || Cursor::new(&prover.scope.problem.model, block.clone());
+        let cursor = || {
+            Cursor::new(
+                &prover.scope.problem.model,
+                block.clone(),
+                Budget::ambient(),
+            )
+        };
         let failing = if prover.about_ratio {
             let table = self.table()?;
             let start = || Ok((cursor()?, table.clone()));
             self.over_stretches(seen, until, start, |(cursor, table), positions| {
-                read_stretch(cursor, table, positions, prover.deadline)
+                read_stretch(cursor, table, positions, prover.budget)
             })?
         } else {
             let start = || Worker::new(prover.scope, &prover.settings);
@@ -65,15 +71,15 @@ impl<'a> Sweep<'a> {
             })?
         };
         if failing.is_none() && self.position < block.size() {
-            return match prover.deadline.expired() {
-                true => Err(Error::out_of_time()),
+            return match prover.budget.is_spent() {
+                true => Err(prover.budget.error()),
                 false => Ok(ControlFlow::Continue(())),
             };
         }
         if seen.example.is_none() && failing.is_none() {
             let mut cursor = cursor()?;
             cursor.start_stretch(0..block.size());
-            let first = cursor.next(prover.deadline)?.map(<[i64]>::to_vec);
+            let first = cursor.next(prover.budget)?.map(<[i64]>::to_vec);
             seen.example = first.map(|cells| Instance { block, cells });
         }
         Ok(ControlFlow::Break(failing))
@@ -81,7 +87,7 @@ impl<'a> Sweep<'a> {
 
     fn table(&mut self) -> Result<Table> {
         if self.table.is_none() {
-            self.table = Table::of(self.prover.rule.subject, &self.block, self.prover.deadline)?;
+            self.table = Table::of(self.prover.rule.subject, &self.block, self.prover.budget)?;
         }
         let too_many = || Error::undecided("the shape has too many answers to enumerate");
         self.table.clone().ok_or_else(too_many)
@@ -90,7 +96,7 @@ impl<'a> Sweep<'a> {
     fn over_stretches<S>(
         &mut self,
         seen: &mut Seen,
-        until: Deadline,
+        until: Budget,
         start: impl Fn() -> Result<S> + Sync,
         work: impl Fn(&mut S, Range<u128>) -> Result<Yield> + Sync,
     ) -> Result<Option<Instance>> {
@@ -98,7 +104,7 @@ impl<'a> Sweep<'a> {
         let step = GRAIN.max(size / MAX_STRETCHES);
         let starts = std::iter::successors(Some(first), |start| start.checked_add(step));
         let stretches = starts
-            .take_while(|&start| start < size && (start == first || !until.expired()))
+            .take_while(|&start| start < size && (start == first || !until.is_spent()))
             .map(|start| start..size.min(start.saturating_add(step)));
         let mut failing = None;
         in_order(
@@ -128,14 +134,14 @@ fn examine(prover: &Prover, worker: &mut Worker, unit: &Unit) -> Result<Yield> {
         ..Mode::default()
     };
     let tally = worker
-        .run(unit, &[prover.candidate], mode, prover.deadline)?
+        .run(unit, &[prover.candidate], mode, prover.budget)?
         .remove(0);
     match (tally.is_thorough(), tally.smallest, tally.limit) {
         (_, Some(failure), _) => Ok(ControlFlow::Break(failure.instance)),
         (true, ..) => Ok(ControlFlow::Continue(None)),
         (_, _, Some(limit)) => Err(Error::undecided(limit)),
         _ if tally.sampled > 0 => Err(Error::undecided("the rule has too many choices to try")),
-        _ => Err(Error::out_of_time()),
+        _ => Err(prover.budget.error()),
     }
 }
 
@@ -143,11 +149,11 @@ fn read_stretch(
     cursor: &mut Cursor,
     table: &mut Table,
     positions: Range<u128>,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<Yield> {
     let (block, mut worst) = (cursor.block.clone(), None::<Record>);
     cursor.start_stretch(positions);
-    while let Some(cells) = cursor.next(deadline)? {
+    while let Some(cells) = cursor.next(budget)? {
         let instance = || Instance {
             block: block.clone(),
             cells: cells.to_vec(),

@@ -9,9 +9,9 @@ use super::query::{Found, find};
 use super::smallest::descend;
 use super::{Prover, Seen};
 use crate::audit::{DEFAULT_BUDGET, Examiner};
+use crate::budget::Budget;
 use crate::certificate::format::Said;
 use crate::certificate::{Lowering, Question, Ratio};
-use crate::deadline::Deadline;
 use crate::engine::{Goal, Oracle, Query};
 use crate::error::{Decided, Error, Result};
 use crate::space::{Block, Instance};
@@ -62,7 +62,7 @@ fn disagreement() -> Error {
 impl Prover<'_> {
     /// Takes in an instance that SAT says is worse than all before it.
     pub(super) fn raise(&self, seen: &mut Seen, found: Found) -> Result<()> {
-        let (ratio, _) = self.measure(&found.instance, &found.choices, self.deadline)?;
+        let (ratio, _) = self.measure(&found.instance, &found.choices, self.budget)?;
         let record = Record::new(found.instance, ratio)?;
         if seen
             .worst
@@ -80,17 +80,17 @@ impl Prover<'_> {
         &self,
         instance: &Instance,
         choices: &[i64],
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<(Ratio, Vec<i64>)> {
         let piece = self.rule.subject.alone(instance)?;
         let Said::Possible(said) = piece.run(choices)? else {
             return Err(disagreement());
         };
-        let mut lowering = Lowering::new(self.rule.subject.model, &piece.first)?;
+        let mut lowering = Lowering::new(self.rule.subject.model, &piece.first, budget)?;
         let own = lowering.spelled_out(&lowering.pins(&said)?);
         let mut oracle = Oracle::new(lowering.task.clone(), false);
         let best = oracle
-            .ask(&Query::new(&instance.cells, Goal::Best), deadline)?
+            .ask(&Query::new(&instance.cells, Goal::Best), budget)?
             .answer;
         let (own, best) = own.zip(best).ok_or_else(disagreement)?;
         let mut objective = |answer: &[i64]| {
@@ -119,23 +119,15 @@ impl Prover<'_> {
         let (subject, reaches) = (self.rule.subject, Question::Reaches(ratio));
         let is_beaten = ratio.got != ratio.best;
         if is_beaten {
-            let deadline = self.minimizing_deadline().within(DEFAULT_BUDGET);
-            descend(
-                subject,
-                by_sat,
-                &[reaches],
-                &mut instance,
-                &mut Ok,
-                deadline,
-            )
-            .decided()?;
+            let budget = self.minimizing_deadline().within(DEFAULT_BUDGET);
+            descend(subject, by_sat, &[reaches], &mut instance, &mut Ok, budget).decided()?;
         }
 
-        let grace = Deadline::after(6 * DEFAULT_BUDGET);
+        let grace = Budget::after(6 * DEFAULT_BUDGET);
         let piece = subject.alone(&instance)?;
         let mut questions = piece.questions()?;
         let wanted = Vec::from_iter(is_beaten.then(|| questions.condition(reaches)));
-        let found = find(&piece, &questions, &wanted, &|| grace.expired())?;
+        let found = find(&piece, &questions, &wanted, &|| grace.is_spent())?;
         let chosen = found.ok_or_else(disagreement)?.choices;
         let (measured, witness) = self.measure(&instance, &chosen, grace)?;
         if ratio.is_worse_than(measured) || (measured.is_worse_than(ratio) && is_proved) {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rand::Rng;
 
+use super::Sampler;
 use super::chance::{Purpose, Random, any_value, ranked, stream};
 use super::mutate::neighbor;
 use super::plant::{Planter, is_easily_solved, relative};
 use super::repair::Mender;
 use super::sizes::{SMALL_WIDTH, any_block, quotas};
 use super::style::fill_instance;
-use super::{Sampler, in_time};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::space::{Batch, Block, Guard, Instance};
 
@@ -60,7 +60,7 @@ impl Nursery {
         &mut self,
         random: &mut Random,
         block: &Block,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Vec<i64>>> {
         match self {
             Self::Cutting(cutting) => Ok(Some(relative(
@@ -73,7 +73,7 @@ impl Nursery {
                 let mut cells = block.first();
                 fill_instance(random, block, &mut cells);
                 Ok(planter
-                    .plant(random, block, &mut cells, deadline)?
+                    .plant(random, block, &mut cells, budget)?
                     .then_some(cells))
             }
         }
@@ -87,10 +87,10 @@ impl<'s> Sampler<'s> {
         seed: u64,
         unit: u64,
         count: usize,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Batch>> {
         self.spared.set(None);
-        self.draw_unit(usize::MAX, seed, unit, count, deadline)
+        self.draw_unit(usize::MAX, seed, unit, count, budget)
     }
 
     /// The same, mostly with no more cells than `ceiling`. It spares blocks whose preconditions
@@ -101,10 +101,10 @@ impl<'s> Sampler<'s> {
         seed: u64,
         unit: u64,
         count: usize,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Batch>> {
         self.spared.set(Some(0));
-        self.draw_unit(ceiling, seed, unit, count, deadline)
+        self.draw_unit(ceiling, seed, unit, count, budget)
     }
 
     pub fn widest_spared(&self) -> usize {
@@ -132,16 +132,16 @@ impl<'s> Sampler<'s> {
         seed: u64,
         unit: u64,
         count: usize,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Batch>> {
         let random = &mut stream(Purpose::Draw, seed, unit);
         let widest = match WIDEST[(unit % WIDEST.len() as u64) as usize] {
             usize::MAX => usize::MAX,
             preferred => preferred.min(ceiling),
         };
-        let planting = self.planting(deadline)?;
+        let planting = self.planting(budget)?;
         let wanted = count.div_ceil(INSTANCES_PER_BLOCK).min(MAX_BLOCKS);
-        let mut plots = self.plots(random, wanted, widest, deadline)?;
+        let mut plots = self.plots(random, wanted, widest, budget)?;
         plots.sort_by(|a, b| a.order().cmp(&b.order()));
         let quotas = quotas(
             &plots.iter().map(|plot| &*plot.mender.block).collect_vec(),
@@ -164,7 +164,7 @@ impl<'s> Sampler<'s> {
                 Some(cutting) if !random.random_bool(worth.min(1.0)) => {
                     Some(Nursery::Cutting(cutting.clone()))
                 }
-                _ => Planter::new(&self.scope.problem.model, &block, &plot.valid)
+                _ => Planter::new(&self.scope.problem.model, &block, &plot.valid, budget)
                     .map(|planter| Nursery::Planter(planter.into())),
             };
             // A block that starts to repeat itself leaves the rest to the next, if that is cheap.
@@ -174,7 +174,7 @@ impl<'s> Sampler<'s> {
             owed += quota;
             let (mut turn, mut repeats) = (0, 0);
             while owed > 0 && !(may_stop && repeats > MAX_REPEATS) {
-                plot.advance(random, nursery.as_mut(), turn, deadline)?;
+                plot.advance(random, nursery.as_mut(), turn, budget)?;
                 if turn == 0 && matches!(nursery, Some(Nursery::Planter(_))) {
                     cutting = Some(Instance {
                         block: block.clone(),
@@ -195,10 +195,10 @@ impl<'s> Sampler<'s> {
     }
 
     /// In a few small blocks, the valid instances with every cell at or next to one end of its range.
-    pub fn corners(&self, deadline: Deadline) -> Result<Vec<Batch>> {
+    pub fn corners(&self, budget: Budget) -> Result<Vec<Batch>> {
         self.spared.set(Some(0));
         let random = &mut stream(Purpose::Probe, 0, 1);
-        let plots = self.plots(random, CORNER_BLOCKS, SMALL_WIDTH, deadline)?;
+        let plots = self.plots(random, CORNER_BLOCKS, SMALL_WIDTH, budget)?;
         let plots = plots
             .into_iter()
             .sorted_by(|a, b| a.order().cmp(&b.order()));
@@ -211,7 +211,7 @@ impl<'s> Sampler<'s> {
                     cells[cell] = ranked(&input.domain, if is_top { top } else { inset });
                 }
                 let corner = Instance { block, cells };
-                if !corners.contains(&corner) && mender.admits(&corner.cells)? {
+                if !corners.contains(&corner) && mender.admits(&corner.cells, budget)? {
                     corners.push(corner);
                 }
             }
@@ -226,19 +226,21 @@ impl<'s> Sampler<'s> {
         seed: u64,
         unit: u64,
         count: usize,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Batch> {
         let random = &mut stream(Purpose::Draw, seed, unit);
         let (model, mut batch) = (&self.scope.problem.model, Batch::new(block.clone()));
-        if let Some(mut mender) = Mender::new(model, block.clone())?
-            && let Some(valid) = styled(&mut mender, random, deadline)?
+        if let Some(mut mender) = Mender::new(model, block.clone(), budget)?
+            && let Some(valid) = styled(&mut mender, random, budget)?
         {
-            let plants = block.size() > 1 && random.random_bool(self.planting(deadline)?);
-            let planter = plants.then(|| Planter::new(model, block, &valid)).flatten();
+            let plants = block.size() > 1 && random.random_bool(self.planting(budget)?);
+            let planter = plants
+                .then(|| Planter::new(model, block, &valid, budget))
+                .flatten();
             let mut nursery = planter.map(|planter| Nursery::Planter(planter.into()));
             let mut plot = Plot { mender, valid };
             for turn in 0..count {
-                plot.advance(random, nursery.as_mut(), turn, deadline)?;
+                plot.advance(random, nursery.as_mut(), turn, budget)?;
                 batch.push(&plot.valid);
             }
         }
@@ -252,20 +254,20 @@ impl<'s> Sampler<'s> {
         seed: u64,
         unit: u64,
         count: usize,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Batch> {
         let random = &mut stream(Purpose::Uniform, seed, unit);
-        let mut guard = Guard::new(&self.scope.problem.model, block.clone())?;
+        let mut guard = Guard::new(&self.scope.problem.model, block.clone(), budget)?;
         let (mut batch, mut cells) = (Batch::new(block.clone()), block.first());
         let mut rejections = count
             .saturating_mul(REJECTIONS)
             .min(MAX_REJECTED_CELLS / block.width().max(1));
         while batch.len() < count && rejections > 0 {
-            in_time(deadline)?;
+            budget.check()?;
             for (cell, input) in block.free_cells() {
                 cells[cell] = any_value(random, &input.domain);
             }
-            match guard.admits(&cells)? {
+            match guard.admits(&cells, budget)? {
                 true => batch.push(&cells),
                 false => rejections -= 1,
             }
@@ -279,11 +281,11 @@ impl<'s> Sampler<'s> {
         random: &mut Random,
         wanted: usize,
         widest: usize,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Plot<'s>>> {
         let (mut plots, mut spent, mut setbacks) = (Vec::new(), 0, 0);
         while plots.len() < wanted && spent < BLOCK_TRIES {
-            in_time(deadline)?;
+            budget.check()?;
             let modest = setbacks > 0 && !random.random_ratio(1, (4 * setbacks).min(16));
             let mut block = any_block(self.scope, random, modest)?;
             for _ in 0..NARROW_TRIES {
@@ -292,7 +294,7 @@ impl<'s> Sampler<'s> {
                 }
             }
             let width = block.as_ref().map_or(0, |block| block.width());
-            let mender = block.map(|block| Mender::new(&self.scope.problem.model, block));
+            let mender = block.map(|block| Mender::new(&self.scope.problem.model, block, budget));
             let mender = mender.map(|mender| self.unless_spared(width, mender));
             let Some(mut mender) = mender.transpose()?.flatten() else {
                 spent += 1;
@@ -305,7 +307,7 @@ impl<'s> Sampler<'s> {
                     self.spare(width);
                     None
                 }
-                false => self.unless_spared(width, styled(&mut mender, random, deadline))?,
+                false => self.unless_spared(width, styled(&mut mender, random, budget))?,
             };
             setbacks += u32::from(valid.is_none() || mender.is_heavy());
             match valid {
@@ -317,12 +319,12 @@ impl<'s> Sampler<'s> {
     }
 
     /// Planting is costly, so it follows how often styled instances lack an answer.
-    fn planting(&mut self, deadline: Deadline) -> Result<f64> {
+    fn planting(&mut self, budget: Budget) -> Result<f64> {
         if let Some(share) = self.planting {
             return Ok(share);
         }
         let random = &mut stream(Purpose::Probe, 0, 0);
-        let mut plots = self.plots(random, PROBES, WIDEST[0], deadline)?;
+        let mut plots = self.plots(random, PROBES, WIDEST[0], budget)?;
         plots.sort_by_key(|plot| plot.mender.block.width());
         let (mut tried, mut unsolved, mut cells) = (0, 0, 0);
         for plot in &plots {
@@ -330,7 +332,7 @@ impl<'s> Sampler<'s> {
                 break;
             }
             let (model, block) = (&self.scope.problem.model, &plot.mender.block);
-            unsolved += usize::from(!is_easily_solved(model, block, &plot.valid, deadline)?);
+            unsolved += usize::from(!is_easily_solved(model, block, &plot.valid, budget)?);
             (tried, cells) = (tried + 1, cells + block.width());
         }
         let share = 4.0 * f64::from(unsolved as u32) / f64::from(tried.max(1));
@@ -338,15 +340,11 @@ impl<'s> Sampler<'s> {
     }
 }
 
-fn styled(
-    mender: &mut Mender,
-    random: &mut Random,
-    deadline: Deadline,
-) -> Result<Option<Vec<i64>>> {
+fn styled(mender: &mut Mender, random: &mut Random, budget: Budget) -> Result<Option<Vec<i64>>> {
     let mut cells = mender.block.first();
     for _ in 0..STYLE_TRIES {
         fill_instance(random, &mender.block, &mut cells);
-        if mender.mend(random, &mut cells, deadline)? {
+        if mender.mend(random, &mut cells, budget)? {
             return Ok(Some(cells));
         }
     }
@@ -365,22 +363,22 @@ impl Plot<'_> {
         random: &mut Random,
         nursery: Option<&mut Nursery>,
         turn: usize,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<()> {
         let mender = &mut self.mender;
         let mut next = match nursery {
             Some(nursery) if turn.is_multiple_of(2) => {
-                match nursery.plant(random, &mender.block, deadline)? {
-                    Some(cells) => mender.admits(&cells)?.then_some(cells),
+                match nursery.plant(random, &mender.block, budget)? {
+                    Some(cells) => mender.admits(&cells, budget)?.then_some(cells),
                     None => None,
                 }
             }
-            Some(_) if random.random() => neighbor(mender, random, &self.valid, deadline)?,
+            Some(_) if random.random() => neighbor(mender, random, &self.valid, budget)?,
             _ => None,
         };
         // On the first turn, the instance that the plot was found with is still unused.
         if next.is_none() && turn > 0 {
-            next = styled(mender, random, deadline)?;
+            next = styled(mender, random, budget)?;
         }
         if let Some(next) = next {
             self.valid = next;

@@ -20,8 +20,6 @@ use std::cell::Cell;
 
 pub use shrink::shrink;
 
-use crate::deadline::Deadline;
-use crate::error::{Error, Result};
 use crate::space::Scope;
 
 pub struct Sampler<'s> {
@@ -39,12 +37,5 @@ impl<'s> Sampler<'s> {
             planting: None,
             spared: Cell::new(None),
         }
-    }
-}
-
-fn in_time(deadline: Deadline) -> Result<()> {
-    match deadline.expired() {
-        true => Err(Error::out_of_time()),
-        false => Ok(()),
     }
 }

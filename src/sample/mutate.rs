@@ -3,12 +3,12 @@
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
+use super::Sampler;
 use super::chance::{Purpose, Random, any_value, clamp, log_uniform, ranked, stream};
 use super::draft::{Axis, Cut, Draft};
 use super::repair::Mender;
 use super::style::{for_each_item_cell, free_inputs, item_count};
-use super::{Sampler, in_time};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::space::{Batch, Block, Input, Instance};
 
@@ -25,12 +25,12 @@ impl Sampler<'_> {
         seed: u64,
         unit: u64,
         count: usize,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Batch>> {
         let random = &mut stream(Purpose::Mutate, seed, unit);
         let mut children = Vec::new();
         for _ in 0..FAMILY_TRIES {
-            in_time(deadline)?;
+            budget.check()?;
             let Some(parent) = parents.choose(random).filter(|_| children.len() < count) else {
                 break;
             };
@@ -43,15 +43,16 @@ impl Sampler<'_> {
             let Ok(Some(mut base)) = draft.fit(self.scope) else {
                 continue;
             };
-            let Some(mut mender) = Mender::new(&self.scope.problem.model, base.block.clone())?
+            let Some(mut mender) =
+                Mender::new(&self.scope.problem.model, base.block.clone(), budget)?
             else {
                 continue;
             };
-            if base != *parent && mender.mend(random, &mut base.cells, deadline)? {
+            if base != *parent && mender.mend(random, &mut base.cells, budget)? {
                 children.push(base.clone());
             }
             while children.len() < full
-                && let Some(cells) = neighbor(&mut mender, random, &base.cells, deadline)?
+                && let Some(cells) = neighbor(&mut mender, random, &base.cells, budget)?
             {
                 let block = base.block.clone();
                 children.push(Instance { block, cells });
@@ -84,14 +85,14 @@ pub(super) fn neighbor(
     mender: &mut Mender,
     random: &mut Random,
     cells: &[i64],
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<Option<Vec<i64>>> {
     for _ in 0..NUDGE_TRIES {
         let mut changed = cells.to_vec();
         for _ in 0..log_uniform(random, 3) {
             nudge(random, &mender.block, &mut changed);
         }
-        if mender.mend(random, &mut changed, deadline)? && changed != cells {
+        if mender.mend(random, &mut changed, budget)? && changed != cells {
             return Ok(Some(changed));
         }
     }

@@ -10,7 +10,7 @@ use super::chance::{Random, clamp, log_uniform};
 use super::draft::Draft;
 use super::relax::{Relaxer, encode, satisfiable};
 use super::style::{Style, free_inputs};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::engine::Solver;
 use crate::error::Result;
 use crate::ir::{Domain, Evaluator, Graph, Node, Op, Shape, Task};
@@ -46,10 +46,16 @@ struct Forward {
 
 /// Lowers the model, binding further inputs as it asks. `None` when the model refuses: that is
 /// for the oracle to report.
-fn lower(model: &Model, block: &Block, cells: &[i64], bound: &mut [bool]) -> Option<Shape> {
+fn lower(
+    model: &Model,
+    block: &Block,
+    cells: &[i64],
+    bound: &mut [bool],
+    budget: Budget,
+) -> Option<Shape> {
     while block.width() <= MAX_WIDTH {
         match block
-            .lower(cells, bound, |inputs| model.lower(inputs))
+            .lower(cells, bound, |inputs| model.lower(inputs, budget))
             .ok()?
         {
             Lowered::Done(shape) => return Some(shape),
@@ -74,22 +80,29 @@ pub fn is_easily_solved(
     model: &Model,
     block: &Block,
     cells: &[i64],
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<bool> {
-    let task = lower(model, block, cells, &mut vec![true; block.inputs.len()]).map(feasibility);
+    let task = lower(
+        model,
+        block,
+        cells,
+        &mut vec![true; block.inputs.len()],
+        budget,
+    )
+    .map(feasibility);
     // Without inputs, an implied equation can only be a contradiction.
     let task = task.filter(|task| task.implied_equations().is_empty());
     let Some(encoder) = task.as_ref().and_then(encode) else {
         return Ok(false);
     };
-    Ok(satisfiable(&mut Solver::default(), &encoder.cnf, &[], deadline)? == Some(true))
+    Ok(satisfiable(&mut Solver::default(), &encoder.cnf, &[], budget)? == Some(true))
 }
 
 impl Planter {
     /// Inputs that lowering cannot leave free keep the values that they have in `valid`.
-    pub fn new(model: &Model, block: &Block, valid: &[i64]) -> Option<Self> {
+    pub fn new(model: &Model, block: &Block, valid: &[i64], budget: Budget) -> Option<Self> {
         let mut bound = vec![false; block.inputs.len()];
-        let shape = lower(model, block, valid, &mut bound)?;
+        let shape = lower(model, block, valid, &mut bound, budget)?;
         let answers = shape.outputs.iter().zip(model.variables());
         let tables = answers
             .filter(|answer| answer.1.is_answer)
@@ -116,7 +129,7 @@ impl Planter {
         random: &mut Random,
         block: &Block,
         cells: &mut [i64],
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<bool> {
         self.bound
             .iter()
@@ -139,7 +152,7 @@ impl Planter {
             true => log_uniform(random, most as u64) as usize + 1,
             false => most.div_ceil(2) + 1,
         };
-        let found = relaxer.settle(random, cells, wishes, deadline)?;
+        let found = relaxer.settle(random, cells, wishes, budget)?;
         if found {
             self.latest = (
                 cells.to_vec(),

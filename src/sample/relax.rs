@@ -6,8 +6,7 @@ use rand::seq::SliceRandom;
 use rustc_hash::FxHashSet;
 
 use super::chance::Random;
-use super::in_time;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::encode::cnf::{Cnf, Encoder, Int, Lit};
 use crate::engine::{Limit, Solver};
 use crate::error::Result;
@@ -26,11 +25,11 @@ pub fn satisfiable(
     solver: &mut Solver,
     cnf: &Cnf,
     assumptions: &[Lit],
-    deadline: Deadline,
+    budget: Budget,
 ) -> Result<Option<bool>> {
     let effort = BASE_EFFORT + EFFORT_PER_LITERAL * cnf.size() as u64;
-    let verdict = solver.solve(cnf, assumptions, Limit { deadline, effort });
-    in_time(deadline)?;
+    let verdict = solver.solve(cnf, assumptions, Limit { budget, effort });
+    budget.check()?;
     Ok(verdict.ok())
 }
 
@@ -77,7 +76,7 @@ impl Relaxer {
         random: &mut Random,
         cells: &mut [i64],
         wishes: usize,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<bool> {
         let mut wished: Vec<&(usize, Int)> = self.inputs.iter().collect();
         wished.shuffle(random);
@@ -93,7 +92,7 @@ impl Relaxer {
                 &mut self.solver,
                 &self.encoder.cnf,
                 &wished.concat(),
-                deadline,
+                budget,
             )? {
                 Some(true) => {
                     let model = self.solver.model();

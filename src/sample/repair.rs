@@ -10,11 +10,10 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::chance::{Random, any_value, log_uniform};
-use super::in_time;
 use super::relax::Relaxer;
 use super::sizes::SMALL_WIDTH;
 use super::style::item_count;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Bounds, Domain, Node, Partial, Task};
 use crate::lang::Model;
@@ -58,8 +57,8 @@ struct Tools {
 
 impl<'p> Mender<'p> {
     /// `None` when the block plainly has no valid instance.
-    pub fn new(model: &'p Model, block: Arc<Block>) -> Result<Option<Self>> {
-        let guard = Guard::new(model, block.clone())?;
+    pub fn new(model: &'p Model, block: Arc<Block>, budget: Budget) -> Result<Option<Self>> {
+        let guard = Guard::new(model, block.clone(), budget)?;
         let hopeless = guard
             .condition()
             .is_some_and(|(_, valid)| valid == Node::FALSE);
@@ -78,34 +77,24 @@ impl<'p> Mender<'p> {
         size.map_or(self.block.width() > SMALL_WIDTH, |size| size > light)
     }
 
-    pub fn admits(&mut self, cells: &[i64]) -> Result<bool> {
-        self.guard.admits(cells)
+    pub fn admits(&mut self, cells: &[i64], budget: Budget) -> Result<bool> {
+        self.guard.admits(cells, budget)
     }
 
     /// Whether `cells`, which must lie in their domains, are now valid.
-    pub fn mend(
-        &mut self,
-        random: &mut Random,
-        cells: &mut [i64],
-        deadline: Deadline,
-    ) -> Result<bool> {
-        in_time(deadline)?;
-        let valid = self.guard.admits(cells)?
-            || self.settle(random, cells, deadline)?
-            || self.approach(random, cells, deadline)?
-            || self.solve(random, cells, deadline)?;
+    pub fn mend(&mut self, random: &mut Random, cells: &mut [i64], budget: Budget) -> Result<bool> {
+        budget.check()?;
+        let valid = self.guard.admits(cells, budget)?
+            || self.settle(random, cells, budget)?
+            || self.approach(random, cells, budget)?
+            || self.solve(random, cells, budget)?;
         if valid {
             cells.clone_into(self.anchor.get_or_insert_default());
         }
         Ok(valid)
     }
 
-    fn settle(
-        &mut self,
-        random: &mut Random,
-        cells: &mut [i64],
-        deadline: Deadline,
-    ) -> Result<bool> {
+    fn settle(&mut self, random: &mut Random, cells: &mut [i64], budget: Budget) -> Result<bool> {
         if let (None, Some((graph, valid))) = (&self.tools, self.guard.condition()) {
             let task = Task::new(graph.clone(), [valid], Vec::new(), false);
             self.tools = Some(Tools::new(&self.block, task));
@@ -114,7 +103,7 @@ impl<'p> Mender<'p> {
             return Ok(false);
         };
         tools.partial.restore(0);
-        let valid = tools.settle(random, cells, deadline)? && self.guard.admits(cells)?;
+        let valid = tools.settle(random, cells, budget)? && self.guard.admits(cells, budget)?;
         tools.credit = if valid {
             tools.credit + 1
         } else {
@@ -124,12 +113,7 @@ impl<'p> Mender<'p> {
     }
 
     /// Gives the latest valid instance as many of these cells as it can take one at a time.
-    fn approach(
-        &mut self,
-        random: &mut Random,
-        cells: &mut [i64],
-        deadline: Deadline,
-    ) -> Result<bool> {
+    fn approach(&mut self, random: &mut Random, cells: &mut [i64], budget: Budget) -> Result<bool> {
         let Some(anchor) = &mut self.anchor else {
             return Ok(false);
         };
@@ -139,9 +123,9 @@ impl<'p> Mender<'p> {
         differing.shuffle(random);
         let mut moved = false;
         for cell in differing.into_iter().take(MAX_STEPS) {
-            in_time(deadline)?;
+            budget.check()?;
             let old = std::mem::replace(&mut anchor[cell], cells[cell]);
-            match self.guard.admits(anchor)? {
+            match self.guard.admits(anchor, budget)? {
                 true => moved = true,
                 false => anchor[cell] = old,
             }
@@ -152,12 +136,7 @@ impl<'p> Mender<'p> {
         Ok(moved)
     }
 
-    fn solve(
-        &mut self,
-        random: &mut Random,
-        cells: &mut [i64],
-        deadline: Deadline,
-    ) -> Result<bool> {
+    fn solve(&mut self, random: &mut Random, cells: &mut [i64], budget: Budget) -> Result<bool> {
         let Some(Tools { relaxer, task, .. }) = &mut self.tools else {
             return Ok(false);
         };
@@ -168,7 +147,8 @@ impl<'p> Mender<'p> {
         let Some(relaxer) = relaxer.get_or_insert_with(affordable) else {
             return Ok(false);
         };
-        Ok(relaxer.settle(random, cells, usize::MAX, deadline)? && self.guard.admits(cells)?)
+        Ok(relaxer.settle(random, cells, usize::MAX, budget)?
+            && self.guard.admits(cells, budget)?)
     }
 }
 
@@ -194,12 +174,7 @@ impl Tools {
         }
     }
 
-    fn settle(
-        &mut self,
-        random: &mut Random,
-        cells: &mut [i64],
-        deadline: Deadline,
-    ) -> Result<bool> {
+    fn settle(&mut self, random: &mut Random, cells: &mut [i64], budget: Budget) -> Result<bool> {
         let (mut marks, mut retreats, mut furthest) = (Vec::new(), 0, 0);
         let most_effort =
             self.partial.effort + BASE_EFFORT + EFFORT_PER_NODE * self.task.graph.size();
@@ -212,7 +187,7 @@ impl Tools {
                 return Ok(false);
             }
             if marks.len() % 64 == 63 {
-                in_time(deadline)?;
+                budget.check()?;
             }
             if let Some(value) = self.take_nearest(random, marks.len(), cells[slot], guesses) {
                 cells[slot] = value;

@@ -11,12 +11,11 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::draft::Draft;
-use super::in_time;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::{Cause, Error, Result};
 use crate::space::{Instance, Scope};
 
-/// Ends a descent that only creeps, also when there is no deadline.
+/// Ends a descent that only creeps, also when there is no budget.
 const MAX_TRIALS: usize = 50_000;
 
 type Pass<T> = fn(&mut T) -> Result<()>;
@@ -25,23 +24,23 @@ struct Descent<'a> {
     scope: &'a Scope<'a>,
     best: Instance,
     tried: FxHashSet<u64>,
-    deadline: Deadline,
+    budget: Budget,
     fails: &'a mut dyn FnMut(&Instance) -> Result<bool>,
 }
 
 /// `fails` sees only valid instances in scope that come before the best so far, which is returned
-/// when no move helps, the deadline expires or `fails` is undecided.
+/// when no move helps, the budget expires or `fails` is undecided.
 pub fn shrink(
     scope: &Scope,
     start: Instance,
-    deadline: Deadline,
+    budget: Budget,
     fails: &mut dyn FnMut(&Instance) -> Result<bool>,
 ) -> Result<Instance> {
     let mut descent = Descent {
         scope,
         best: start,
         tried: FxHashSet::default(),
-        deadline,
+        budget,
         fails,
     };
     match descent.run() {
@@ -98,7 +97,7 @@ impl Descent<'_> {
     /// Whether the draft became the best. One that the model cannot evaluate is passed over,
     /// so that it does not cost the failure already found.
     fn attempt(&mut self, draft: &Draft) -> Result<bool> {
-        in_time(self.deadline)?;
+        self.budget.check()?;
         if self.tried.len() >= MAX_TRIALS {
             return Err(Error::undecided("shrinking has tried enough"));
         }
@@ -110,7 +109,10 @@ impl Descent<'_> {
             && self
                 .tried
                 .insert(FxBuildHasher.hash_one((&instance.block.key, &instance.cells)))
-            && matches!(model.violated_precondition(&instance.fields()), Ok(None))
+            && matches!(
+                model.violated_precondition(&instance.fields(), self.budget),
+                Ok(None)
+            )
             && (self.fails)(&instance)?;
         if better {
             self.best = instance;

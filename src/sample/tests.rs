@@ -6,12 +6,13 @@ use itertools::Itertools;
 
 use super::*;
 use crate::algorithms::{BitGrid, margins, snake};
+use crate::budget::Budget;
 use crate::error::Cause;
 use crate::problem::{Problem, built_in_names};
 use crate::source::Source;
 use crate::space::{Batch, Instance, Walk};
 
-const NEVER: Deadline = Deadline::NEVER;
+const NEVER: Budget = Budget::UNLIMITED;
 
 fn built_in(name: &str) -> Problem {
     Problem::open(name, &[]).unwrap()
@@ -50,7 +51,11 @@ fn assert_valid(scope: &Scope, instance: &Instance) {
     let fields = instance.fields();
     assert_eq!(scope.locate(&fields).unwrap().as_ref(), Some(instance));
     assert_eq!(
-        scope.problem.model.violated_precondition(&fields).unwrap(),
+        scope
+            .problem
+            .model
+            .violated_precondition(&fields, Budget::UNLIMITED)
+            .unwrap(),
         None
     );
 }
@@ -384,7 +389,7 @@ fn an_expired_deadline_is_undecided() {
     let problem = built_in("snake");
     let scope = scope(&problem, &["n=5"]);
     let (parents, mut sampler) = (drawn(&scope, 1), Sampler::new(&scope));
-    let expired = Deadline::after(std::time::Duration::ZERO);
+    let expired = Budget::UNLIMITED.timed(Some(std::time::Duration::ZERO));
     let errors = [
         sampler.draw(1, 0, 64, expired).unwrap_err(),
         sampler.mutate(&parents, 1, 0, 64, expired).unwrap_err(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::block::{Block, Input};
 use super::scope::{Options, Scope, known};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::{Domain, IndexRange};
 
@@ -24,7 +24,7 @@ pub(super) struct Band {
 struct Search<'a> {
     scope: &'a Scope<'a>,
     weights: RangeInclusive<u128>,
-    deadline: Deadline,
+    budget: Budget,
     inputs: Vec<Option<Input>>,
     band: Band,
 }
@@ -35,7 +35,10 @@ impl Scope<'_> {
         let mut blocks = Vec::new();
         let (mut next, mut cells) = (Some(0), 0);
         while let Some(weight) = next {
-            let band = self.band(weight..=weight + blocks.len() as u128 / 64, Deadline::NEVER)?;
+            let band = self.band(
+                weight..=weight + blocks.len() as u128 / 64,
+                Budget::UNLIMITED,
+            )?;
             cells += band
                 .blocks
                 .iter()
@@ -51,12 +54,12 @@ impl Scope<'_> {
         Ok(Some(blocks))
     }
 
-    pub(super) fn band(&self, weights: RangeInclusive<u128>, deadline: Deadline) -> Result<Band> {
+    pub(super) fn band(&self, weights: RangeInclusive<u128>, budget: Budget) -> Result<Band> {
         let inputs = vec![None; self.order.len()];
         let mut search = Search {
             scope: self,
             weights,
-            deadline,
+            budget,
             inputs,
             band: Band {
                 blocks: Vec::new(),
@@ -70,9 +73,7 @@ impl Scope<'_> {
 
 impl Search<'_> {
     fn input(&mut self, place: usize, weight: u128) -> Result<()> {
-        if self.deadline.expired() {
-            return Err(Error::out_of_time());
-        }
+        self.budget.check()?;
         let Some(&index) = self.scope.order.get(place) else {
             if self.weights.contains(&weight) {
                 self.band

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::guard::Guard;
-use crate::deadline::Deadline;
-use crate::error::{Error, Result};
+use crate::budget::Budget;
+use crate::error::Result;
 use crate::ir::Domain;
 use crate::lang::Model;
 
@@ -36,7 +36,7 @@ pub struct Cursor<'p> {
 }
 
 impl<'p> Cursor<'p> {
-    pub fn new(model: &'p Model, block: Arc<Block>) -> Result<Self> {
+    pub fn new(model: &'p Model, block: Arc<Block>, budget: Budget) -> Result<Self> {
         let mut digits: Vec<Digit> = block
             .free_cells()
             .map(|(cell, input)| Digit {
@@ -63,7 +63,7 @@ impl<'p> Cursor<'p> {
             .iter()
             .map(|input| input.weight(input.fixed.iter().flat_map(|field| field.cells.iter())))
             .sum();
-        let guard = Guard::new(model, block.clone())?;
+        let guard = Guard::new(model, block.clone(), budget)?;
         Ok(Self {
             cells: block.first(),
             block,
@@ -135,7 +135,7 @@ impl<'p> Cursor<'p> {
     }
 
     #[inline]
-    pub fn next(&mut self, deadline: Deadline) -> Result<Option<&[i64]>> {
+    pub fn next(&mut self, budget: Budget) -> Result<Option<&[i64]>> {
         let mut rejected = 0u32;
         while let Some(keep) = self.keep.take() {
             let moved = keep > self.digits.len()
@@ -143,15 +143,15 @@ impl<'p> Cursor<'p> {
             if !moved || self.end.as_ref().is_some_and(|end| self.cells >= *end) {
                 break;
             }
-            if self.guard.admits(&self.cells)? {
+            if self.guard.admits(&self.cells, budget)? {
                 self.keep = Some(self.digits.len());
                 return Ok(Some(&self.cells));
             }
             let prefix = self.guard.refuted_prefix(&self.cells);
             self.keep = Some(self.digits.partition_point(|digit| digit.cell < prefix));
             rejected = rejected.wrapping_add(1);
-            if rejected.is_multiple_of(256) && deadline.expired() {
-                return Err(Error::out_of_time());
+            if rejected.is_multiple_of(256) && budget.is_spent() {
+                return Err(budget.error());
             }
         }
         Ok(None)

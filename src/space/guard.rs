@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::block::Block;
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Bounds, Evaluator, Graph, Node, Partial};
 use crate::lang::{Lowered, Model};
@@ -25,10 +26,10 @@ struct Compiled {
 }
 
 impl<'p> Guard<'p> {
-    pub fn new(model: &'p Model, block: Arc<Block>) -> Result<Self> {
+    pub fn new(model: &'p Model, block: Arc<Block>, budget: Budget) -> Result<Self> {
         let unbound = vec![false; block.inputs.len()];
         let compiled = match block.lower(&block.first(), &unbound, |inputs| {
-            model.lower_preconditions(inputs)
+            model.lower_preconditions(inputs, budget)
         })? {
             Lowered::NeedsBound(_) => None,
             Lowered::Done(mut shape) => {
@@ -65,7 +66,7 @@ impl<'p> Guard<'p> {
     }
 
     #[inline]
-    pub fn admits(&mut self, cells: &[i64]) -> Result<bool> {
+    pub fn admits(&mut self, cells: &[i64], budget: Budget) -> Result<bool> {
         match &mut self.compiled {
             Some(Compiled {
                 valid: Node::TRUE, ..
@@ -73,7 +74,7 @@ impl<'p> Guard<'p> {
             Some(compiled) => Ok(compiled.evaluator.run(cells, &[]).holds(compiled.valid)),
             None => Ok(self
                 .model
-                .violated_precondition(&self.block.fields(cells))?
+                .violated_precondition(&self.block.fields(cells), budget)?
                 .is_none()),
         }
     }

@@ -1,7 +1,7 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -24,17 +24,18 @@ fn scope<'p>(problem: &'p Problem, ranges: &[&str]) -> Scope<'p> {
 
 fn walk<'s>(scope: &'s Scope) -> impl Iterator<Item = Instance> + 's {
     let mut walk = Walk::new(scope);
-    std::iter::from_fn(move || walk.next(Deadline::NEVER).unwrap())
+    std::iter::from_fn(move || walk.next(Budget::UNLIMITED).unwrap())
 }
 
 /// Every block's instances, gathered from three stretches each.
 fn sweep(scope: &Scope) -> Vec<Instance> {
     let mut all = Vec::new();
     for block in scope.blocks().unwrap().unwrap() {
-        let mut cursor = Cursor::new(&scope.problem.model, block.clone()).unwrap();
+        let mut cursor =
+            Cursor::new(&scope.problem.model, block.clone(), Budget::UNLIMITED).unwrap();
         for third in 0..3 {
             cursor.start_stretch(block.size() * third / 3..block.size() * (third + 1) / 3);
-            while let Some(cells) = cursor.next(Deadline::NEVER).unwrap() {
+            while let Some(cells) = cursor.next(Budget::UNLIMITED).unwrap() {
                 all.push(Instance {
                     block: block.clone(),
                     cells: cells.to_vec(),

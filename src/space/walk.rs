@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 use super::block::Instance;
 use super::cursor::Cursor;
 use super::scope::Scope;
-use crate::deadline::Deadline;
-use crate::error::{Error, Result};
+use crate::budget::Budget;
+use crate::error::Result;
 
 pub struct Walk<'s> {
     scope: &'s Scope<'s>,
@@ -51,11 +51,11 @@ impl<'s> Walk<'s> {
     }
 
     /// After running out of time, a later call goes on from the same place.
-    pub fn next(&mut self, deadline: Deadline) -> Result<Option<Instance>> {
+    pub fn next(&mut self, budget: Budget) -> Result<Option<Instance>> {
         loop {
             while let Some(&index) = self.owing.last() {
                 let cursor = &mut self.cursors[index];
-                if let Some(cells) = cursor.next(deadline)?.map(<[i64]>::to_vec) {
+                if let Some(cells) = cursor.next(budget)?.map(<[i64]>::to_vec) {
                     self.heads.push(Head(
                         Instance {
                             block: cursor.block.clone(),
@@ -70,13 +70,13 @@ impl<'s> Walk<'s> {
                 self.owing.push(index);
                 return Ok(Some(instance));
             }
-            if !self.start_next_weight(deadline)? {
+            if !self.start_next_weight(budget)? {
                 return Ok(None);
             }
         }
     }
 
-    fn start_next_weight(&mut self, deadline: Deadline) -> Result<bool> {
+    fn start_next_weight(&mut self, budget: Budget) -> Result<bool> {
         self.cursors
             .retain(|cursor| *cursor.weights().end() >= self.upcoming);
         let waiting = self
@@ -86,14 +86,12 @@ impl<'s> Walk<'s> {
         let Some(weight) = waiting.chain(self.unlisted).min() else {
             return Ok(false);
         };
-        if deadline.expired() {
-            return Err(Error::out_of_time());
-        }
+        budget.check()?;
         if self.unlisted == Some(weight) {
-            let band = self.scope.band(weight..=weight, deadline)?;
+            let band = self.scope.band(weight..=weight, budget)?;
             for block in band.blocks {
                 self.cursors
-                    .push(Cursor::new(&self.scope.problem.model, block)?);
+                    .push(Cursor::new(&self.scope.problem.model, block, budget)?);
             }
             self.unlisted = band.next;
         }

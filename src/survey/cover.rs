@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::engine::{EngineKind, Goal, Oracle, Query};
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Graph, Task};
@@ -18,14 +18,14 @@ pub type Catch = BTreeSet<usize>;
 
 /// The positions of the fewest `tests` that catch all that any of them catches. No chosen test
 /// could be replaced by an earlier one.
-pub fn smallest_cover(tests: &[&Catch], deadline: Deadline) -> Result<Vec<usize>> {
+pub fn smallest_cover(tests: &[&Catch], budget: Budget) -> Result<Vec<usize>> {
     let strongest = strongest(tests);
     let mut oracle = Oracle::new(Rc::new(task(tests, &strongest)), false);
-    let best = oracle.ask_engine(EngineKind::Ilp, &Query::new(&[], Goal::Best), deadline)?;
+    let best = oracle.ask_engine(EngineKind::Ilp, &Query::new(&[], Goal::Best), budget)?;
     let best = best.ok_or_else(|| Error::contradiction("the ilp engine found no cover at all"))?;
     let smaller = Query::new(&[], Goal::BetterThan(&best));
     if oracle
-        .ask_engine(EngineKind::Sat, &smaller, deadline)?
+        .ask_engine(EngineKind::Sat, &smaller, budget)?
         .is_some()
     {
         return Err(Error::contradiction(
@@ -89,7 +89,7 @@ mod tests {
     use super::*;
 
     fn cover(tests: &[Catch]) -> Vec<usize> {
-        smallest_cover(&tests.iter().collect_vec(), Deadline::NEVER).unwrap()
+        smallest_cover(&tests.iter().collect_vec(), Budget::UNLIMITED).unwrap()
     }
 
     #[test]

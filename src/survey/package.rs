@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::kattis::{Case, Package, Program, Submission};
 use super::suite::{Suite, Test};
 use crate::audit::{DEFAULT_BUDGET, Examiner, Settings};
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Kind, Subject};
-use crate::deadline::Deadline;
 use crate::error::{Decided, Result};
 use crate::ir::Field;
 use crate::space::{Instance, Scope};
@@ -35,7 +35,7 @@ pub fn package<'a>(
     let mut samples = Vec::new();
     for (input, _) in problem.samples() {
         let Some((cases, _)) = problem
-            .read_input(input, None)
+            .read_input(input, None, Budget::ambient())
             .ok()
             .filter(|read| holds(limits, &read.0))
         else {
@@ -47,8 +47,8 @@ pub fn package<'a>(
             .map(|case| Instance::alone(&problem.model, case))
             .collect_vec();
         for cases in instances.chunks(format.cases.unwrap_or(1)) {
-            let deadline = Deadline::after(DEFAULT_BUDGET);
-            let sample = Test::new(scope, &examiner, settings, cases, [].into(), deadline);
+            let budget = Budget::after(DEFAULT_BUDGET);
+            let sample = Test::new(scope, &examiner, settings, cases, [].into(), budget);
             samples.extend(sample.decided()?);
         }
     }

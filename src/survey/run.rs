@@ -18,8 +18,8 @@ use crate::audit::{
     Coverage, Covered, Mode, Settings, Tally, Unit, Worker, check_samples, conclude, in_order,
     lightest_alone,
 };
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Kind};
-use crate::deadline::{self, Deadline};
 use crate::error::{Decided, Result};
 use crate::space::Scope;
 
@@ -112,8 +112,8 @@ impl<'a> Run<'a> {
             },
             _ => settings.clone(),
         };
-        let deadline = settings.deadline();
-        check_samples(self.scope.problem, deadline.share(0.2))?;
+        let budget = settings.budget();
+        check_samples(self.scope.problem, budget.share(0.2))?;
         let stopped = self
             .candidates
             .iter()
@@ -134,7 +134,7 @@ impl<'a> Run<'a> {
         if let Some(folder) = &mut folder {
             self.recall(folder, &mut progress)?;
         }
-        self.advance(folder.as_mut(), &mut progress, settings, deadline)?;
+        self.advance(folder.as_mut(), &mut progress, settings, budget)?;
 
         let next = self.plan.pieces(self.header.shard).nth(progress.pieces);
         let is_done = next.is_none() || progress.all_stopped();
@@ -151,8 +151,8 @@ impl<'a> Run<'a> {
                 .iter_mut()
                 .for_each(|tally| tally.unfinished = true);
         }
-        self.find_examples(&mut results, settings, deadline)?;
-        let is_done = is_done && !deadline::interrupted();
+        self.find_examples(&mut results, settings, budget)?;
+        let is_done = is_done && !Budget::ambient().is_interrupted();
         if let Some(folder) = folder.filter(|_| is_done) {
             folder
                 .finish(&results)
@@ -188,7 +188,7 @@ impl<'a> Run<'a> {
         mut folder: Option<&mut Folder>,
         progress: &mut Progress,
         settings: &Settings,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<()> {
         if progress.all_stopped() {
             return Ok(());
@@ -202,7 +202,7 @@ impl<'a> Run<'a> {
                 .iter()
                 .positions(|stopped| !stopped.load(Ordering::Relaxed));
             let open = open.collect_vec();
-            let tallies = self.examine(worker, &piece, &open, settings, deadline)?;
+            let tallies = self.examine(worker, &piece, &open, settings, budget)?;
             Ok((piece, open.into_iter().zip(tallies).collect_vec()))
         };
         let commit = |(piece, mut tallies): (Piece, Vec<(usize, Tally)>)| {
@@ -214,10 +214,10 @@ impl<'a> Run<'a> {
             if folder.is_some() && tallies.iter().any(crashed) {
                 std::thread::sleep(SIGNAL_DELAY);
             }
-            if deadline::interrupted() {
+            if Budget::ambient().is_interrupted() {
                 return Ok(ControlFlow::Break(()));
             }
-            if tallies.iter().any(|tally| tally.1.unfinished) && deadline.expired() {
+            if tallies.iter().any(|tally| tally.1.unfinished) && budget.is_spent() {
                 // The piece will be counted when it is done again, but a failure is a failure.
                 for (place, tally) in tallies {
                     let total = &mut progress.results.standings[place].tallies[piece.size];
@@ -269,7 +269,7 @@ impl<'a> Run<'a> {
         piece: &Piece,
         open: &[usize],
         settings: &Settings,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Vec<Tally>> {
         let candidates = open
             .iter()
@@ -282,22 +282,22 @@ impl<'a> Run<'a> {
         };
         let (sampler, seed) = (&mut worker.sampler, settings.seed);
         let drawn = match &piece.work {
-            Work::Unit(unit) => return worker.run(unit, &candidates, mode, deadline),
+            Work::Unit(unit) => return worker.run(unit, &candidates, mode, budget),
             Work::Draw {
                 block,
                 method: Method::Mixed,
                 stream,
                 count,
-            } => sampler.mixed(block, seed, *stream, *count, deadline),
+            } => sampler.mixed(block, seed, *stream, *count, budget),
             Work::Draw {
                 block,
                 stream,
                 count,
                 ..
-            } => sampler.uniform(block, seed, *stream, *count, deadline),
+            } => sampler.uniform(block, seed, *stream, *count, budget),
         };
         match drawn.decided()? {
-            Some(batch) => worker.run(&Unit::Listed(vec![batch]), &candidates, mode, deadline),
+            Some(batch) => worker.run(&Unit::Listed(vec![batch]), &candidates, mode, budget),
             None => Ok(vec![
                 Tally {
                     unfinished: true,
@@ -335,7 +335,7 @@ impl<'a> Run<'a> {
         &self,
         results: &mut Results,
         settings: &Settings,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<()> {
         let is_swept = results
             .sizes
@@ -345,7 +345,7 @@ impl<'a> Run<'a> {
         for (candidate, standing) in self.candidates.iter().zip(&mut results.standings) {
             let mut total = standing.total();
             if total.packed > 0 && total.smallest.is_none() {
-                let alone = lightest_alone(self.scope, candidate, settings, deadline)?;
+                let alone = lightest_alone(self.scope, candidate, settings, budget)?;
                 standing.alone = alone.checked;
                 total.smallest = alone.smallest;
             }
@@ -359,7 +359,7 @@ impl<'a> Run<'a> {
             ));
         }
         let candidates = self.candidates.iter().collect_vec();
-        let outcomes = conclude(self.scope, &candidates, totals, settings, deadline)?;
+        let outcomes = conclude(self.scope, &candidates, totals, settings, budget)?;
         for (standing, outcome) in results.standings.iter_mut().zip(outcomes) {
             standing.example = outcome.counterexample.map(Example::of);
         }

@@ -10,9 +10,9 @@ use crate::audit::{
     Counterexample, Coverage, DEFAULT_BUDGET, Examiner, Mode, Settings, Unit, Worker, audit, draws,
     in_order, replay,
 };
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Kind};
-use crate::deadline::Deadline;
-use crate::error::{Decided, Error, Result};
+use crate::error::{Decided, Result};
 use crate::ir::Field;
 use crate::source::Source;
 use crate::space::{Batch, Instance, Scope, Walk};
@@ -107,7 +107,7 @@ pub fn suite(scope: &Scope, candidates: &[Candidate], settings: &Settings) -> Re
         .flatten()
         .unique_by(|found| &found.input)
         .collect_vec();
-    let cut_short = trial.gather(halved.deadline(), |instance, catches| {
+    let cut_short = trial.gather(halved.budget(), |instance, catches| {
         unseen.retain(|found| found.cases > 1 || found.instance != instance);
         pool.offer(vec![instance], catches);
     })?;
@@ -123,11 +123,11 @@ pub fn suite(scope: &Scope, candidates: &[Candidate], settings: &Settings) -> Re
         .iter()
         .sorted_by(|a, b| rank(&a.1.0).cmp(&rank(&b.1.0)))
         .collect_vec();
-    let deadline = Deadline::from_limit(settings.time.map(|time| time.max(DEFAULT_BUDGET)));
-    let chosen = smallest_cover(&distinct.iter().map(|test| test.0).collect_vec(), deadline)?;
+    let budget = Budget::from_limit(settings.time.map(|time| time.max(DEFAULT_BUDGET)));
+    let chosen = smallest_cover(&distinct.iter().map(|test| test.0).collect_vec(), budget)?;
     let test = |place: usize| {
         let (cases, catches) = distinct[place].1;
-        Test::new(scope, &examiner, settings, cases, catches.clone(), deadline)
+        Test::new(scope, &examiner, settings, cases, catches.clone(), budget)
     };
     Ok(Suite {
         candidates: candidates
@@ -147,7 +147,7 @@ impl Test {
         settings: &Settings,
         instances: &[Instance],
         catches: Catches,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Self> {
         let format = scope.problem.format(settings.format.as_deref())?;
         let cases = instances.iter().map(Instance::fields).collect_vec();
@@ -156,7 +156,7 @@ impl Test {
             .write_input(format, &cases.iter().map(Vec::as_slice).collect_vec())?;
         let answer = instances
             .iter()
-            .map(|case| examiner.print_best(case, deadline))
+            .map(|case| examiner.print_best(case, budget))
             .try_collect()?;
         Ok(Self {
             cases,
@@ -176,10 +176,10 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// Tries every wrong candidate on each instance on offer. True if the deadline came first.
+    /// Tries every wrong candidate on each instance on offer. True if the budget came first.
     fn gather(
         &self,
-        deadline: Deadline,
+        budget: Budget,
         mut offer: impl FnMut(Instance, Catches) + Send,
     ) -> Result<bool> {
         let settings = self.settings;
@@ -195,7 +195,7 @@ impl Trial<'_> {
             Coverage::Random(count) => (0, count),
         };
         let mut walk = Walk::new(self.scope);
-        let mut walked = std::iter::from_fn(move || walk.next(deadline).transpose()).take(lightest);
+        let mut walked = std::iter::from_fn(move || walk.next(budget).transpose()).take(lightest);
         let listed = std::iter::from_fn(move || {
             let instances: Result<Vec<_>> = walked.by_ref().take(UNIT).collect();
             let unit = |instances: Vec<_>| {
@@ -207,14 +207,14 @@ impl Trial<'_> {
             let batches = match unit? {
                 Unit::Listed(batches) => batches,
                 Unit::Random { index, count, .. } => {
-                    worker.sampler.draw(settings.seed, index, count, deadline)?
+                    worker.sampler.draw(settings.seed, index, count, budget)?
                 }
                 Unit::Stretch { .. } => Vec::new(),
             };
             let mut tried = Vec::new();
             for batch in &batches {
                 for instance in (0..batch.len()).map(|index| batch.instance(index)) {
-                    let catches = self.catches(&mut worker.examiner, &instance, deadline)?;
+                    let catches = self.catches(&mut worker.examiner, &instance, budget)?;
                     tried.extend(catches.map(|catches| (instance, catches)));
                 }
             }
@@ -245,18 +245,15 @@ impl Trial<'_> {
         &self,
         examiner: &mut Examiner,
         instance: &Instance,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Catches>> {
         let wrong = self
             .wrong
             .iter()
             .map(|&place| &self.candidates[place])
             .collect_vec();
-        let tallies =
-            examiner.examine(&[Batch::of(instance)], &wrong, Mode::default(), deadline)?;
-        if deadline.expired() {
-            return Err(Error::out_of_time());
-        }
+        let tallies = examiner.examine(&[Batch::of(instance)], &wrong, Mode::default(), budget)?;
+        budget.check()?;
         let kinds = tallies
             .iter()
             .map(|tally| tally.smallest.as_ref().map(|failure| failure.kind));
@@ -281,13 +278,16 @@ impl Trial<'_> {
             return Ok(None);
         }
         if found.cases == 1 {
-            let catches = self.catches(examiner, &found.instance, Deadline::NEVER)?;
+            let catches = self.catches(examiner, &found.instance, Budget::UNLIMITED)?;
             return Ok(catches.map(|catches| (vec![found.instance.clone()], catches)));
         }
         let problem = self.scope.problem;
         let format = &problem.format(self.settings.format.as_deref())?.name;
-        let (cases, _) =
-            problem.read_input(&Source::new("counterexample", &found.input), Some(format))?;
+        let (cases, _) = problem.read_input(
+            &Source::new("counterexample", &found.input),
+            Some(format),
+            Budget::ambient(),
+        )?;
         let mut catches = Catches::new();
         for &place in &self.wrong {
             let outcome = replay(self.scope, &self.candidates[place], &cases, self.settings)?;

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use super::{EXTRA_TURN, Judge, Truth};
 use crate::audit::tally::Deciders;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::engine::{Answer, EngineKind, Goal, Query};
 use crate::error::{Cause, Error, Result};
 
@@ -40,18 +40,18 @@ impl Judge {
         &mut self,
         query: &Query,
         by: &mut Deciders,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<Answer>> {
         let Some(&first) = self.required.first() else {
-            let decision = self.oracle.ask(query, deadline)?;
+            let decision = self.oracle.ask(query, budget)?;
             *by = by.with(decision.by);
             return Ok(decision.answer);
         };
-        let answer = self.oracle.ask_engine(first, query, deadline)?;
+        let answer = self.oracle.ask_engine(first, query, budget)?;
         for &other in &self.required[1..] {
             compare(
                 (first, &answer),
-                (other, &self.oracle.ask_engine(other, query, deadline)?),
+                (other, &self.oracle.ask_engine(other, query, budget)?),
                 query.goal,
             )?;
         }
@@ -68,7 +68,7 @@ impl Judge {
         &mut self,
         instance: &[i64],
         stride: impl Fn(EngineKind) -> u64,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Truth> {
         let query = Query::new(instance, Goal::Best);
         let draw = rustc_hash::FxBuildHasher
@@ -86,7 +86,7 @@ impl Judge {
             }
             match self
                 .oracle
-                .ask_engine(engine, &query, deadline.within(EXTRA_TURN))
+                .ask_engine(engine, &query, budget.within(EXTRA_TURN))
             {
                 Err(error) if error.cause() == Cause::Undecided => self.retired.push(engine),
                 answer => {
@@ -98,7 +98,7 @@ impl Judge {
             }
         }
         let answer =
-            first.map_or_else(|| self.ask(&query, &mut by, deadline), |first| Ok(first.1))?;
+            first.map_or_else(|| self.ask(&query, &mut by, budget), |first| Ok(first.1))?;
         Ok(Truth {
             solvable: Some(answer.is_some()),
             best: answer.map(|answer| answer.key),
@@ -111,11 +111,11 @@ impl Judge {
         &mut self,
         instance: &[i64],
         truth: &mut Truth,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<bool> {
         if truth.solvable.is_none() {
             truth.solvable = Some(
-                self.ask(&Query::new(instance, Goal::Any), &mut truth.by, deadline)?
+                self.ask(&Query::new(instance, Goal::Any), &mut truth.by, budget)?
                     .is_some(),
             );
         }
@@ -126,11 +126,11 @@ impl Judge {
         &mut self,
         instance: &[i64],
         truth: &'t mut Truth,
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Option<&'t [i64]>> {
         if truth.best.is_none() && truth.solvable != Some(false) {
             truth.best = self
-                .ask(&Query::new(instance, Goal::Best), &mut truth.by, deadline)?
+                .ask(&Query::new(instance, Goal::Best), &mut truth.by, budget)?
                 .map(|answer| answer.key);
             truth.solvable = Some(truth.best.is_some());
         }
@@ -143,13 +143,13 @@ impl Judge {
         instance: &[i64],
         vars: &[i64],
         engines: &[EngineKind],
-        deadline: Deadline,
+        budget: Budget,
     ) -> Result<Deciders> {
         engines.iter().try_fold(Deciders::default(), |by, &engine| {
             let accepted = self.oracle.ask_engine(
                 engine,
                 &Query::new(instance, Goal::Confirm(vars)),
-                deadline,
+                budget,
             )?;
             let rejection = || engine.rejects_valid_answer();
             accepted.map(|_| by.with(engine)).ok_or_else(rejection)
@@ -158,7 +158,7 @@ impl Judge {
 
     /// Whether a right answer was a close call: the instance is solvable and, where there is an
     /// objective, an answer just one worse than the optimum exists.
-    pub fn is_close_call(&mut self, instance: &[i64], truth: &Truth, deadline: Deadline) -> bool {
+    pub fn is_close_call(&mut self, instance: &[i64], truth: &Truth, budget: Budget) -> bool {
         let (Some(best), true) = (&truth.best, self.task.has_objective) else {
             return truth.solvable == Some(true);
         };
@@ -168,11 +168,7 @@ impl Judge {
             goal: Goal::Any,
         };
         matches!(
-            self.ask(
-                &query,
-                &mut Deciders::default(),
-                deadline.within(EXTRA_TURN)
-            ),
+            self.ask(&query, &mut Deciders::default(), budget.within(EXTRA_TURN)),
             Ok(Some(_))
         )
     }

@@ -16,7 +16,7 @@ fn assert_doubles(name: &str, text: &str) {
         memory_bytes: 256 << 20,
         ..COMPILER_LIMITS
     };
-    let run = run(&built.unwrap(), b"21\n", &limits, Deadline::NEVER).unwrap();
+    let run = run(&built.unwrap(), b"21\n", &limits, Budget::UNLIMITED).unwrap();
     assert_eq!(
         run.ending,
         Ending::Exited(0),

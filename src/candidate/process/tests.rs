@@ -1,3 +1,4 @@
+use crate::budget::Budget;
 use std::process::Command;
 
 use super::*;
@@ -18,12 +19,12 @@ fn shell(script: &str) -> Invocation {
 }
 
 /// Runs a script, and asserts that no process of its group is left.
-fn run_until(script: &str, input: &[u8], limits: &Limits, deadline: Deadline) -> Run {
+fn run_until(script: &str, input: &[u8], limits: &Limits, budget: Budget) -> Run {
     let mut run = run(
         &shell(&format!("echo $$ >&2; {script}")),
         input,
         limits,
-        deadline,
+        budget,
     )
     .unwrap();
     let first_line = run.stderr.iter().position(|&byte| byte == b'\n').unwrap();
@@ -46,7 +47,7 @@ fn run_until(script: &str, input: &[u8], limits: &Limits, deadline: Deadline) ->
 }
 
 fn run_script(script: &str, input: &[u8], limits: &Limits) -> Run {
-    run_until(script, input, limits, Deadline::NEVER)
+    run_until(script, input, limits, Budget::UNLIMITED)
 }
 
 #[test]
@@ -157,7 +158,12 @@ fn a_memory_hog_is_caught_also_as_a_grandchild() {
 
 #[test]
 fn the_callers_deadline_is_not_the_programs_fault() {
-    let run = run_until("sleep 600", b"", &ROOMY, Deadline::after(BRIEF.time));
+    let run = run_until(
+        "sleep 600",
+        b"",
+        &ROOMY,
+        Budget::UNLIMITED.timed(Some(BRIEF.time)),
+    );
     assert_eq!(run.ending, Ending::Stopped);
 }
 
@@ -170,7 +176,7 @@ fn concurrent_runs_keep_their_own_pipes() {
             scope.spawn(move || {
                 for input in (0..50).map(|round| format!("{thread} {round}").into_bytes()) {
                     assert_eq!(
-                        run(cat, &input, &ROOMY, Deadline::NEVER).unwrap().stdout,
+                        run(cat, &input, &ROOMY, Budget::UNLIMITED).unwrap().stdout,
                         input
                     );
                 }
@@ -183,7 +189,7 @@ fn concurrent_runs_keep_their_own_pipes() {
 fn an_executable_that_has_vanished_is_an_error() {
     let mut vanished = shell("true");
     vanished.program = "/no/such/program".into();
-    let error = run(&vanished, b"", &ROOMY, Deadline::NEVER)
+    let error = run(&vanished, b"", &ROOMY, Budget::UNLIMITED)
         .unwrap_err()
         .to_string();
     assert!(

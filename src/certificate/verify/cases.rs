@@ -110,9 +110,9 @@ impl Context<'_> {
         pass: &mut Pass,
     ) -> Result<()> {
         for block in self.whole_scope()?.1 {
-            let mut cursor = Cursor::new(&self.problem.model, block.clone())?;
+            let mut cursor = Cursor::new(&self.problem.model, block.clone(), self.budget)?;
             cursor.start_stretch(0..block.size());
-            while let Some(cells) = cursor.next(self.deadline)? {
+            while let Some(cells) = cursor.next(self.budget)? {
                 let (block, cells) = (block.clone(), cells.to_vec());
                 let instance = Instance { block, cells };
                 let values = self.problem.instance_json(&instance.fields())?;
@@ -213,7 +213,7 @@ impl Context<'_> {
             (Said::Impossible, _) => None,
             (Said::Possible(assertions), _) => Some(assertions),
         };
-        let mut lowering = Lowering::new(&self.problem.model, instance)?;
+        let mut lowering = Lowering::new(&self.problem.model, instance, self.budget)?;
         lowering.require_sound(&instance.cells)?;
         let rival = rank_witness(&mut lowering, instance, case)?;
         let Some(assertions) = assertions else {
@@ -248,9 +248,7 @@ impl Context<'_> {
 
 impl Pass<'_> {
     fn check(&mut self, instance: &Instance, case: &Case) -> Result<()> {
-        if self.context.deadline.expired() {
-            return Err(Error::out_of_time());
-        }
+        self.context.budget.check()?;
         self.cases += 1;
         let line = self.cases;
         let here = |error| at(format_args!("{CASES}:{line}"), error);
@@ -272,7 +270,11 @@ impl Pass<'_> {
         let is_covered = |lowering: &Lowering| lowering.covers(instance);
         if !self.lowering.as_ref().is_some_and(is_covered) {
             self.settle()?;
-            self.lowering = Some(Lowering::new(&self.context.problem.model, instance)?);
+            self.lowering = Some(Lowering::new(
+                &self.context.problem.model,
+                instance,
+                self.context.budget,
+            )?);
         }
         let lowering = self.lowering.as_mut().expect("it was just made");
         let key = check_witness(lowering, instance, case).map_err(here)?;

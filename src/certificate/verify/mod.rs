@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::drat;
 use super::folder::Folder;
 use super::format::{self, Claim, DIGESTS, MANIFEST, Manifest, PROBLEM, RULE};
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::encode::cnf::{self, Cnf};
 use crate::error::{Cause, Error, Result};
 use crate::lang::{Parameter, Rule};
@@ -36,7 +36,7 @@ pub struct Findings {
 
 /// One result, or one for each member of a collection. It is an error when `root` is no
 /// certificate, or one of a later version.
-pub fn verify(root: &Path, deadline: Deadline) -> Result<Vec<Findings>> {
+pub fn verify(root: &Path, budget: Budget) -> Result<Vec<Findings>> {
     let holder = root
         .parent()
         .filter(|_| root.ends_with(MANIFEST) && root.is_file());
@@ -51,19 +51,19 @@ pub fn verify(root: &Path, deadline: Deadline) -> Result<Vec<Findings>> {
             "{root} is not a certificate: it has no {MANIFEST}"
         )));
     }
-    verify_folder(&folder, true, deadline)
+    verify_folder(&folder, true, budget)
 }
 
-fn verify_folder(folder: &Folder, outermost: bool, deadline: Deadline) -> Result<Vec<Findings>> {
+fn verify_folder(folder: &Folder, outermost: bool, budget: Budget) -> Result<Vec<Findings>> {
     let manifest = read_manifest(folder)?;
     let problem = manifest.as_ref().ok().map(|found| found.problem.clone());
     let checked = manifest.and_then(|manifest| match &manifest.claim {
         Claim::Collection { members } if outermost && !members.is_empty() => {
             check_digests(folder, &BTreeSet::new())?;
-            let member = |name: &String| verify_folder(&folder.subfolder(name)?, false, deadline);
+            let member = |name: &String| verify_folder(&folder.subfolder(name)?, false, budget);
             members.iter().map(member).flatten_ok().collect()
         }
-        _ => Ok(vec![check(folder, &manifest, deadline)?]),
+        _ => Ok(vec![check(folder, &manifest, budget)?]),
     });
     match checked {
         Err(error) if error.cause() == Cause::Input => Ok(vec![Findings {
@@ -91,7 +91,7 @@ fn read_manifest(folder: &Folder) -> Result<Result<Manifest>> {
     Ok(json.and_then(|json| serde_json::from_value(json).map_err(malformed)))
 }
 
-fn check(folder: &Folder, manifest: &Manifest, deadline: Deadline) -> Result<Findings> {
+fn check(folder: &Folder, manifest: &Manifest, budget: Budget) -> Result<Findings> {
     if manifest.format != format::FORMAT {
         return Err(Error::input(format!("{MANIFEST} is in another format")));
     }
@@ -128,7 +128,7 @@ fn check(folder: &Folder, manifest: &Manifest, deadline: Deadline) -> Result<Fin
         folder,
         problem: &problem,
         scope: scope.as_ref(),
-        deadline,
+        budget,
         used: RefCell::default(),
     };
     let mut findings = Findings {
@@ -204,7 +204,7 @@ struct Context<'a> {
     folder: &'a Folder,
     problem: &'a Problem,
     scope: Option<&'a Scope<'a>>,
-    deadline: Deadline,
+    budget: Budget,
     /// The files of evidence that were read.
     used: RefCell<BTreeSet<String>>,
 }
@@ -251,7 +251,7 @@ impl<'a> Context<'a> {
             .and_then(|()| comparison.flush());
         drop(comparison);
         match compared.and_then(|()| stored.fill_buf()) {
-            Ok([]) => drat::check(cnf, self.open(&proof)?, &proof, self.deadline),
+            Ok([]) => drat::check(cnf, self.open(&proof)?, &proof, self.budget),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 Err(Error::input(format!("{formula} is cut short")))
             }

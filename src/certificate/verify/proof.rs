@@ -53,7 +53,7 @@ impl Context<'_> {
                     )));
                 }
                 (None, _) => {
-                    let _ = subject.each_piece(&block, self.deadline, &mut |piece| {
+                    let _ = subject.each_piece(&block, self.budget, &mut |piece| {
                         self.check_piece(&piece, bound, &mut steps)?;
                         Ok(ControlFlow::<()>::Continue(()))
                     })?;
@@ -99,14 +99,14 @@ impl Context<'_> {
 
     /// Evaluates the rule with every choice, and every answer, on every valid instance.
     fn enumerate(&self, subject: RuleUnderTest, block: &Arc<Block>, bound: Ratio) -> Result<()> {
-        let table = Table::of(subject, block, self.deadline)?;
+        let table = Table::of(subject, block, self.budget)?;
         let mut table =
             table.ok_or_else(|| Error::input("a shape has too many answers to enumerate"))?;
-        let mut cursor = Cursor::new(subject.model, block.clone())?;
+        let mut cursor = Cursor::new(subject.model, block.clone(), self.budget)?;
         cursor.start_stretch(0..block.size());
-        while let Some(cells) = cursor.next(self.deadline)? {
+        while let Some(cells) = cursor.next(self.budget)? {
             match table.read(cells) {
-                _ if self.deadline.expired() => return Err(Error::out_of_time()),
+                _ if self.budget.is_spent() => return Err(self.budget.error()),
                 Reading::Impossible => {}
                 Reading::Ratio(ratio) if ratio.is_defined() && !ratio.is_worse_than(bound) => {}
                 _ => {
@@ -153,7 +153,7 @@ impl Context<'_> {
         instance: &Instance,
         worst: &Worst,
     ) -> Result<Ratio> {
-        let mut lowering = Lowering::new(subject.model, instance)?;
+        let mut lowering = Lowering::new(subject.model, instance, self.budget)?;
         let answer = match subject.alone(instance)?.run(&worst.choices)? {
             Said::Possible(assertions) => lowering.spelled_out(&lowering.pins(&assertions)?),
             _ => None,

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::value::Value;
-use crate::deadline::Deadline;
+use crate::budget::Budget;
 use crate::error::{Cause, Error, Result};
 use crate::ir::{Check, Domain, Field, Graph, IndexRange, Node, Op};
 use crate::lang::program::{Loop, Program, Unit};
@@ -168,12 +168,13 @@ pub struct Machine<'a> {
     /// Where a value on inputs alone first passed the graph's range; bound, it could be an error.
     pub(super) overflowed: Option<Span>,
     pub(super) depth: u32,
-    pub(super) budget: u64,
+    pub(super) max_steps: u64,
     /// The step by which such a loop must have ended, and its rounds.
     pub(super) early_end: Option<(u64, u64)>,
     pub(super) max_graph: usize,
     pub(super) steps: u64,
     next_poll: u64,
+    budget: Budget,
 }
 
 impl<'a> Machine<'a> {
@@ -203,12 +204,17 @@ impl<'a> Machine<'a> {
             free_cells: BTreeMap::new(),
             overflowed: None,
             depth: 0,
-            budget: MAX_STEPS,
+            max_steps: MAX_STEPS,
             early_end: None,
             max_graph: MAX_GRAPH,
             steps: 0,
             next_poll: POLL,
+            budget: Budget::UNLIMITED,
         }
+    }
+
+    pub fn on_budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
     }
 
     /// Errors in the library are reported at the user's call.
@@ -238,13 +244,11 @@ impl<'a> Machine<'a> {
 
     #[cold]
     fn poll(&mut self) -> Eval<()> {
-        if Deadline::ambient().expired() {
-            return Err(Failure::Error(Error::out_of_time()).into());
-        }
-        if self.steps > self.budget {
+        self.budget.check().map_err(Failure::Error)?;
+        if self.steps > self.max_steps {
             return Err(self.too_large(format!(
                 "too large: evaluating this takes more than {} steps",
-                self.budget
+                self.max_steps
             )));
         }
         if let Some((_, rounds)) = self.early_end.filter(|end| self.steps > end.0) {
@@ -260,7 +264,7 @@ impl<'a> Machine<'a> {
 
     /// Spares the user the wait for a loop that cannot finish within the budget.
     pub(super) fn expect_rounds(&mut self, rounds: u64) {
-        if rounds > self.budget.max(MAX_STEPS) {
+        if rounds > self.max_steps.max(MAX_STEPS) {
             let last_step = self.steps.saturating_add(EARLY_END_STEPS);
             self.early_end.get_or_insert((last_step, rounds));
         }

@@ -174,7 +174,7 @@ impl<'a> Machine<'a> {
 
     pub fn violated_precondition(&mut self, goals: &'a Goals) -> Result<Option<String>> {
         if let Inputs::Instance(fields) = self.inputs {
-            self.budget += STEPS_PER_CELL
+            self.max_steps += STEPS_PER_CELL
                 * fields
                     .iter()
                     .map(|field| field.cells.len() as u64)
@@ -189,7 +189,7 @@ impl<'a> Machine<'a> {
         let cells = self.first_slots().last().unwrap_or(0) as u64;
         let is_symbolic = |binding: &Binding| matches!(binding, Binding::Symbolic { .. });
         if self.bindings().iter().any(is_symbolic) {
-            self.budget = SYMBOLIC_STEPS.saturating_add(cells.saturating_mul(STEPS_PER_CELL));
+            self.max_steps = SYMBOLIC_STEPS.saturating_add(cells.saturating_mul(STEPS_PER_CELL));
             let allowance = (cells as usize).saturating_mul(GRAPH_PER_CELL);
             self.max_graph = self.max_graph.min(SYMBOLIC_GRAPH.saturating_add(allowance));
         }

@@ -1,6 +1,7 @@
 //! What a model says about its inputs: frames, preconditions, includes and data files.
 
 use super::{assert_refused, list, lower, parse, solutions};
+use crate::budget::Budget;
 use crate::ir::{Cells, Domain, Field, IndexRange};
 use crate::lang::{Base, Datum, Model, parse_data};
 use crate::source::Source;
@@ -72,7 +73,10 @@ fn an_assert_is_a_precondition_wherever_it_is_reached() {
         ([3, 1], Some("the assumption `increasing(w)`")),
     ] {
         assert_eq!(
-            model.violated_precondition(&[list(&w)]).unwrap().as_deref(),
+            model
+                .violated_precondition(&[list(&w)], Budget::UNLIMITED)
+                .unwrap()
+                .as_deref(),
             expected
         );
         let shape = lower(&model, &[list(&w)]).unwrap();
@@ -99,7 +103,7 @@ fn preconditions_read_a_grid_in_place_that_is_too_large_to_lower() {
     assert_eq!(
         parse(text)
             .unwrap()
-            .violated_precondition(&[Field::scalar(12_000_000), grid]),
+            .violated_precondition(&[Field::scalar(12_000_000), grid], Budget::UNLIMITED),
         Ok(None)
     );
 }

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{Binding, Lowered, Model};
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Cells, Check, Evaluator, Field, Graph, IndexRange, Sense, Shape};
 use crate::source::Source;
@@ -48,7 +49,7 @@ fn done<T>(lowered: Lowered<T>) -> T {
 }
 
 pub fn lower(model: &Model, instance: &[Field]) -> Result<Shape> {
-    model.lower(&bound(instance)).map(done)
+    model.lower(&bound(instance), Budget::UNLIMITED).map(done)
 }
 
 fn cells(instance: &[Field]) -> Vec<i64> {

@@ -7,6 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::random::{INPUTS, VARIABLES, domains, features, grow, instance};
 use super::{bound, parse};
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::lang::{Binding, parse_data};
 use crate::source::Source;
@@ -73,8 +74,8 @@ fn no_damaged_text_causes_a_panic() {
             let model = parse(&format!("{INPUTS}{items}"))?;
             let rule = host.parse_rule(Source::new("r.mzn", items.clone()))?;
             for inputs in [symbolic, bound(&instance)] {
-                host.lower_rule(&rule, &[], &inputs)
-                    .and(model.lower(&inputs))?;
+                host.lower_rule(&rule, &[], &inputs, Budget::UNLIMITED)
+                    .and(model.lower(&inputs, Budget::UNLIMITED))?;
             }
             Ok(())
         };

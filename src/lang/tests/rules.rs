@@ -1,6 +1,7 @@
 //! A rule can answer wrongly or crash, but never exclude an instance.
 
 use super::{assert_refused, bound, done, first_failure, list, parse};
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Evaluator, Field, RuleShape};
 use crate::source::Source;
@@ -14,7 +15,7 @@ fn lowered(text: &str) -> Result<RuleShape> {
     let model = parse(MODEL)?;
     let rule = model.parse_rule(Source::new("r.mzn", text))?;
     model
-        .lower_rule(&rule, &[], &bound(&[list(&[4, 0])]))
+        .lower_rule(&rule, &[], &bound(&[list(&[4, 0])]), Budget::UNLIMITED)
         .map(done)
 }
 
@@ -144,7 +145,7 @@ fn a_rule_that_could_exclude_or_peek_is_refused() {
         .parse_rule(Source::new("r.mzn", "any: rule_y = [true];"))
         .unwrap();
     assert_refused(
-        model.lower_rule(&rule, &[], &[]),
+        model.lower_rule(&rule, &[], &[], Budget::UNLIMITED),
         "index set mismatch in `rule_y`",
     );
 }
@@ -163,7 +164,11 @@ fn the_rule_in_the_manual_takes_the_lightest_items() {
         .parse_rule(Source::new("r.mzn", example.trim_start_matches("minizinc")))
         .unwrap();
     let instance = [Field::scalar(3), Field::scalar(5), list(&[3, 3, 1])];
-    let shape = done(model.lower_rule(&rule, &[], &bound(&instance)).unwrap());
+    let shape = done(
+        model
+            .lower_rule(&rule, &[], &bound(&instance), Budget::UNLIMITED)
+            .unwrap(),
+    );
     for (priority, expected) in [([1, 1, 1], [1, 0, 1]), ([1, 2, 1], [0, 1, 1])] {
         assert_eq!(
             first_failure(&shape.graph, &shape.soundness, &[], &priority),
@@ -187,10 +192,14 @@ fn parameters_without_a_value_make_a_family() {
         rule.parameters()[0].values,
         [("Left".to_owned(), 1), ("Right".to_owned(), 2)]
     );
-    let shape = done(model.lower_rule(&rule, &[2, 5], &[]).unwrap());
+    let shape = done(
+        model
+            .lower_rule(&rule, &[2, 5], &[], Budget::UNLIMITED)
+            .unwrap(),
+    );
     assert_eq!(shape.graph.as_constant(shape.answer[0]), Some(25));
     assert_refused(
-        model.lower_rule(&rule, &[2, 3], &[]),
+        model.lower_rule(&rule, &[2, 3], &[], Budget::UNLIMITED),
         "`k` needs one of its values",
     );
 }

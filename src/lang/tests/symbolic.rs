@@ -6,6 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::random::{INPUTS, VARIABLES, WEIGHTS, domains, features, grow, instance};
 use super::{assignments, bound, cells, done, first_failure, lower, parse, solutions};
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Domain, Evaluator, Field, RuleShape};
 use crate::lang::{Binding, Lowered};
@@ -66,19 +67,21 @@ fn symbolic_and_bound_models_have_the_same_preconditions_and_solutions() {
         let model = parse(&text).unwrap_or_else(|error| panic!("{error}"));
         for instance in [(); 3].map(|()| instance(&mut rng)) {
             let (inputs, context) = (cells(&instance), format!("{text}\n{:?}", cells(&instance)));
-            let (symbolic, open) = as_symbolic_as_possible(&instance, |inputs| model.lower(inputs));
+            let (symbolic, open) =
+                as_symbolic_as_possible(&instance, |inputs| model.lower(inputs, Budget::UNLIMITED));
             fully_symbolic += usize::from(open == 3);
             let Ok(symbolic) = symbolic else {
                 assert_eq!(open, 0, "{context}");
                 continue;
             };
             let is_invalid = model
-                .violated_precondition(&instance)
+                .violated_precondition(&instance, Budget::UNLIMITED)
                 .is_ok_and(|violated| violated.is_some());
-            let early =
-                as_symbolic_as_possible(&instance, |inputs| model.lower_preconditions(inputs))
-                    .0
-                    .unwrap();
+            let early = as_symbolic_as_possible(&instance, |inputs| {
+                model.lower_preconditions(inputs, Budget::UNLIMITED)
+            })
+            .0
+            .unwrap();
             for shape in [&early, &symbolic] {
                 assert_eq!(
                     first_failure(&shape.graph, &shape.preconditions, &inputs, &[]).is_some(),
@@ -139,12 +142,14 @@ fn symbolic_and_bound_rules_crash_alike_and_otherwise_mean_what_a_model_would() 
             .unwrap();
         let instance = instance(&mut rng);
         let context = format!("{text}\n{:?}", cells(&instance));
-        let symbolic =
-            as_symbolic_as_possible(&instance, |inputs| model.lower_rule(&rule, &[], inputs)).0;
+        let symbolic = as_symbolic_as_possible(&instance, |inputs| {
+            model.lower_rule(&rule, &[], inputs, Budget::UNLIMITED)
+        })
+        .0;
         let exact = outcomes(
             &done(
                 model
-                    .lower_rule(&rule, &[], &bound(&instance))
+                    .lower_rule(&rule, &[], &bound(&instance), Budget::UNLIMITED)
                     .expect(&context),
             ),
             &[],
@@ -204,7 +209,10 @@ fn only_the_inputs_that_must_be_fixed_are_asked_for() {
         ("int: big = pow(n + 1, 40);", vec![0, 1]),
     ] {
         let model = parse(&format!("int: n; array[1..3] of int: w; {items}")).unwrap();
-        let asked = match model.lower(&[symbolic(&[]), symbolic(&WEIGHTS)]).unwrap() {
+        let asked = match model
+            .lower(&[symbolic(&[]), symbolic(&WEIGHTS)], Budget::UNLIMITED)
+            .unwrap()
+        {
             Lowered::Done(_) => Vec::new(),
             Lowered::NeedsBound(inputs) => inputs,
         };

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::*;
+use crate::budget::Budget;
 use crate::ir::Evaluator;
 use crate::lang::{Binding, Lowered};
 use crate::problem::{Statement, built_in_names};
@@ -39,7 +40,9 @@ fn every_range_is_an_inputs_and_every_rule_parses() {
 fn every_sample_prints_as_written_and_its_witness_holds() {
     for problem in built_in_names().into_iter().map(built_in) {
         for (input, answer) in problem.samples() {
-            let (cases, format) = problem.read_input(input, Some("default")).unwrap();
+            let (cases, format) = problem
+                .read_input(input, Some("default"), Budget::UNLIMITED)
+                .unwrap();
             let cases = cases.iter().map(Vec::as_slice).collect_vec();
             assert_eq!(problem.write_input(format, &cases).unwrap(), input.text);
             for (instance, claim) in
@@ -67,7 +70,7 @@ fn every_sample_prints_as_written_and_its_witness_holds() {
 /// The objective of an answer, which must satisfy the model.
 pub fn evaluate(problem: &Problem, instance: &[Field], answer: &[i64]) -> Option<i64> {
     let bindings = instance.iter().map(Binding::Bound).collect_vec();
-    let Lowered::Done(shape) = problem.model.lower(&bindings).unwrap() else {
+    let Lowered::Done(shape) = problem.model.lower(&bindings, Budget::UNLIMITED).unwrap() else {
         panic!("every input is bound");
     };
     assert!(

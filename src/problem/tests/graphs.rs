@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::*;
+use crate::budget::Budget;
 use crate::ir::{Cells, Domain, Evaluator, IndexRange};
 use crate::lang::{Binding, Lowered};
 
@@ -32,7 +33,7 @@ fn count_valid(problem: &Problem, n: i64, m: usize) -> usize {
         ends,
         ends,
     ];
-    let Lowered::Done(mut shape) = problem.model.lower(&inputs).unwrap() else {
+    let Lowered::Done(mut shape) = problem.model.lower(&inputs, Budget::UNLIMITED).unwrap() else {
         panic!("a small shape stays symbolic");
     };
     let valid = shape
@@ -46,7 +47,7 @@ fn count_valid(problem: &Problem, n: i64, m: usize) -> usize {
         let fields = sizes.iter().cloned().chain(columns).collect_vec();
         let is_valid = problem
             .model
-            .violated_precondition(&fields)
+            .violated_precondition(&fields, Budget::UNLIMITED)
             .unwrap()
             .is_none();
         let cells = [&[n, m as i64], &ends[..]].concat();

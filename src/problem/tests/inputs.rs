@@ -1,6 +1,7 @@
 //! Instances as people save them, and what is said about broken ones.
 
 use super::*;
+use crate::budget::Budget;
 use crate::ir::Cells;
 
 #[test]
@@ -36,7 +37,7 @@ fn every_spelling_of_a_board_is_the_same_board() {
         ("{\".#.\",\n \"###\"\n}\n", "topcoder"),
     ] {
         let (cases, found) = moreblack
-            .read_input(&Source::new("in", text), None)
+            .read_input(&Source::new("in", text), None, Budget::UNLIMITED)
             .unwrap();
         assert_eq!(
             cells(&cases[0]),
@@ -228,7 +229,7 @@ fn two_formats_that_read_a_file_differently_are_an_error() {
     );
     assert_eq!(cells(&read(&problem, "3 3")), [[3], [3]]);
     let (cases, _) = problem
-        .read_input(&Source::new("in", "1 2"), Some("ba"))
+        .read_input(&Source::new("in", "1 2"), Some("ba"), Budget::UNLIMITED)
         .unwrap();
     assert_eq!(cells(&cases[0]), [[2], [1]]);
     assert_refused(

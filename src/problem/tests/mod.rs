@@ -11,6 +11,7 @@ mod rules;
 mod runs;
 
 use super::{Claim, Files, MANIFEST, MODEL, Problem};
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::Field;
 use crate::source::Source;
@@ -31,7 +32,9 @@ fn with_format(model: &str, entries: &str) -> Problem {
 }
 
 fn try_read(problem: &Problem, text: &str) -> Result<Vec<Vec<Field>>> {
-    Ok(problem.read_input(&Source::new("in", text), None)?.0)
+    Ok(problem
+        .read_input(&Source::new("in", text), None, Budget::UNLIMITED)?
+        .0)
 }
 
 #[track_caller]

@@ -7,6 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::round_trip::{KINDS, manifest, random_instance};
 use super::*;
+use crate::budget::Budget;
 use crate::problem::built_in_names;
 
 const PIECES: [&str; 30] = [
@@ -59,7 +60,7 @@ fn mutate(random: &mut ChaCha8Rng, text: &str) -> String {
 
 /// Whatever is accepted must print again, and read back the same.
 fn read_damaged(problem: &Problem, text: &str) {
-    match problem.read_input(&Source::new("in", text), None) {
+    match problem.read_input(&Source::new("in", text), None, Budget::UNLIMITED) {
         Err(error) => assert!(
             error.to_string().contains("in:") || error.to_string().contains(".mzn:"),
             "{error}"
@@ -68,7 +69,11 @@ fn read_damaged(problem: &Problem, text: &str) {
             let printed =
                 problem.write_input(format, &cases.iter().map(Vec::as_slice).collect_vec());
             if let Ok(printed) = printed {
-                let again = problem.read_input(&Source::new("in", &printed), Some(&format.name));
+                let again = problem.read_input(
+                    &Source::new("in", &printed),
+                    Some(&format.name),
+                    Budget::UNLIMITED,
+                );
                 assert_eq!(
                     again.map(|(cases, _)| cases),
                     Ok(cases),

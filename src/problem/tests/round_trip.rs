@@ -5,6 +5,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
+use crate::budget::Budget;
 use crate::ir::{Cells, Domain, IndexRange};
 use crate::lang::{Declaration, Frame};
 use crate::problem::field::{all_known, hull};
@@ -165,7 +166,11 @@ fn every_kind_of_input_reads_back_as_it_was_printed() {
                     }
                     Err(error) => panic!("{template:?}: {error}"),
                 };
-                let again = problem.read_input(&Source::new("in", &text), Some(&format.name));
+                let again = problem.read_input(
+                    &Source::new("in", &text),
+                    Some(&format.name),
+                    Budget::UNLIMITED,
+                );
                 assert_eq!(
                     again.map(|(cases, _)| cases),
                     Ok(cases),

@@ -12,6 +12,7 @@ use super::built_in::evaluate;
 use super::*;
 use crate::algorithms::margins::{realize, variants};
 use crate::algorithms::{BitGrid, snake};
+use crate::budget::Budget;
 use crate::ir::{Cells, Domain, Evaluator, IndexRange, RuleShape};
 use crate::lang::{Binding, Lowered};
 use crate::problem::field::{all_known, hull};
@@ -30,7 +31,10 @@ impl Run {
             .model
             .parse_rule(problem.rule_source(rule).unwrap().clone())
             .unwrap();
-        let shape = match problem.model.lower_rule(&rule, &[], bindings) {
+        let shape = match problem
+            .model
+            .lower_rule(&rule, &[], bindings, Budget::UNLIMITED)
+        {
             Ok(Lowered::Done(shape)) => shape,
             Ok(Lowered::NeedsBound(inputs)) => panic!("inputs {inputs:?} cannot stay symbolic"),
             Err(error) => panic!("{error}"),
@@ -115,7 +119,7 @@ fn sweep(
         }
         if problem
             .model
-            .violated_precondition(&instance)
+            .violated_precondition(&instance, Budget::UNLIMITED)
             .unwrap()
             .is_none()
         {

@@ -1,4 +1,5 @@
 use super::*;
+use crate::error::Error;
 
 /// The result and the number of calls, each of which is checked to be allowed.
 pub fn shrunk(
@@ -161,12 +162,12 @@ fn an_undecided_trial_keeps_the_best_so_far_and_other_errors_surface() {
     let mut first = None;
     let result = shrink(&scope, start.clone(), NEVER, &mut |instance| match first {
         None => Ok(*first.insert(instance.clone()) == *instance),
-        Some(_) => Err(Error::out_of_time()),
+        Some(_) => Err(NEVER.error()),
     });
     assert_eq!(result.ok(), first);
 
     let broken = &mut |_: &Instance| Err(Error::input("broken"));
-    let expired = Deadline::after(std::time::Duration::ZERO);
+    let expired = Budget::UNLIMITED.timed(Some(std::time::Duration::ZERO));
     assert_eq!(
         shrink(&scope, start.clone(), expired, broken),
         Ok(start.clone())

@@ -1,0 +1,201 @@
+//! When to stop. A budget is handed to everything that can take long.
+//!
+//! It has two limits. `--time` is a promise to the user, so it is kept on the wall clock. Every
+//! limit that Gainsay chooses itself is an amount of work, so that a busy machine makes a run
+//! slower but does not change what it finds. Ctrl-C spends every budget of a command, so all
+//! work stops by the same path.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use crate::clock::{Clock, SystemClock};
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub struct Budget {
+    clock: &'static dyn Clock,
+    wall_end: Option<Duration>,
+    work_end: Option<Duration>,
+}
+
+thread_local! {
+    static AMBIENT: std::cell::Cell<Budget> = const { std::cell::Cell::new(Budget::UNLIMITED) };
+}
+
+fn sooner(end: Option<Duration>, other: Option<Duration>) -> Option<Duration> {
+    end.into_iter().chain(other).min()
+}
+
+impl Budget {
+    /// Not even Ctrl-C stops this one.
+    pub const UNLIMITED: Self = Self::on(&SystemClock { interrupt: None });
+
+    pub const fn on(clock: &'static dyn Clock) -> Self {
+        Self {
+            clock,
+            wall_end: None,
+            work_end: None,
+        }
+    }
+
+    /// The budget of a command, without limits so far.
+    pub fn for_command() -> Self {
+        let interrupt = Some(Arc::default());
+        Self::on(Box::leak(Box::new(SystemClock { interrupt })))
+    }
+
+    /// From here on SIGINT, SIGTERM and SIGHUP spend the command's budgets, and no longer kill it.
+    pub fn catch_signals(self) -> Result<()> {
+        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+        let Some(flag) = self.clock.interrupt() else {
+            return Ok(());
+        };
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(signal, Arc::clone(flag))
+                .map_err(|error| Error::input(format!("cannot handle signals: {error}")))?;
+        }
+        Ok(())
+    }
+
+    /// This budget, ending after `time` on the wall clock at the latest.
+    pub fn timed(self, time: Option<Duration>) -> Self {
+        let end = time.and_then(|time| self.clock.now().checked_add(time));
+        Self {
+            wall_end: sooner(self.wall_end, end),
+            ..self
+        }
+    }
+
+    /// This budget, ending after so much more work at the latest.
+    pub fn within(self, work: Duration) -> Self {
+        Self {
+            work_end: sooner(self.work_end, self.work().checked_add(work)),
+            ..self
+        }
+    }
+
+    /// This share of what is left.
+    pub fn share(self, share: f64) -> Self {
+        let cut =
+            |end: Duration, now: Duration| now.min(end) + end.saturating_sub(now).mul_f64(share);
+        Self {
+            clock: self.clock,
+            wall_end: self.wall_end.map(|end| cut(end, self.clock.now())),
+            work_end: self.work_end.map(|end| cut(end, self.work())),
+        }
+    }
+
+    /// Without the limit on work. The wall clock's stays.
+    pub fn renewed(self) -> Self {
+        Self {
+            work_end: None,
+            ..self
+        }
+    }
+
+    pub fn is_interrupted(self) -> bool {
+        (self.clock.interrupt()).is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+
+    pub fn is_spent(self) -> bool {
+        self.is_interrupted()
+            || self.wall_end.is_some_and(|end| self.clock.now() >= end)
+            || self.work_end.is_some_and(|end| self.work() >= end)
+    }
+
+    /// Fails once the budget is spent.
+    #[inline]
+    pub fn check(self) -> Result<()> {
+        match self.is_spent() {
+            true => Err(self.error()),
+            false => Ok(()),
+        }
+    }
+
+    /// What work that this budget stopped ends with.
+    pub fn error(self) -> Error {
+        Error::undecided(match self.is_interrupted() {
+            true => "interrupted",
+            false => "the time limit was reached",
+        })
+    }
+
+    /// How long the budget lasts at least; `None` when it has no limit.
+    pub fn remaining(self) -> Option<Duration> {
+        sooner(
+            (self.wall_end).map(|end| end.saturating_sub(self.clock.now())),
+            self.work_end.map(|end| end.saturating_sub(self.work())),
+        )
+    }
+
+    /// The calling thread's work so far. The difference of two readings is what lay between cost.
+    pub fn work(self) -> Duration {
+        self.clock.work()
+    }
+
+    /// Counts the work of a program, or of another thread, that this thread has waited for.
+    pub fn charge(self, work: Duration) {
+        self.clock.charge(work);
+    }
+
+    /// Moves this thread's work up to another thread's reading. A new thread does so with that
+    /// of its parent, so that their budgets agree, and the parent with its last one.
+    pub fn catch_up(self, work: Duration) {
+        self.charge(work.saturating_sub(self.work()));
+    }
+
+    pub fn enforce<T>(self, work: impl FnOnce() -> T) -> T {
+        let outer = AMBIENT.replace(self);
+        let result = work();
+        AMBIENT.set(outer);
+        result
+    }
+
+    pub fn ambient() -> Self {
+        AMBIENT.get()
+    }
+
+    pub fn after(time: Duration) -> Self {
+        Self::from_limit(Some(time))
+    }
+
+    pub fn from_limit(time: Option<Duration>) -> Self {
+        Self::on(Self::ambient().clock).renewed().timed(time)
+    }
+
+    pub fn adopt(self) {
+        AMBIENT.set(self);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::clock::TestClock;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    #[test]
+    fn waiting_spends_the_users_time_but_no_work() {
+        let clock = TestClock::leak();
+        let timed = Budget::on(clock).timed(Some(10 * SECOND));
+        let slice = timed.within(SECOND);
+        clock.wait(8 * SECOND);
+        assert!(!slice.is_spent());
+        slice.charge(SECOND);
+        assert!(slice.is_spent() && !slice.renewed().is_spent());
+        clock.wait(SECOND);
+        assert!(slice.renewed().is_spent());
+    }
+
+    #[test]
+    fn a_share_is_of_what_is_left_and_an_interrupt_spends_all() {
+        let clock = TestClock::leak();
+        let budget = Budget::on(clock).within(10 * SECOND);
+        budget.charge(2 * SECOND);
+        assert_eq!(budget.share(0.25).remaining(), Some(2 * SECOND));
+        clock.press_ctrl_c();
+        assert_eq!(budget.check().unwrap_err().to_string(), "interrupted");
+    }
+}
