@@ -1,8 +1,7 @@
 //! Finds two-valued variables that decide each other, so that one can stand for them all.
 
-use super::evaluate::apply;
-use super::graph::{Graph, Node, Op};
-use super::task::Task;
+use super::graph::Graph;
+use super::op::{Node, Op, apply};
 
 /// A variable is high exactly when its leader is, or with `flipped` exactly when it is not.
 #[derive(Clone, Copy)]
@@ -11,32 +10,29 @@ pub(super) struct Alias {
     pub flipped: bool,
 }
 
-impl Task {
-    /// One entry per variable. The constraints that imply them are kept, and so catch any conflict.
-    pub(super) fn aliases(&self) -> Vec<Alias> {
-        let mut aliases: Vec<Alias> = (0..self.graph.vars().len())
-            .map(|leader| Alias {
-                leader,
-                flipped: false,
-            })
-            .collect();
-        for (a, b, flipped) in self
-            .constraints
-            .iter()
-            .filter_map(|&constraint| link(&self.graph, constraint))
-        {
-            let (a, b) = (resolve(&mut aliases, a), resolve(&mut aliases, b));
-            if a.leader != b.leader {
-                aliases[a.leader.max(b.leader)] = Alias {
-                    leader: a.leader.min(b.leader),
-                    flipped: a.flipped ^ b.flipped ^ flipped,
-                };
-            }
+/// One entry per variable. The constraints that imply them are kept, and so catch any conflict.
+pub(super) fn aliases(graph: &Graph, constraints: &[Node]) -> Vec<Alias> {
+    let mut aliases: Vec<Alias> = (0..graph.vars().len())
+        .map(|leader| Alias {
+            leader,
+            flipped: false,
+        })
+        .collect();
+    for (a, b, flipped) in constraints
+        .iter()
+        .filter_map(|&constraint| link(graph, constraint))
+    {
+        let (a, b) = (resolve(&mut aliases, a), resolve(&mut aliases, b));
+        if a.leader != b.leader {
+            aliases[a.leader.max(b.leader)] = Alias {
+                leader: a.leader.min(b.leader),
+                flipped: a.flipped ^ b.flipped ^ flipped,
+            };
         }
-        (0..aliases.len())
-            .map(|var| resolve(&mut aliases, var))
-            .collect()
     }
+    (0..aliases.len())
+        .map(|var| resolve(&mut aliases, var))
+        .collect()
 }
 
 fn resolve(aliases: &mut [Alias], var: usize) -> Alias {

@@ -1,10 +1,11 @@
 //! Interval arithmetic: what an operation can give, knowing only its operands' bounds.
+//!
+//! Bounds may be loose but are never wrong, and they are exact when every operand is fixed.
 
 use itertools::Itertools;
 
 use super::domain::Domain;
-use super::evaluate::apply;
-use super::graph::{Node, Op};
+use super::op::{Node, Op, apply};
 
 /// A bound of this magnitude stands for "no bound".
 pub const INFINITY: i64 = 1 << 62;
@@ -212,14 +213,4 @@ fn may_be_subcircuit(successors: &[Bounds]) -> bool {
         }
         node != start || length == 0 || length == visited
     })
-}
-
-impl super::Graph {
-    /// Bounds on `node` when its operands are known to lie within `of`. A leaf keeps its own.
-    pub fn bounds_given(&self, node: Node, of: impl Fn(Node) -> Bounds) -> Bounds {
-        match self.op(node) {
-            Op::Const(_) | Op::Input(_) | Op::Var(_) => of(node),
-            op => of_op(op, of),
-        }
-    }
 }

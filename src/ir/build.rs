@@ -1,11 +1,22 @@
 //! Constructors that fold constants and keep one spelling of each expression.
 //!
-//! The logical ones take nodes whose bounds lie within 0..1.
+//! The logical ones take nodes whose bounds lie within 0..1. Stored proofs depend on the nodes
+//! that these make and on their order, so neither may change.
 
 use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::bounds::INFINITY;
 use super::domain::Domain;
-use super::graph::{Graph, Node, Op};
+use super::graph::Graph;
+use super::op::{Node, Op, apply};
+
+/// An input cell or a variable, by its index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leaf {
+    Input(usize),
+    Var(usize),
+}
 
 impl Graph {
     pub fn not(&mut self, node: Node) -> Node {
@@ -118,11 +129,11 @@ impl Graph {
 
     /// A number that does not fit marks the graph as unbounded, so that it is never used.
     fn narrow(&mut self, number: i128) -> i64 {
-        if number.unsigned_abs() < super::INFINITY as u128 {
+        if number.unsigned_abs() < INFINITY as u128 {
             return number as i64;
         }
-        self.constant(super::INFINITY);
-        super::INFINITY * number.signum() as i64
+        self.constant(INFINITY);
+        INFINITY * number.signum() as i64
     }
 
     pub fn shift(&mut self, node: Node, by: i64) -> Node {
@@ -179,8 +190,7 @@ impl Graph {
             .filter(|&&node| self.as_constant(node).is_none());
         match open.copied().exactly_one().ok() {
             Some(flag) if self.is_boolean(flag) => {
-                let when =
-                    |value| super::apply(&op, |node| self.as_constant(node).unwrap_or(value));
+                let when = |value| apply(&op, |node| self.as_constant(node).unwrap_or(value));
                 let [then, otherwise] = [when(1), when(0)].map(|truth| self.constant(truth));
                 self.ite(flag, then, otherwise)
             }
@@ -279,6 +289,60 @@ impl Graph {
             let decided_later = self.and([at_most, rest]);
             self.or([less, decided_later])
         })
+    }
+
+    /// The copies of `roots`. `leaf` is called once for each leaf in use, with its domain, and
+    /// must give a node that stays within that domain.
+    pub fn import(
+        &mut self,
+        from: &Graph,
+        roots: &[Node],
+        mut leaf: impl FnMut(&mut Graph, Leaf, Domain) -> Node,
+    ) -> Vec<Node> {
+        let cone = from.cone(roots.iter().copied());
+        let mut copies = FxHashMap::with_capacity_and_hasher(cone.len(), FxBuildHasher);
+        let mut operands = Vec::new();
+        for node in cone {
+            let copy = match from.op(node) {
+                Op::Input(slot) => leaf(self, Leaf::Input(*slot), from.domain(node)),
+                Op::Var(index) => leaf(self, Leaf::Var(*index), from.domain(node)),
+                op => {
+                    operands.clear();
+                    operands.extend(op.operands().iter().map(|operand| copies[operand]));
+                    self.rebuild(op, &operands)
+                }
+            };
+            copies.insert(node, copy);
+        }
+        roots.iter().map(|root| copies[root]).collect_vec()
+    }
+
+    /// The operation of another node, which is no leaf, on `new` operands.
+    pub fn rebuild(&mut self, op: &Op, new: &[Node]) -> Node {
+        let all = new.iter().copied();
+        match op {
+            Op::Input(_) | Op::Var(_) => unreachable!("leaves are replaced"),
+            Op::Const(value) => self.constant(*value),
+            Op::Not(_) => self.not(new[0]),
+            Op::And(_) => self.and(all),
+            Op::Or(_) => self.or(all),
+            Op::Xor(_) => self.xor(new[0], new[1]),
+            Op::Ite(_) => self.ite(new[0], new[1], new[2]),
+            Op::Sum {
+                weights, constant, ..
+            } => self.sum(weights.iter().copied().zip(all), *constant),
+            Op::Le(_) => self.le(new[0], new[1]),
+            Op::Eq(_) => self.eq(new[0], new[1]),
+            Op::Member(_, set) => self.member(new[0], set),
+            Op::Mul(_) => self.mul(new[0], new[1]),
+            Op::Div(_) => self.div(new[0], new[1]),
+            Op::Mod(_) => self.modulo(new[0], new[1]),
+            Op::Min(_) => self.min(all),
+            Op::Max(_) => self.max(all),
+            Op::Element(_) => self.element(new[0], &new[1..]),
+            Op::AllDifferent(_) => self.all_different(new),
+            Op::Subcircuit(_) => self.subcircuit(new),
+        }
     }
 }
 

@@ -3,18 +3,19 @@
 use std::fmt;
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 /// Sorted, disjoint, non-adjacent inclusive ranges.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Domain(Vec<(i64, i64)>);
+pub struct Domain(SmallVec<[(i64, i64); 1]>);
 
 impl Domain {
     pub fn range(low: i64, high: i64) -> Self {
-        Self(if low <= high {
-            vec![(low, high)]
+        if low <= high {
+            Self(SmallVec::from_buf([(low, high)]))
         } else {
-            Vec::new()
-        })
+            Self::default()
+        }
     }
 
     pub fn boolean() -> Self {
@@ -121,7 +122,7 @@ impl Domain {
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
-        let mut common = Vec::new();
+        let mut common = SmallVec::new();
         let (mut i, mut j) = (0, 0);
         while let (Some(a), Some(b)) = (self.0.get(i), other.0.get(j)) {
             if a.0.max(b.0) <= a.1.min(b.1) {

@@ -1,81 +1,9 @@
-//! The exact meaning of each operation. Every solver's answer is held to this.
+//! Computes a graph's nodes from the values of its leaves, in exact integers.
+//!
+//! A graph whose bounds are finite cannot overflow, so evaluation cannot fail.
 
-use itertools::Itertools;
-
-use super::graph::{Graph, Node, Op};
-
-/// The value of `op` from the values of its operands.
-///
-/// Sums wrap on the way, which is exact because the result is known to be in range.
-#[inline(always)]
-pub fn apply(op: &Op, of: impl Fn(Node) -> i64) -> i64 {
-    match op {
-        Op::Const(value) => *value,
-        Op::Input(_) | Op::Var(_) => unreachable!("a leaf's value is given, not computed"),
-        Op::Not(node) => 1 - of(*node),
-        Op::And(nodes) => nodes.iter().fold(1, |all, &node| all & of(node)),
-        Op::Or(nodes) => nodes.iter().fold(0, |any, &node| any | of(node)),
-        Op::Xor([a, b]) => of(*a) ^ of(*b),
-        Op::Ite([condition, then, otherwise]) => of(if of(*condition) != 0 {
-            *then
-        } else {
-            *otherwise
-        }),
-        Op::Sum {
-            terms,
-            weights,
-            constant,
-        } => terms
-            .iter()
-            .zip(weights)
-            .fold(*constant, |sum, (&term, weight)| {
-                sum.wrapping_add(weight.wrapping_mul(of(term)))
-            }),
-        Op::Le([a, b]) => (of(*a) <= of(*b)).into(),
-        Op::Eq([a, b]) => (of(*a) == of(*b)).into(),
-        Op::Member(node, set) => set.contains(of(*node)).into(),
-        Op::Mul([a, b]) => of(*a) * of(*b),
-        Op::Div([a, b]) => of(*a).checked_div(of(*b)).unwrap_or(0),
-        Op::Mod([a, b]) => of(*a).checked_rem(of(*b)).unwrap_or(of(*a)),
-        Op::Min(nodes) => nodes
-            .iter()
-            .fold(i64::MAX, |least, &node| least.min(of(node))),
-        Op::Max(nodes) => nodes
-            .iter()
-            .fold(i64::MIN, |most, &node| most.max(of(node))),
-        Op::Element(nodes) => of(nodes[1 + of(nodes[0]).clamp(0, nodes.len() as i64 - 2) as usize]),
-        Op::AllDifferent(nodes) => {
-            all_different(nodes.iter().map(|&node| of(node)).collect()).into()
-        }
-        Op::Subcircuit(nodes) => {
-            is_subcircuit(&nodes.iter().map(|&node| of(node)).collect_vec()).into()
-        }
-    }
-}
-
-fn all_different(mut values: Vec<i64>) -> bool {
-    values.sort_unstable();
-    values.windows(2).all(|pair| pair[0] != pair[1])
-}
-
-/// Walks from the first visited node: it must return after exactly one step per visited node.
-fn is_subcircuit(successors: &[i64]) -> bool {
-    let mut visited = (0..successors.len()).filter(|&node| successors[node] != node as i64);
-    let Some(start) = visited.next() else {
-        return true;
-    };
-    let length = 1 + visited.count();
-    let mut node = start;
-    for step in 1..=length {
-        match usize::try_from(successors[node]) {
-            Ok(next) if next < successors.len() && (next == start) == (step == length) => {
-                node = next
-            }
-            _ => return false,
-        }
-    }
-    true
-}
+use super::graph::Graph;
+use super::op::{Node, Op, apply};
 
 /// The part of a graph that some roots need, as a flat program that runs without allocating.
 #[derive(Clone)]

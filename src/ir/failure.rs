@@ -3,8 +3,9 @@
 
 use itertools::Itertools;
 
-use super::graph::{Graph, Node};
-use super::rewrite::Leaf;
+use super::build::Leaf;
+use super::graph::Graph;
+use super::op::Node;
 use super::shape::{RuleShape, Shape};
 use super::task::Task;
 

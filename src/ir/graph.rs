@@ -2,81 +2,17 @@
 //!
 //! Operands precede their users, so a pass over the graph is a loop, never a recursion.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::bounds::{self, Bounds};
 use super::domain::Domain;
+use super::op::{Node, Op};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Node(u32);
-
-impl Node {
-    pub const FALSE: Self = Self(0);
-    pub const TRUE: Self = Self(1);
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Op {
-    Const(i64),
-    /// A cell of the instance.
-    Input(usize),
-    /// A decision variable.
-    Var(usize),
-    Not(Node),
-    And(Box<[Node]>),
-    Or(Box<[Node]>),
-    Xor([Node; 2]),
-    /// Condition, then, else.
-    Ite([Node; 3]),
-    Sum {
-        terms: Box<[Node]>,
-        weights: Box<[i64]>,
-        constant: i64,
-    },
-    Le([Node; 2]),
-    Eq([Node; 2]),
-    Member(Node, Domain),
-    Mul([Node; 2]),
-    /// Truncates toward zero; dividing by zero gives 0.
-    Div([Node; 2]),
-    /// Has the dividend's sign; by zero it gives the dividend.
-    Mod([Node; 2]),
-    Min(Box<[Node]>),
-    Max(Box<[Node]>),
-    /// The index, from 0, then the items. An index out of range is clamped.
-    Element(Box<[Node]>),
-    AllDifferent(Box<[Node]>),
-    /// The successors, from 0, form a permutation with at most one cycle that is not a self-loop.
-    Subcircuit(Box<[Node]>),
-}
-
-impl Op {
-    pub fn operands(&self) -> &[Node] {
-        match self {
-            Self::Const(_) | Self::Input(_) | Self::Var(_) => &[],
-            Self::Not(node) | Self::Member(node, _) => std::slice::from_ref(node),
-            Self::Xor(pair)
-            | Self::Le(pair)
-            | Self::Eq(pair)
-            | Self::Mul(pair)
-            | Self::Div(pair)
-            | Self::Mod(pair) => pair,
-            Self::Ite(nodes) => nodes,
-            Self::And(nodes)
-            | Self::Or(nodes)
-            | Self::Sum { terms: nodes, .. }
-            | Self::Min(nodes)
-            | Self::Max(nodes)
-            | Self::Element(nodes)
-            | Self::AllDifferent(nodes)
-            | Self::Subcircuit(nodes) => nodes,
-        }
-    }
-}
+/// A cone with more than one node in this many is found by one pass over the graph.
+const DENSE_CONE: usize = 64;
 
 #[derive(Clone, Debug)]
 struct Entry {
@@ -89,7 +25,8 @@ struct Entry {
 #[derive(Clone, Debug)]
 pub struct Graph {
     entries: Vec<Entry>,
-    known: FxHashMap<Op, Node>,
+    /// Each node, with the hash of its operation.
+    known: HashTable<(Node, u32)>,
     vars: Vec<(Node, Domain)>,
     inputs: FxHashMap<usize, Domain>,
     size: usize,
@@ -100,7 +37,7 @@ impl Default for Graph {
     fn default() -> Self {
         let mut graph = Self {
             entries: Vec::new(),
-            known: FxHashMap::default(),
+            known: HashTable::new(),
             vars: Vec::new(),
             inputs: FxHashMap::default(),
             size: 0,
@@ -142,8 +79,14 @@ impl Graph {
         }
     }
 
+    fn find(&self, op: &Op, hash: u32) -> Option<Node> {
+        let is_it = |known: &(Node, u32)| known.1 == hash && self.op(known.0) == op;
+        self.known.find(spread(hash), is_it).map(|known| known.0)
+    }
+
     fn insert(&mut self, op: Op, bounds: Bounds) -> Node {
-        if let Some(&node) = self.known.get(&op) {
+        let hash = hash_of(&op);
+        if let Some(node) = self.find(&op, hash) {
             return node;
         }
         let node = Node(self.entries.len() as u32);
@@ -153,7 +96,8 @@ impl Graph {
             matches!(op, Op::Input(_)) || op.operands().iter().any(|&n| self.uses_inputs(n));
         self.size += 1 + op.operands().len();
         self.unbounded |= !bounds.is_finite();
-        self.known.insert(op.clone(), node);
+        self.known
+            .insert_unique(spread(hash), (node, hash), |known| spread(known.1));
         self.entries.push(Entry {
             op,
             bounds,
@@ -169,6 +113,14 @@ impl Graph {
 
     pub fn bounds(&self, node: Node) -> Bounds {
         self.entries[node.index()].bounds
+    }
+
+    /// Bounds on `node` when its operands are known to lie within `of`. A leaf keeps its own.
+    pub fn bounds_given(&self, node: Node, of: impl Fn(Node) -> Bounds) -> Bounds {
+        match self.op(node) {
+            Op::Const(_) | Op::Input(_) | Op::Var(_) => of(node),
+            op => bounds::of_op(op, of),
+        }
     }
 
     pub fn as_constant(&self, node: Node) -> Option<i64> {
@@ -210,10 +162,20 @@ impl Graph {
         let mut nodes: Vec<_> = self
             .inputs
             .keys()
-            .map(|&slot| (slot, self.known[&Op::Input(slot)]))
+            .filter_map(|&slot| {
+                Some((
+                    slot,
+                    self.find(&Op::Input(slot), hash_of(&Op::Input(slot)))?,
+                ))
+            })
             .collect();
         nodes.sort_unstable();
         nodes
+    }
+
+    /// Every node, operands first.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + use<> {
+        (0..self.entries.len() as u32).map(Node)
     }
 
     pub fn node_count(&self) -> usize {
@@ -249,16 +211,41 @@ impl Graph {
         roots: impl IntoIterator<Item = Node>,
         done: impl Fn(Node) -> bool,
     ) -> Vec<Node> {
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let mut pending: Vec<Node> = roots.into_iter().collect();
-        let mut cone = Vec::new();
-        while let Some(node) = pending.pop() {
+        while seen.len() + pending.len() <= self.node_count() / DENSE_CONE {
+            let Some(node) = pending.pop() else {
+                let mut cone: Vec<Node> = seen.into_iter().collect();
+                cone.sort_unstable();
+                return cone;
+            };
             if !done(node) && seen.insert(node) {
-                cone.push(node);
                 pending.extend(self.op(node).operands());
             }
         }
-        cone.sort_unstable();
+        let mut is_needed = vec![false; self.node_count()];
+        for node in seen.into_iter().chain(pending) {
+            is_needed[node.index()] = true;
+        }
+        let mut cone = Vec::new();
+        for node in self.nodes().rev() {
+            if is_needed[node.index()] && !done(node) {
+                cone.push(node);
+                for operand in self.op(node).operands() {
+                    is_needed[operand.index()] = true;
+                }
+            }
+        }
+        cone.reverse();
         cone
     }
+}
+
+fn hash_of(op: &Op) -> u32 {
+    FxBuildHasher.hash_one(op) as u32
+}
+
+/// The table takes some bits from each end of a hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::bounds::INFINITY;
-use super::graph::{Graph, Node, Op};
-use super::task::Task;
+use super::graph::Graph;
+use super::op::{Node, Op};
 
 /// Elimination gives up after touching this many coefficients.
 const ELIMINATION_BUDGET: usize = 2_000_000;
@@ -101,46 +101,40 @@ impl LinearForm {
     }
 }
 
-impl Task {
-    /// Forms over inputs alone that are zero whenever the task has an answer.
-    ///
-    /// They come from Gaussian elimination of the variables in exact integers. Resolution needs
-    /// exponentially many steps for such counting arguments.
-    pub fn implied_equations(&self) -> Vec<LinearForm> {
-        let graph = &self.graph;
-        let equations =
-            self.constraints
+/// Forms over inputs alone that are zero whenever the constraints can be met.
+///
+/// They come from Gaussian elimination of the variables in exact integers. Resolution needs
+/// exponentially many steps for such counting arguments.
+pub(super) fn implied_equations(graph: &Graph, constraints: &[Node]) -> Vec<LinearForm> {
+    let equations = constraints
+        .iter()
+        .filter_map(|&constraint| match graph.op(constraint) {
+            Op::Eq([a, b]) => LinearForm::flatten(graph, BTreeMap::from([(*a, 1), (*b, -1)])),
+            _ => None,
+        });
+    let mut pivots: BTreeMap<Node, (i64, LinearForm)> = BTreeMap::new();
+    let mut implied = Vec::new();
+    let mut work = 0;
+    for equation in equations {
+        let mut reduced = Some(equation);
+        while let Some(form) = reduced.take().filter(|_| work < ELIMINATION_BUDGET) {
+            work += form.terms.len();
+            match form
+                .terms
                 .iter()
-                .filter_map(|&constraint| match graph.op(constraint) {
-                    Op::Eq([a, b]) => {
-                        LinearForm::flatten(graph, BTreeMap::from([(*a, 1), (*b, -1)]))
-                    }
-                    _ => None,
-                });
-        let mut pivots: BTreeMap<Node, (i64, LinearForm)> = BTreeMap::new();
-        let mut implied = Vec::new();
-        let mut work = 0;
-        for equation in equations {
-            let mut reduced = Some(equation);
-            while let Some(form) = reduced.take().filter(|_| work < ELIMINATION_BUDGET) {
-                work += form.terms.len();
-                match form
-                    .terms
-                    .iter()
-                    .copied()
-                    .find(|term| graph.uses_vars(term.1))
-                {
-                    Some((weight, pivot)) => match pivots.get(&pivot) {
-                        Some((others, other)) => reduced = form.cancel(weight, other, *others),
-                        None => drop(pivots.insert(pivot, (weight, form))),
-                    },
-                    None if form != LinearForm::default() && form.is_moderate(graph) => {
-                        implied.push(form)
-                    }
-                    None => {}
+                .copied()
+                .find(|term| graph.uses_vars(term.1))
+            {
+                Some((weight, pivot)) => match pivots.get(&pivot) {
+                    Some((others, other)) => reduced = form.cancel(weight, other, *others),
+                    None => drop(pivots.insert(pivot, (weight, form))),
+                },
+                None if form != LinearForm::default() && form.is_moderate(graph) => {
+                    implied.push(form)
                 }
+                None => {}
             }
         }
-        implied
     }
+    implied
 }

@@ -1,4 +1,6 @@
 //! The expression graph that every model is lowered to, and its exact evaluator.
+//!
+//! Every operation is total and every node has bounds, so nothing here can fail or overflow.
 
 mod alias;
 mod bounds;
@@ -9,20 +11,21 @@ mod evaluate;
 mod failure;
 mod graph;
 mod linear;
+mod op;
 mod partial;
 mod parts;
-mod rewrite;
 mod shape;
 mod task;
 
 pub use bounds::{Bounds, INFINITY};
+pub use build::Leaf;
 pub use data::{Cells, Field, IndexRange};
 pub use domain::Domain;
-pub use evaluate::{Evaluator, apply};
+pub use evaluate::Evaluator;
 pub use failure::RuleFailure;
-pub use graph::{Graph, Node, Op};
+pub use graph::Graph;
 pub use linear::LinearForm;
+pub use op::{Node, Op, apply};
 pub use partial::Partial;
-pub use rewrite::Leaf;
 pub use shape::{Check, Objective, Output, RuleShape, Sense, Shape};
 pub use task::{Pin, Task};

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::bounds::Bounds;
-use super::graph::{Graph, Node};
+use super::graph::Graph;
+use super::op::Node;
 
 pub struct Partial {
     bounds: Vec<Bounds>,

@@ -3,7 +3,8 @@
 //! `Input(k)` is cell `k` of the instance: all inputs' cells in declaration order, bound ones too.
 
 use super::data::IndexRange;
-use super::graph::{Graph, Node};
+use super::graph::Graph;
+use super::op::Node;
 
 /// A condition, and how to name it when it is false.
 #[derive(Clone, Debug)]

@@ -1,11 +1,17 @@
 //! What an engine is asked: satisfy some constraints with the least possible key.
+//!
+//! Binding and splitting keep the answers and their order. Stored proofs depend on the graphs
+//! that they give, so a rewrite that only speeds up a search belongs with that search.
 
 use itertools::Itertools;
 
-use super::alias::Alias;
+use super::alias::{Alias, aliases};
+use super::build::Leaf;
 use super::domain::Domain;
-use super::graph::{Graph, Node, Op};
-use super::rewrite::Leaf;
+use super::graph::Graph;
+use super::linear::{LinearForm, implied_equations};
+use super::op::{Node, Op};
+use super::parts::{Roots, split};
 use super::shape::{Sense, Shape};
 
 /// How often binding an instance narrows the domains and simplifies again.
@@ -24,6 +30,13 @@ pub struct Task {
     /// (negated to maximize), then the tie-break.
     pub key: Vec<Node>,
     pub has_objective: bool,
+}
+
+/// A task that shares no variable with the other parts of a whole.
+pub struct Part {
+    pub task: Task,
+    /// For each variable of the part, its index in the whole.
+    pub vars: Vec<usize>,
 }
 
 impl Task {
@@ -53,7 +66,7 @@ impl Task {
         has_objective: bool,
     ) -> Self {
         let mut pending = constraints.into_iter().collect_vec();
-        let mut conjuncts = std::collections::BTreeSet::new();
+        let mut conjuncts = Vec::new();
         let mut seen = rustc_hash::FxHashSet::default();
         while let Some(node) = pending.pop() {
             if node == Node::TRUE || !seen.insert(node) {
@@ -69,12 +82,13 @@ impl Task {
                             .map(|alternative| graph.not(alternative)),
                     );
                 }
-                _ => drop(conjuncts.insert(node)),
+                _ => conjuncts.push(node),
             }
         }
+        conjuncts.sort_unstable();
         Self {
             graph,
-            constraints: conjuncts.into_iter().collect(),
+            constraints: conjuncts,
             key,
             has_objective,
         }
@@ -163,7 +177,7 @@ impl Task {
             task = task.rewrite(instance, domains, &mut followed);
         }
         if task.graph.vars().len() >= MERGED_FROM {
-            let aliases = task.aliases();
+            let aliases = aliases(&task.graph, &task.constraints);
             if aliases
                 .iter()
                 .enumerate()
@@ -214,5 +228,49 @@ impl Task {
         *others = copies.split_off(self.constraints.len() + self.key.len());
         let key = copies.split_off(self.constraints.len());
         Self::new(graph, copies, key, self.has_objective)
+    }
+
+    /// Forms over inputs alone that are zero whenever the task has an answer.
+    pub fn implied_equations(&self) -> Vec<LinearForm> {
+        implied_equations(&self.graph, &self.constraints)
+    }
+
+    /// The parts of a task that has no inputs. A variable that nothing mentions is in none.
+    pub fn parts(&self) -> Vec<Part> {
+        let (objective, tie_break) = self.key.split_at(self.has_objective.into());
+        let parts = split(&self.graph, &self.constraints, objective, tie_break);
+        parts.into_iter().map(|roots| self.part(roots)).collect()
+    }
+
+    fn part(&self, roots: Roots) -> Part {
+        let mut graph = Graph::default();
+        let mut vars = Vec::new();
+        let terms = roots.cost.iter().map(|term| term.1);
+        let all = roots
+            .constraints
+            .iter()
+            .chain(&roots.tie_break)
+            .copied()
+            .chain(terms)
+            .collect_vec();
+        let mut copies = graph.import(&self.graph, &all, |graph, leaf, domain| {
+            let Leaf::Var(var) = leaf else {
+                unreachable!("the instance is bound")
+            };
+            vars.push(var);
+            graph.var(domain)
+        });
+        let terms = copies.split_off(roots.constraints.len() + roots.tie_break.len());
+        let mut key = copies.split_off(roots.constraints.len());
+        if !terms.is_empty() {
+            key.insert(
+                0,
+                graph.sum(roots.cost.iter().map(|term| term.0).zip(terms), 0),
+            );
+        }
+        Part {
+            task: Task::new(graph, copies, key, !roots.cost.is_empty()),
+            vars,
+        }
     }
 }
