@@ -86,7 +86,7 @@ array[int] of $$E: set2array(set of $$E) :: members;
 var set of $$E: array2set(array[$X] of var $$E: x) = {item | item in x};
 var set of $$E: array_union(array[$X] of var set of $$E) :: union_of_all;
 var set of $$E: array_intersect(array[$X] of var set of $$E: sets) =
-  {member | member in array_union(sets) where forall(s in sets)(member in s)};
+  let { constraint length(sets) > 0 } in {member | member in array_union(sets) where forall(s in sets)(member in s)};
 
 var $$E: to_enum(set of $$E: members, var int: x) = let { var members: member = x } in member;
 var $$E: enum_next(set of $$E: members, var $$E: x) = to_enum(members, x + 1);
@@ -105,6 +105,14 @@ array[$$A, $$B, $$C, $$D, $$E] of var $T:
   array5d(set of $$A, set of $$B, set of $$C, set of $$D, set of $$E, array[$X] of var $T) :: reshape;
 array[$$A, $$B, $$C, $$D, $$E, $$F] of var $T:
   array6d(set of $$A, set of $$B, set of $$C, set of $$D, set of $$E, set of $$F, array[$X] of var $T) :: reshape;
+% Literals with indices: `[0: a, b]`, `[0: a, 1: b]`, and the heads of a matrix.
+array[$$A] of var $T: gainsay_from($$A: first, array[int] of var $T: x) = array1d(first..first + length(x) - 1, x);
+array[$$A] of var $T: gainsay_keyed(array[int] of $$A: indices, array[int] of var $T: x) =
+  assert(length(indices) = length(x), "only an array has indices: before every item, or just the first",
+         array1d(gainsay_span(sort(indices)), sort_by(x, indices)));
+set of $$A: gainsay_span(array[int] of $$A: indices) =
+  assert(forall(i in 2..length(indices))(indices[i] = indices[i - 1] + 1),
+         "the indices of a literal must form a range, each once", min(indices)..max(indices));
 set of int: gainsay_index_set(array[$X] of var $T, int) :: index_set;
 set of $$A: index_set(array[$$A] of var $T: x) = gainsay_index_set(x, 0);
 set of $$A: index_set_1of2(array[$$A, $$B] of var $T: x) = gainsay_index_set(x, 0);
@@ -153,7 +161,13 @@ test gainsay_never_negative(array[$X] of var int) :: never_negative;
 predicate assert(var bool, string) :: assert;
 var $T: assert(var bool, string, var $T) :: assert;
 array[$X] of var $T: assert(var bool, string, array[$X] of var $T) :: assert;
+predicate trace(string) :: dropped;
 var $T: trace(string, var $T) :: transparent;
+array[$X] of var $T: trace(string, array[$X] of var $T) :: transparent;
+predicate trace_stdout(string) :: dropped;
+var $T: trace_stdout(string, var $T) :: transparent;
+var $T: trace_exp(var $T) :: transparent;
+array[$X] of var $T: trace_exp(array[$X] of var $T) :: transparent;
 predicate symmetry_breaking_constraint(var bool) :: dropped;
 predicate redundant_constraint(var bool) :: transparent;
 predicate implied_constraint(var bool) :: transparent;

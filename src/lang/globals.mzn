@@ -9,6 +9,9 @@ predicate all_different_except(array[$X] of var int: items, set of int: free) =
   let { array[int] of var int: x = array1d(items) } in
   forall(i in 1..length(x), j in 1..i - 1)(x[i] in free \/ x[i] != x[j]);
 predicate alldifferent_except(array[$X] of var int: x, set of int: free) = all_different_except(x, free);
+predicate all_different(array[$X] of var int: x, set of int: free) =
+  if free = {} then all_different(x) else all_different_except(x, free) endif;
+predicate alldifferent(array[$X] of var int: x, set of int: free) = all_different(x, free);
 predicate all_different_except_0(array[$X] of var int: x) = all_different_except(x, {0});
 predicate alldifferent_except_0(array[$X] of var int: x) = all_different_except(x, {0});
 predicate symmetric_all_different(array[int] of var int: x) = inverse(x, x);
@@ -69,13 +72,18 @@ predicate global_cardinality_closed(array[$X] of var int: x, array[int] of int: 
   global_cardinality(x, cover, counts) /\ forall(item in x)(item in cover);
 predicate global_cardinality_closed(array[$X] of var int: x, array[int] of int: cover,
                                     array[int] of int: low, array[int] of int: high) =
-  global_cardinality(x, cover, low, high) /\ forall(item in x)(item in cover);
+  global_cardinality(x, cover, low, high) /\ forall(item in x)(item in cover) /\
+  (all_different(cover) \/ sum(low) <= length(x));
 predicate global_cardinality_low_up(array[$X] of var int: x, array[int] of int: cover,
                                     array[int] of int: low, array[int] of int: high) =
   global_cardinality(x, cover, low, high);
 predicate global_cardinality_low_up_closed(array[$X] of var int: x, array[int] of int: cover,
                                            array[int] of int: low, array[int] of int: high) =
   global_cardinality_closed(x, cover, low, high);
+array[$$A] of var int: distribute(array[$$A] of var int: values, array[$X] of var int: x) =
+  array1d(index_set(values), [count(x, value) | value in values]);
+predicate distribute(array[int] of var int: counts, array[int] of var int: values, array[$X] of var int: x) =
+  counts = distribute(values, x);
 predicate sliding_sum(int: low, int: high, int: width, array[int] of var int: items) =
   let { array[int] of var int: x = array1d(items) } in
   forall(i in 0..length(x) - width)(sum(j in 1..width)(x[i + j]) in low..high);
@@ -110,7 +118,18 @@ predicate inverse(array[int] of var int: f, array[int] of var int: g) =
   length(f) = length(g) /\ forall(j in f)(j in index_set(g)) /\ forall(i in g)(i in index_set(f)) /\
   forall(i in index_set(f), j in index_set(g))(f[i] = j <-> g[j] = i);
 predicate subcircuit(array[int] of var int) :: subcircuit;
-predicate circuit(array[int] of var int: x) = subcircuit(x) /\ (length(x) = 1 \/ forall(i in index_set(x))(x[i] != i));
+predicate circuit(array[int] of var int: x) = subcircuit(x) /\ (length(x) = 0 \/ forall(i in index_set(x))(x[i] != i));
+
+% What leaves a node, less what enters it, is its balance.
+predicate network_flow(array[int, 1..2] of int: arc, array[int] of int: balance, array[int] of var int: flow) =
+  assert(index_set_1of2(arc) = index_set(flow) /\ forall(end in arc)(end in index_set(balance)),
+         "each arc needs a flow, and each of its ends a balance",
+         forall(node in index_set(balance))(sum(a in index_set(flow) where arc[a, 1] = node)(flow[a]) -
+                                            sum(a in index_set(flow) where arc[a, 2] = node)(flow[a]) = balance[node]));
+predicate network_flow_cost(array[int, 1..2] of int: arc, array[int] of int: balance, array[int] of int: weight,
+                            array[int] of var int: flow, var int: cost) =
+  assert(index_set(weight) = index_set(flow), "each arc needs a weight",
+         network_flow(arc, balance, flow) /\ cost = sum(a in index_set(flow))(weight[a] * flow[a]));
 
 predicate disjoint(var set of int: a, var set of int: b) = a intersect b = {};
 predicate all_disjoint(array[$X] of var set of int: sets) =
@@ -145,6 +164,9 @@ var int: gainsay_load(array[int] of var int: bin, array[int] of int: w, var int:
          "each item needs a bin and a weight that is not negative", sum(i in index_set(bin) where bin[i] = b)(w[i]));
 predicate bin_packing_load(array[int] of var int: load, array[int] of var int: bin, array[int] of int: w) =
   forall(b in bin)(b in index_set(load)) /\ forall(b in index_set(load))(load[b] = gainsay_load(bin, w, b));
+array[$$B] of var int: bin_packing_load(array[int] of var $$B: bin, array[int] of int: w) =
+  if length(bin) = 0 then []
+  else array1d(dom_bounds_array(bin), [gainsay_load(bin, w, b) | b in dom_bounds_array(bin)]) endif;
 predicate bin_packing_capa(array[int] of int: capacity, array[int] of var int: bin, array[int] of int: w) =
   forall(b in bin)(b in index_set(capacity)) /\ forall(b in index_set(capacity))(gainsay_load(bin, w, b) <= capacity[b]);
 predicate bin_packing(int: capacity, array[int] of var int: bin, array[int] of int: w) =

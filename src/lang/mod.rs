@@ -12,7 +12,7 @@ mod rule;
 mod syntax;
 mod types;
 
-pub use data::{Assignment, Datum, parse_data};
+pub use data::{Assignment, DataFile, Datum};
 pub use lower::{Binding, Frame, Known, Lowered};
 pub use model::{Base, Declaration, Expression, Model, Requirement};
 pub use rule::{Parameter, Rule};

@@ -18,10 +18,12 @@ use crate::source::Source;
 pub enum Base {
     Bool,
     Int,
+    /// Only of a computed parameter.
+    Float,
     Enum(String),
 }
 
-/// An input or a top-level variable.
+/// An input, a computed parameter or a top-level variable.
 #[derive(Clone, Debug)]
 pub struct Declaration {
     pub name: String,
@@ -29,6 +31,8 @@ pub struct Declaration {
     pub is_set: bool,
     /// 0 when it is not an array.
     pub rank: usize,
+    /// Declared `list of`, so its indices start at 1.
+    pub is_list: bool,
     /// An input `enum E;`: a scalar whose value is its size.
     pub is_enum: bool,
     /// A variable without a definition.
@@ -55,7 +59,9 @@ pub struct Model {
     requirements: Vec<Arc<dyn Requirement>>,
     inputs: Vec<Declaration>,
     variables: Vec<Declaration>,
-    input_ids: Vec<usize>,
+    parameters: Vec<Declaration>,
+    pub(super) input_ids: Vec<usize>,
+    parameter_ids: Vec<usize>,
     pub(super) variable_ids: Vec<usize>,
 }
 
@@ -113,11 +119,13 @@ fn declaration(program: &Program, global: &Global) -> Result<Declaration> {
         name: binder.name.clone(),
         base: match ty.scalar {
             Scalar::Bool => Base::Bool,
+            Scalar::Float => Base::Float,
             Scalar::Enum(id) if !is_enum => Base::Enum(program.globals[id].binder.name.clone()),
             _ => Base::Int,
         },
         is_set: ty.is_set && !is_enum,
         rank: ty.dims.len(),
+        is_list: binder.is_list,
         is_enum,
         is_answer: global.is_free(),
         needs,
@@ -172,6 +180,18 @@ impl Model {
             .iter()
             .positions(|global| global.binder.ty.is_var)
             .collect_vec();
+        let is_computed = |global: &Global| {
+            let ty = &global.binder.ty;
+            global.value.is_some()
+                && global.members.is_none()
+                && !ty.is_var
+                && ty.scalar != Scalar::Text
+        };
+        let parameter_ids = program
+            .globals
+            .iter()
+            .positions(|global| is_computed(global))
+            .collect_vec();
         let declarations = |ids: &[usize]| {
             ids.iter()
                 .map(|&id| declaration(&program, &program.globals[id]))
@@ -179,6 +199,8 @@ impl Model {
         };
         let (inputs, variables) = (declarations(&input_ids)?, declarations(&variable_ids)?);
         Ok(Self {
+            parameters: declarations(&parameter_ids)?,
+            parameter_ids,
             program,
             goals,
             requirements: Vec::new(),
@@ -200,6 +222,32 @@ impl Model {
     /// In the order of `Shape::outputs`.
     pub fn variables(&self) -> &[Declaration] {
         &self.variables
+    }
+
+    /// The parameters that the model computes, but for strings and enums.
+    pub fn parameters(&self) -> &[Declaration] {
+        &self.parameters
+    }
+
+    /// The value of one of those that is not a float. The inputs that it uses must be known.
+    pub fn parameter(&self, parameter: usize, known: &Known) -> Result<Field> {
+        Machine::new(&self.program, Inputs::Known(known)).parameter(self.parameter_ids[parameter])
+    }
+
+    /// The value of a computed number, or the items of an array of them, row by row.
+    pub fn floats(&self, name: &str, known: &Known) -> Result<Vec<f64>> {
+        let parameter = self
+            .parameters
+            .iter()
+            .position(|declared| declared.name == name);
+        let parameter = parameter
+            .ok_or_else(|| Error::input(format!("the model computes no parameter `{name}`")))?;
+        Machine::new(&self.program, Inputs::Known(known)).floats(self.parameter_ids[parameter])
+    }
+
+    /// Whether only output and search can use this name, so that a value for it is passed over.
+    pub fn ignores(&self, name: &str) -> bool {
+        self.program.ignored.contains(name)
     }
 
     pub fn sense(&self) -> Option<Sense> {

@@ -77,6 +77,8 @@ pub struct Binder {
     pub at: Span,
     pub ty: Type,
     pub dims: Vec<Option<Term>>,
+    /// Declared `list of`, so its indices start at 1.
+    pub is_list: bool,
     pub domain: Option<Term>,
 }
 
@@ -240,6 +242,8 @@ pub struct Program {
     pub functions: Vec<Arc<Function>>,
     pub names: FxHashMap<String, Meaning>,
     pub overloads: FxHashMap<String, Vec<usize>>,
+    /// What only output and search can use. Data may give these values, which are passed over.
+    pub ignored: FxHashSet<String>,
 }
 
 impl Global {

@@ -232,7 +232,7 @@ impl Problem {
             Notation::Json => {
                 json::parse(&self.model, Side::Output, &solution.text).map_err(in_output)?
             }
-            _ => dzn::parse(&solution)?,
+            _ => dzn::parse(&self.model, instance, &solution)?,
         };
         let statements = datum::statements(&self.model, instance, &assignments);
         statements.map(Claim::Possible).map_err(in_output)

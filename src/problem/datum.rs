@@ -28,20 +28,37 @@ fn match_up<'a>(
             return Err(Fault::new(*offset, format!("`{name}` is given twice")));
         }
     }
-    let required = declarations.iter().zip(&matched);
+    Ok(matched)
+}
+
+fn refuse_missing(model: &Model, side: Side, matched: &[Option<&Assignment>]) -> Scan<()> {
+    let required = side.declarations(model).iter().zip(matched);
     let missing = required
         .filter(|(declared, given)| given.is_none() && (side == Side::Input || declared.is_answer));
     match missing
         .map(|(declared, _)| format!("`{}` ({})", declared.name, declared.place))
         .join(", ")
     {
-        missing if missing.is_empty() => Ok(matched),
+        missing if missing.is_empty() => Ok(()),
         missing => Err(Fault::new(0, format!("no value is given for {missing}"))),
     }
 }
 
 /// An instance whose index sets and domains hold.
 pub fn instance(model: &Model, assignments: &[Assignment]) -> Scan<Vec<Field>> {
+    refuse_missing(
+        model,
+        Side::Input,
+        &match_up(model, Side::Input, assignments.iter())?,
+    )?;
+    Ok(inputs_so_far(model, assignments)?
+        .into_iter()
+        .flatten()
+        .collect())
+}
+
+/// The inputs that are given, along with all that their index sets and domains need.
+pub fn inputs_so_far(model: &Model, assignments: &[Assignment]) -> Scan<Vec<Option<Field>>> {
     let mut pending = match_up(model, Side::Input, assignments.iter())?;
     let mut fields = vec![None; pending.len()];
     let mut flags_left = MAX_BYTE_CELLS;
@@ -52,7 +69,7 @@ pub fn instance(model: &Model, assignments: &[Assignment]) -> Scan<Vec<Field>> {
             .enumerate()
             .filter_map(|(input, given)| Some((input, (*given)?)));
         let Some((input, assignment)) = waiting.find(|&(input, _)| is_ready(input)) else {
-            return Ok(fields.into_iter().flatten().collect());
+            return Ok(fields);
         };
         let known = field::so_far(&fields);
         let value = convert(
@@ -81,6 +98,7 @@ pub fn statements(
         Side::Output,
         assignments.iter().filter(|given| !is_objective(given)),
     )?;
+    refuse_missing(model, Side::Output, &matched)?;
     let known = field::all_known(instance);
     let mut flags_left = MAX_BYTE_CELLS;
     let mut statements = Vec::new();
@@ -129,12 +147,28 @@ fn convert(
         .frame(model, target, known)
         .map_err(|error| error.to_string())?;
     let (dims, items) = match datum {
+        Datum::Array { dims, items, .. } if dims.is_empty() => {
+            let dims: Option<Vec<_>> = frame.dims.iter().copied().collect();
+            let dims = dims.ok_or_else(|| {
+                format!("`{name}` has no declared size, so it needs a list for each row")
+            })?;
+            if IndexRange::volume(&dims) != items.len() {
+                let (found, dims) = (items.len(), index_sets(&dims));
+                return Err(format!(
+                    "`{name}` has {found} values, which do not fit the index sets {dims}"
+                ));
+            }
+            (dims, items.as_slice())
+        }
         Datum::Array {
             dims: found,
             explicit,
             items,
         } if declaration.rank > 0 => {
-            let dims = field::fit_dims(name, found, &frame)?;
+            let mut dims = field::fit_dims(name, found, &frame)?;
+            if declaration.is_list {
+                dims = vec![IndexRange::of_length(items.len())];
+            }
             if *explicit && !items.is_empty() && *found != dims {
                 let [found, dims] = [found, &dims].map(|dims| index_sets(dims));
                 return Err(format!(

@@ -5,12 +5,12 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::cursor::{is_blank, trim_end};
-use super::datum::{OBJECTIVE, index_sets};
+use super::datum::{self, OBJECTIVE, index_sets};
 use super::field;
 use super::write::Values;
 use crate::error::Result;
-use crate::ir::IndexRange;
-use crate::lang::{Assignment, Base, parse_data};
+use crate::ir::{Field, IndexRange};
+use crate::lang::{Assignment, Base, DataFile, Model};
 use crate::source::Source;
 
 pub const UNSATISFIABLE: &str = "=====UNSATISFIABLE=====";
@@ -26,8 +26,33 @@ pub fn is_likely(text: &str) -> bool {
         || after_name.trim_start_matches(is_blank).starts_with('=')
 }
 
-pub fn parse(source: &Source) -> Result<Vec<Assignment>> {
-    parse_data(&tidy(source))
+/// The assignments of an output for this instance, or with none those of an instance. A value may
+/// use the model's parameters, and so the file's other values, in any order.
+pub fn parse(model: &Model, instance: &[Field], source: &Source) -> Result<Vec<Assignment>> {
+    let mut file = DataFile::parse(model, &tidy(source), &field::all_known(instance))?;
+    let (mut waiting, mut assignments) = ((0..file.count()).collect_vec(), Vec::new());
+    let mut fields = Vec::new();
+    loop {
+        let known = match instance {
+            [] => field::so_far(&fields),
+            _ => field::all_known(instance),
+        };
+        let before = assignments.len();
+        for index in std::mem::take(&mut waiting) {
+            match file.assignment(index, &known)? {
+                Some(assignment) => assignments.push(assignment),
+                None => waiting.push(index),
+            }
+        }
+        match waiting.first() {
+            None => return Ok(assignments),
+            Some(&index) if assignments.len() == before => return Err(file.stuck(index)),
+            Some(_) => {
+                fields = datum::inputs_so_far(model, &assignments)
+                    .map_err(|fault| fault.in_source(source))?
+            }
+        }
+    }
 }
 
 /// A text without the odd spaces and the ending that neither dzn nor JSON allows.

@@ -108,7 +108,7 @@ impl Problem {
                         error: fault.in_source(source),
                     });
             }
-            Notation::Dzn => dzn::parse(source),
+            Notation::Dzn => dzn::parse(&self.model, &[], source),
             Notation::Json => json::parse(&self.model, Side::Input, &dzn::tidy(source).text)
                 .map_err(|fault| fault.in_source(source)),
         };

@@ -57,7 +57,13 @@ pub fn parse(model: &Model, side: Side, text: &str) -> Scan<Vec<Assignment>> {
         )
     })?;
     let mut from = 0;
-    let assignments = entries.iter().map(|(name, value)| {
+    // MiniZinc passes over keys such as `_comment`.
+    let is_read = |name: &str| {
+        !model.ignores(name)
+            && (name == OBJECTIVE || !name.starts_with('_') || side.find(model, name).is_ok())
+    };
+    let entries = entries.iter().filter(|entry| is_read(&entry.0));
+    let assignments = entries.map(|(name, value)| {
         let key = format!("\"{name}\"");
         let offset = text[from..].find(&key).map_or(from, |at| from + at);
         from = if text[offset..].starts_with(&key) {
@@ -100,13 +106,19 @@ pub fn assignment(
     })
 }
 
-/// Lists nested `rank` deep.
+/// Lists nested `rank` deep, or one flat list.
 fn array(value: &Value, rank: usize, of_sets: bool) -> Result<Datum, String> {
     if rank == 0 {
         return element(value, of_sets);
     }
     let (mut level, mut dims) = (vec![value], Vec::new());
-    for _ in 0..rank {
+    let flat = value
+        .as_array()
+        .filter(|items| rank > 1 && !items.is_empty() && !items.iter().any(Value::is_array));
+    if let Some(items) = flat {
+        level = items.iter().collect();
+    }
+    for _ in 0..if flat.is_some() { 0 } else { rank } {
         let lists: Option<Vec<_>> = level.iter().map(|value| value.as_array()).collect();
         let lists = lists.ok_or_else(|| format!("expected lists nested {rank} deep"))?;
         let length = lists.first().map_or(0, |list| list.len());
@@ -145,6 +157,10 @@ fn element(value: &Value, is_set: bool) -> Result<Datum, String> {
             .map(member)
             .collect::<Result<_, _>>()
             .map(Datum::Set);
+    }
+    // A member of an enum without names, as MiniZinc prints it.
+    if let (Some(name), Some(number)) = (value["e"].as_str(), value["i"].as_u64()) {
+        return Ok(Datum::Name(format!("{name}{number}")));
     }
     match only("e").unwrap_or(value) {
         Value::Bool(value) => Ok(Datum::Bool(*value)),

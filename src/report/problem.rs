@@ -13,6 +13,7 @@ fn kind(declaration: &Declaration) -> String {
         _ if declaration.is_enum => "enum",
         Base::Bool => "bool",
         Base::Int => "int",
+        Base::Float => "float",
         Base::Enum(name) => name,
     };
     let array = if declaration.rank > 0 {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::checker::{Checker, Role};
 use super::expression::{OPTIONAL_LIST, Typed, members};
-use super::{Checker, Role};
 use crate::error::{Error, Result};
 use crate::lang::program::{Kind, Native, Signature, Use};
 use crate::lang::syntax::{Expr, Span};

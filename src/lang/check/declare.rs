@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::value::{Error as NameError, StrDeserializer};
 
-use super::{Checker, Lazy};
+use super::checker::{Checker, Lazy};
 use crate::error::Result;
 use crate::lang::program::{
     Binder, Function, Global, Kind, MAX_RANK, Meaning, Native, Signature, Term,
@@ -141,6 +141,7 @@ impl Checker<'_> {
                     at: *at,
                     ty,
                     dims,
+                    is_list: false,
                     domain: None,
                 },
                 Some(term),
@@ -212,6 +213,7 @@ impl Checker<'_> {
             at,
             ty,
             dims,
+            is_list: written.is_list,
             domain,
         })
     }

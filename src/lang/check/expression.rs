@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Checker, Role};
+use super::checker::{Checker, Role};
 use crate::error::{Error, Result};
 use crate::ir::{INFINITY, IndexRange};
 use crate::lang::program::{Kind, Local, Loop, Meaning, Native, Subscript, Term, Use};
@@ -151,6 +151,10 @@ impl Checker<'_> {
                 Ok((Kind::Global(id), self.global_type(at, id)?.seen_inside()))
             }
             None if self.program.overloads.contains_key(name) => self.call(at, name, &[]),
+            None if self.program.ignored.contains(name) => Err(self.error(
+                at,
+                format!("only the output can use `{name}`: inputs of type `string` or `float`, and whatever is `output_only`, are ignored"),
+            )),
             None => Err(self.error(at, format!("`{name}` is not declared"))),
         }
     }

@@ -4,11 +4,11 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Checker, Lazy, NewFunction, Role, check_expression};
+use super::checker::{Checker, Lazy, NewFunction, Role, check_expression};
 use crate::error::Result;
 use crate::ir::Sense;
 use crate::lang::program::{Constraint, Goals, Meaning, Program};
-use crate::lang::syntax::{Decl, Expr, Form, FunctionDecl, Item, Span, parse_items};
+use crate::lang::syntax::{Decl, Expr, Form, FunctionDecl, Item, Sort, Span, parse_items};
 use crate::lang::types::Type;
 use crate::source::Source;
 
@@ -44,6 +44,8 @@ struct Items {
     solve: Option<(Span, Option<(Sense, Expr)>)>,
     assignments: Vec<(Span, String, Expr)>,
     ignored: FxHashSet<String>,
+    /// The names in each declaration of a string.
+    mentions: FxHashMap<String, Vec<String>>,
 }
 
 pub fn load(
@@ -62,6 +64,10 @@ pub fn load(
         }
     }
     assign(program, &mut items)?;
+    if role == Role::Model {
+        set_aside(&mut items);
+    }
+    program.ignored.extend(items.ignored.iter().cloned());
     name_all(program, &items)?;
     declare_all(program, role, &items)?;
 
@@ -119,7 +125,12 @@ fn gather(program: &mut Program, main: Source, include: &mut Include) -> Result<
                     _ => {}
                 }
             }
-            Item::Declare(declaration) => items.declarations.push(declaration),
+            Item::Declare(declaration, mentions) => {
+                if matches!(declaration.written.cell, Sort::Text) {
+                    items.mentions.insert(declaration.name.clone(), mentions);
+                }
+                items.declarations.push(declaration);
+            }
             Item::Assign(at, name, value) => items.assignments.push((at, name, value)),
             Item::Constraint(at, name, expr) => items.constraints.push((at, name, expr)),
             Item::Solve(at, goal) => {
@@ -164,6 +175,28 @@ fn assign(program: &Program, items: &mut Items) -> Result<()> {
         return Err(program.error(at, format!("`{name}` {problem}")));
     }
     Ok(())
+}
+
+/// Leaves to the output the inputs that are strings or floats, and the strings made from those.
+fn set_aside(items: &mut Items) {
+    let mut count = usize::MAX;
+    while std::mem::replace(&mut count, items.declarations.len()) > items.declarations.len() {
+        items.declarations.retain(
+            |Decl {
+                 name,
+                 written,
+                 value,
+                 ..
+             }| {
+                let mut mentions = items.mentions.get(name).into_iter().flatten();
+                let is_for_output = matches!(written.cell, Sort::Text | Sort::Float)
+                    && !written.is_var
+                    && (value.is_none() || mentions.any(|used| items.ignored.contains(used)));
+                items.ignored.extend(is_for_output.then(|| name.clone()));
+                !is_for_output
+            },
+        );
+    }
 }
 
 fn name_all(program: &mut Program, items: &Items) -> Result<()> {

@@ -202,7 +202,7 @@ impl<'a> Machine<'a> {
     /// Holds a value to the index sets and the domain of its declaration.
     #[inline]
     pub(super) fn admit(&mut self, binder: &'a Binder, value: Value<'a>) -> Eval<Value<'a>> {
-        if binder.domain.is_none() && binder.dims.iter().all(Option::is_none) {
+        if binder.domain.is_none() && binder.dims.iter().all(Option::is_none) && !binder.is_list {
             return Ok(value);
         }
         self.admit_constrained(binder, value)
@@ -213,7 +213,10 @@ impl<'a> Machine<'a> {
         let dims = declared
             .iter()
             .zip(value.dims())
-            .map(|(declared, own)| declared.unwrap_or(*own))
+            .map(|(declared, own)| match binder.is_list && own.len() > 0 {
+                true => IndexRange::of_length(own.len()),
+                false => declared.unwrap_or(*own),
+            })
             .collect_vec();
         self.visit(binder.at);
         self.match_dims(&dims, value.dims(), format_args!("`{}`", binder.name))?;

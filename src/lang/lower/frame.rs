@@ -1,11 +1,11 @@
-//! The index sets and domains of declarations, without lowering anything else.
+//! The index sets, domains and values of single declarations, without lowering anything else.
 
 use itertools::Itertools;
 
 use super::declare::hull;
 use super::machine::{Eval, Machine, Mode};
 use crate::error::Result;
-use crate::ir::{Domain, IndexRange};
+use crate::ir::{Cells, Domain, Field, IndexRange, Node};
 use crate::lang::program::Global;
 
 /// A declaration's index sets and domain for one instance.
@@ -80,6 +80,52 @@ impl<'a> Machine<'a> {
     pub fn frame(&mut self, id: usize) -> Result<Frame> {
         let frame = self.full_frame(id);
         self.conclude_bound(frame)
+    }
+
+    fn parameter_field(&mut self, id: usize) -> Eval<Field> {
+        let value = self.global(id)?;
+        let mut universe = None;
+        if self.program.globals[id].binder.ty.is_set {
+            let mut members = self.full_frame(id)?.domain.unwrap_or_default();
+            for set in value.cells() {
+                members = members.union(&self.possible_members(&*self.as_set(&set)?));
+            }
+            universe = Some(hull(&members));
+        }
+        let cells = match universe {
+            Some(_) => {
+                let flags = self.lay_out(Some(&value), value.dims(), universe)?;
+                Cells::Bytes(
+                    flags
+                        .into_iter()
+                        .map(|flag| (flag == Node::TRUE).into())
+                        .collect(),
+                )
+            }
+            None => {
+                let numbers = self.numbers(&value)?.into_iter();
+                Cells::Ints(
+                    numbers
+                        .map(|number| self.fixed(number, "a parameter"))
+                        .try_collect()?,
+                )
+            }
+        };
+        Ok(Field {
+            universe,
+            ..Field::array(value.dims().to_vec(), cells)
+        })
+    }
+
+    pub fn parameter(&mut self, id: usize) -> Result<Field> {
+        let field = self.parameter_field(id);
+        self.conclude_bound(field)
+    }
+
+    pub fn floats(&mut self, id: usize) -> Result<Vec<f64>> {
+        let value = self.global(id);
+        let floats = value.and_then(|value| value.cells().map(|cell| self.float(&cell)).collect());
+        self.conclude_bound(floats)
     }
 
     pub fn enum_names(&mut self, id: usize) -> Result<Vec<String>> {

@@ -2,7 +2,7 @@
 
 use super::lexer::Token;
 use super::parser::Parser;
-use super::{Expr, Form, Generator, Span};
+use super::tree::{Expr, Form, Generator, Span};
 use crate::error::Result;
 
 const COMPARISON: u8 = 5;
@@ -46,6 +46,17 @@ fn call(at: Span, name: &str, arguments: Vec<Expr>) -> Expr {
 
 /// An expression with its `where`: an argument, or a part of a generator.
 type Clause = (Expr, Option<Expr>);
+
+fn list(at: Span, items: Vec<Expr>) -> Expr {
+    let form = Form::Array(vec![items.len()], items);
+    Expr { at, form }
+}
+
+/// What a literal with indices stands for.
+fn library_call(at: Span, name: &str, arguments: impl Into<Vec<Expr>>) -> Expr {
+    let form = Form::Call(name.to_owned(), arguments.into());
+    Expr { at, form }
+}
 
 impl Parser<'_> {
     pub fn expression(&mut self) -> Result<Expr> {
@@ -235,67 +246,120 @@ impl Parser<'_> {
         Ok(generators)
     }
 
-    fn element(&mut self) -> Result<Expr> {
-        let element = self.expression()?;
-        if self.symbol() == ":" {
-            return Err(
-                self.unsupported("indices inside array literals (use `array1d` or `array2d`)")
-            );
+    /// An item of a literal, after its index if it has one.
+    fn element(&mut self) -> Result<(Option<Expr>, Expr)> {
+        let first = self.expression()?;
+        if self.eat(":") {
+            return Ok((Some(first), self.expression()?));
         }
-        Ok(element)
+        Ok((None, first))
     }
 
     fn collection(&mut self, close: &str) -> Result<Form> {
-        let is_set = close == "}";
-        let mut items = Vec::new();
-        if !self.eat(close) {
-            let first = self.element()?;
-            if self.eat("|") {
+        let (at, is_set) = (self.here(), close == "}");
+        let (mut indices, mut items) = (Vec::new(), Vec::new());
+        while !self.eat(close) {
+            let (index, item) = self.element()?;
+            if index.is_some() && (is_set || indices.len() < items.len()) {
+                return Err(self.error(
+                    item.at,
+                    "only an array has indices: before every item, or just the first",
+                ));
+            }
+            if items.is_empty() && self.eat("|") {
+                if index.is_some() {
+                    return Err(self.unsupported("indices inside comprehensions (use `array1d`)"));
+                }
                 let clauses = self.list(close, Self::clause)?;
-                let generators = self.generators(clauses)?;
                 return Ok(Form::Comprehension {
-                    body: first.into(),
-                    generators,
+                    body: item.into(),
+                    generators: self.generators(clauses)?,
                     is_set,
                 });
             }
+            indices.extend(index);
+            items.push(item);
             if !self.eat(",") && self.symbol() != close {
                 return Err(self.expected(format!("`,` or `{close}`")));
             }
-            items = self.list(close, Self::element)?;
-            items.insert(0, first);
         }
-        Ok(if is_set {
-            Form::Set(items)
-        } else {
-            Form::Array(vec![items.len()], items)
+        Ok(match indices.len() {
+            _ if is_set => Form::Set(items),
+            0 => list(at, items).form,
+            1 => library_call(at, "gainsay_from", [indices.remove(0), list(at, items)]).form,
+            _ => library_call(at, "gainsay_keyed", [list(at, indices), list(at, items)]).form,
         })
+    }
+
+    /// A row of a matrix, through its end: the indices that it starts with, and its items.
+    fn row(&mut self) -> Result<(Vec<Expr>, Vec<Expr>)> {
+        let (mut indices, mut items) = (Vec::new(), Vec::new());
+        loop {
+            let item = self.expression()?;
+            let is_index = items.is_empty() && self.eat(":");
+            if is_index { &mut indices } else { &mut items }.push(item);
+            if !(is_index || self.eat(",")) || matches!(self.symbol(), "|" | "|]") {
+                break;
+            }
+        }
+        if !self.eat("|") && self.symbol() != "|]" {
+            return Err(self.expected("`,`, `|` or `|]`"));
+        }
+        Ok((indices, items))
     }
 
     fn matrix(&mut self) -> Result<Form> {
         if self.symbol() == "|" {
             return Err(self.unsupported("three-dimensional literals (use `array3d`)"));
         }
-        let (mut items, mut rows, mut columns) = (Vec::new(), 0, 0);
+        let (start, mut items, mut rows, mut columns) = (self.here(), Vec::new(), 0, 0);
+        let (mut row_indices, mut column_indices) = (Vec::new(), Vec::new());
         while !self.eat("|]") {
-            let (at, before) = (self.here(), items.len());
-            loop {
-                items.push(self.element()?);
-                if !self.eat(",") || matches!(self.symbol(), "|" | "|]") {
-                    break;
-                }
+            let at = self.here();
+            let (indices, row) = self.row()?;
+            if row.is_empty() && rows == 0 && column_indices.is_empty() {
+                column_indices = indices;
+                continue;
             }
-            if !self.eat("|") && self.symbol() != "|]" {
-                return Err(self.expected("`,`, `|` or `|]`"));
-            }
-            let length = items.len() - before;
-            if rows > 0 && length != columns {
-                let message = format!("this row has {length} items, but the first has {columns}");
+            if rows > 0 && row.len() != columns {
+                let message = format!(
+                    "this row has {} items, but the first has {columns}",
+                    row.len()
+                );
                 return Err(self.error(at, message));
             }
-            (rows, columns) = (rows + 1, length);
+            let is_indexed = if rows == 0 {
+                !indices.is_empty()
+            } else {
+                !row_indices.is_empty()
+            };
+            if indices.len() != usize::from(is_indexed) {
+                return Err(self.error(at, "either every row starts with one index, or none does"));
+            }
+            (rows, columns) = (rows + 1, row.len());
+            row_indices.extend(indices);
+            items.extend(row);
         }
-        Ok(Form::Array(vec![rows, columns], items))
+        if row_indices.is_empty() && column_indices.is_empty() {
+            return Ok(Form::Array(vec![rows, columns], items));
+        }
+        let index_set = |indices: Vec<Expr>, length: usize| match indices.is_empty() {
+            true => library_call(
+                start,
+                "..",
+                [1, length as i64].map(|end| Expr {
+                    at: start,
+                    form: Form::Int(end),
+                }),
+            ),
+            false => library_call(start, "gainsay_span", [list(start, indices)]),
+        };
+        let parts = [
+            index_set(row_indices, rows),
+            index_set(column_indices, columns),
+            list(start, items),
+        ];
+        Ok(library_call(start, "array2d", parts).form)
     }
 
     fn conditional(&mut self) -> Result<Form> {

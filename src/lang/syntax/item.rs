@@ -2,7 +2,7 @@
 
 use super::lexer::Token;
 use super::parser::Parser;
-use super::{Decl, Form, FunctionDecl, Item, LetItem, Sort, Span, TypeInst};
+use super::tree::{Decl, Form, FunctionDecl, Item, LetItem, Sort, Span, TypeInst};
 use crate::error::Result;
 use crate::ir::Sense;
 
@@ -12,6 +12,7 @@ pub fn plain(at: Span, cell: Sort) -> TypeInst {
         is_var: false,
         is_optional: false,
         is_set: false,
+        is_list: false,
         dims: Vec::new(),
         cell,
     }
@@ -43,7 +44,7 @@ impl Parser<'_> {
             let (mut declaration, _) = self.named(plain(at, Sort::Int))?;
             declaration.written.is_set = true;
             declaration.is_enum = true;
-            Ok(Item::Declare(declaration))
+            Ok(Item::Declare(declaration, Vec::new()))
         } else if self.eat("annotation") {
             self.function(plain(at, Sort::Annotation))
         } else if self.symbol() == "predicate" || self.symbol() == "test" {
@@ -62,13 +63,15 @@ impl Parser<'_> {
             if is_function || *self.ahead(1) == Token::Symbol("(") {
                 return self.function(written);
             }
+            self.mentions = Some(Vec::new());
             let (declaration, annotations) = self.named(written)?;
+            let mentions = self.mentions.take().unwrap_or_default();
             let is_ignored = matches!(declaration.written.cell, Sort::Annotation)
                 || annotations.iter().any(|name| name == "output_only");
             Ok(if is_ignored {
                 Item::Ignored(at, Some(declaration.name))
             } else {
-                Item::Declare(declaration)
+                Item::Declare(declaration, mentions)
             })
         }
     }
@@ -192,7 +195,7 @@ impl Parser<'_> {
 
     fn type_inst(&mut self) -> Result<TypeInst> {
         let at = self.here();
-        let mut dims = Vec::new();
+        let (mut dims, is_list) = (Vec::new(), self.symbol() == "list");
         if self.eat("array") {
             self.expect("[")?;
             dims = self.list("]", Self::sort)?;
@@ -222,6 +225,7 @@ impl Parser<'_> {
             is_var,
             is_optional,
             is_set,
+            is_list,
             dims,
             cell,
         })

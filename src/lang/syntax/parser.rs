@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::lexer::{Token, tokenize};
-use super::{Expr, Item, Span, with_stack};
+use super::tree::{Expr, Item, Span, with_stack};
 use crate::error::{Error, Result};
 use crate::source::Source;
 

@@ -3,7 +3,7 @@
 use super::{assert_refused, list, lower, parse, solutions};
 use crate::budget::Budget;
 use crate::ir::{Cells, Domain, Field, IndexRange};
-use crate::lang::{Base, Datum, Model, parse_data};
+use crate::lang::{Base, Datum, Model};
 use crate::source::Source;
 
 #[test]
@@ -134,7 +134,9 @@ fn a_file_is_included_once_and_its_errors_name_it() {
 
 #[test]
 fn data_files_fold_their_expressions() {
-    let read = |text: &str| parse_data(&Source::new("d.dzn", text));
+    let model = parse("enum E = {A, B}; int: n;").unwrap();
+    let read =
+        |text: &str| super::read_data(&model, &Source::new("d.dzn", text), &[Field::scalar(2)]);
     let text = "\u{feff}n = 1 + 1;\r\nE = {A, B}; s = 1..n; g = array2d(E, 0..0, [A, -3]); t = [i > 1 | i in 1..n]";
     let values: Vec<Datum> = read(text)
         .unwrap()

@@ -1,6 +1,7 @@
 //! Tests of the language, which judge a graph by trying every assignment.
 
 mod declarations;
+mod library;
 mod mutation;
 pub mod random;
 mod refusals;
@@ -12,7 +13,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Binding, Lowered, Model};
+use super::{Assignment, Binding, DataFile, Lowered, Model};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Cells, Check, Evaluator, Field, Graph, IndexRange, Sense, Shape};
@@ -28,6 +29,14 @@ pub fn parse(text: &str) -> Result<Model> {
         None,
         Vec::new(),
     )
+}
+
+fn read_data(model: &Model, source: &Source, instance: &[Field]) -> Result<Vec<Assignment>> {
+    let known = instance.iter().map(Some).collect_vec();
+    let mut file = DataFile::parse(model, source, &known)?;
+    (0..file.count())
+        .filter_map(|index| file.assignment(index, &known).transpose())
+        .collect()
 }
 
 fn list(values: &[i64]) -> Field {

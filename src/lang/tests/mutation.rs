@@ -9,7 +9,7 @@ use super::random::{INPUTS, VARIABLES, domains, features, grow, instance};
 use super::{bound, parse};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::lang::{Binding, parse_data};
+use crate::lang::Binding;
 use crate::source::Source;
 
 const SPLINTERS: &str = r#"0 -1 9223372036854775807 -9223372036854775807 4611686018427387904 1.5 1e308 infinity _ [] {} [||] "\( "a" é '
@@ -90,7 +90,12 @@ fn no_damaged_text_causes_a_panic() {
         }
         for error in [
             parse(&mutate(INPUTS, &mut rng)).err(),
-            parse_data(&Source::new("m.mzn", mutate(data, &mut rng))).err(),
+            super::read_data(
+                &host,
+                &Source::new("m.mzn", mutate(data, &mut rng)),
+                &instance,
+            )
+            .err(),
         ] {
             assert!(error.is_none_or(|error| error.to_string().starts_with("m.mzn:")));
         }

@@ -43,7 +43,11 @@ const GLOBALS: &str = r"alldifferent(#A) ; all_different(#A) ; alldifferent_exce
     ; circuit(#A) ; subcircuit(#A) ; value_precede(1, 2, #A) ; value_precede_chain([3, 1, 2], #A) ; seq_precede_chain(#A)
     ; sliding_sum(3, 4, 2, #A) ; partition_set([s, {a[1]}, {3}], 1..3) ; all_disjoint([s, {a[1]}, {x}]) ; disjoint(s, t)
     ; bin_packing(2, a, w) ; bin_packing_capa([1, 3], a, w) ; bin_packing_load([x, 2, 1], a, [1, 1, 2])
-    ; knapsack([1, 2], [2, 1], [x, a[1]], a[2] + 2, a[3] + 1) ; sort(a, [1, x, a[2]])";
+    ; knapsack([1, 2], [2, 1], [x, a[1]], a[2] + 2, a[3] + 1) ; sort(a, [1, x, a[2]])
+    ; distribute([x, 1], [#I, 2], #A) ; distribute([1, #I], #A)[2] = x ; bin_packing_load(a, [1, 1, 2])[2] = x + 1
+    ; network_flow([| 1, 2 | 2, 3 | 1, 3 |], [3, 0, -3], #A) ; network_flow_cost([| 1, 2 | 2, 1 | 1, 2 |], [1, -1], [1, 0, -1], a, x)
+    ; global_cardinality_closed(#A, [1, 1, 2], [2, 2, 0], [3, 3, 3]) ; [2: x, 0: #I, 1: 2][a[1]] = 2 ; [0: x, #I, 2][a[1]] = 2
+    ; [| 0: 1: | 2: x, 1 | 3: #I, 2 |][a[1], x] = 2";
 const INTEGERS: &str = r"x ; a[1] ; a[2] ; a[3] ; p ; 1 ; 2 ;; #P ; #I + #I ; #I - #I ; #I * #I ; #I div #I ; #I mod #I ; -#I
     ; abs(#I) ; pow(#I, 2) ; pow(2, a[1]) ; min(#I, #I) ; max(#I, #I) ; min(#A) ; max(#A) ; sum(#A) ; product(#A)
     ; bool2int(#B) ; #B + #B ; a[#I] ; w[#I] ; grid[#I, #I] ; sum(grid[.., 2]) - x ; sum(a[2..3]) ; row(grid, 1)[#I]

@@ -8,7 +8,10 @@ fn unsupported_constructs_are_refused_by_name_even_where_nothing_reaches_them() 
         ("var float: f;", "float variables"),
         ("var 0.0..1.0: f;", "does not take (float, float)"),
         ("var 1..4: x; constraint x / 2 > 1;", "float variables"),
-        ("float: f;", "inputs of type `float`"),
+        (
+            "float: f; constraint f > 1;",
+            "inputs of type `string` or `float`",
+        ),
         ("var opt 1..3: x;", "option types"),
         ("int: k = <>;", "option types"),
         ("tuple(int, int): t;", "tuples and records"),
@@ -18,7 +21,10 @@ fn unsupported_constructs_are_refused_by_name_even_where_nothing_reaches_them() 
             "enum A = {P}; enum B = Wrap(A) ++ {Q};",
             "enum constructors",
         ),
-        ("any: a = [0: 5, 1: 6];", "indices inside array literals"),
+        (
+            "any: a = [i: 5 | i in 1..2];",
+            "indices inside comprehensions",
+        ),
         ("function $T: f($T: v) = v;", "generic types such as `$T`"),
         ("predicate native(var int: v);", "has no body"),
         (

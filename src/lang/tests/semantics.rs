@@ -130,10 +130,10 @@ fn ties_go_to_the_first_and_sets_are_ordered_as_lists() {
 }
 
 #[test]
-fn a_circuit_has_a_self_loop_only_on_a_single_node() {
+fn a_circuit_has_no_self_loop_even_on_a_single_node() {
     assert_eq!(
         answers("array[1..1] of var 0..2: x; constraint circuit(x);"),
-        "1"
+        ""
     );
     assert_eq!(
         answers("array[0..1] of var 0..2: x; constraint circuit(x);"),

@@ -1,6 +1,7 @@
 //! Tests of problems as a whole: texts in, values out.
 
 mod built_in;
+mod data;
 mod folders;
 mod graphs;
 mod inputs;
