@@ -1,0 +1,13 @@
+include "globals.mzn";
+int: n; int: m;
+array[1..n, 1..m] of 1..99: time;
+int: horizon = sum(time);
+array[1..n] of var 1..n: job;
+array[1..n, 1..m] of var 0..horizon: finish;
+var 0..horizon: makespan;
+constraint all_different(job);
+constraint finish[1, 1] >= time[job[1], 1];
+constraint forall(i in 2..n, k in 1..m)(finish[i, k] >= finish[i - 1, k] + time[job[i], k]);
+constraint forall(i in 1..n, k in 2..m)(finish[i, k] >= finish[i, k - 1] + time[job[i], k]);
+constraint makespan = finish[n, m];
+solve minimize makespan;
