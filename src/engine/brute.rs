@@ -1,9 +1,11 @@
 //! The brute-force engine: it halves each variable's domain in turn, and backs up when interval
-//! evaluation shows that a constraint must fail or the key cannot improve. It uses no encoding.
+//! evaluation shows that a constraint must fail or the key cannot improve. It uses no encoding
+//! and no rewrite, which makes it the plainest second opinion in a cross-check.
 
 use std::rc::Rc;
 
-use super::{Engine, EngineKind, Query, Search, search_by_parts};
+use super::contract::{Engine, Query, Search, Stop};
+use super::parts::search_by_parts;
 use crate::budget::Budget;
 use crate::ir::{Bounds, Partial, Task};
 
@@ -38,7 +40,7 @@ fn search(task: &Task, best: bool, budget: Budget) -> Search {
 
     while let Some(Branch { var, bounds, mark }) = branches.pop() {
         if steps.is_multiple_of(256) && budget.is_spent() {
-            return Err(EngineKind::Brute.out_of_time(budget));
+            return Err(Stop::Limit(incumbent.map(|(_, assignment)| assignment)));
         }
         steps = steps.wrapping_add(1);
         partial.restore(mark);

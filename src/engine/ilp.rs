@@ -13,10 +13,11 @@ use good_lp::{
 };
 use itertools::Itertools;
 
-use super::{Engine, EngineKind, Query, Search, search_by_parts};
+use super::contract::{Engine, Query, Search, Stop};
+use super::parts::search_by_parts;
 use crate::budget::Budget;
 use crate::encode::rows::{Encoder, Linear, Program, Relation};
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::ir::{Domain, Task};
 
 /// The largest coefficient or bound at which the solver's word is taken.
@@ -83,7 +84,7 @@ fn inexact() -> Error {
     )
 }
 
-fn minimize(program: &Program, objective: &Linear, budget: Budget) -> Result<Option<Vec<i64>>> {
+fn minimize(program: &Program, objective: &Linear, budget: Budget) -> Search {
     let trusted = |total: u128| {
         let totals = program
             .rows
@@ -115,9 +116,11 @@ fn minimize(program: &Program, objective: &Linear, budget: Budget) -> Result<Opt
             }
             Ok(Some(columns))
         }
-        Outcome::Infeasible => trusted(0).map(|()| None),
-        Outcome::OutOfTime => Err(EngineKind::Ilp.out_of_time(budget)),
-        Outcome::Optimal(_) | Outcome::Failed => Err(trusted(0).err().unwrap_or_else(inexact)),
+        Outcome::Infeasible => Ok(trusted(0).map(|()| None)?),
+        Outcome::OutOfTime => Err(Stop::Limit(None)),
+        Outcome::Optimal(_) | Outcome::Failed => {
+            Err(trusted(0).err().unwrap_or_else(inexact).into())
+        }
     }
 }
 

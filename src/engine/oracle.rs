@@ -3,21 +3,15 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Engine, EngineKind, Goal, Query};
+use super::contract::{Answer, Goal, Query, Stop};
+use super::kind::EngineKind;
+use super::portfolio::Portfolio;
 use crate::budget::Budget;
-use crate::error::{Cause, Error, Result};
+use crate::error::{Error, Result};
 use crate::ir::{Evaluator, Task};
 
-/// Each engine's first turn when none is required; every round multiplies it by `GROWTH`.
-const FIRST_TURN: Duration = Duration::from_millis(200);
-const GROWTH: u32 = 4;
-
-/// Values for all variables that the evaluator has accepted.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Answer {
-    pub vars: Vec<i64>,
-    pub key: Vec<i64>,
-}
+/// A search for the best answer that has found none after this much work first looks for any.
+const SAFETY_NET: Duration = Duration::from_millis(300);
 
 pub struct Decision {
     /// For [`Goal::BetterThan`], only ever a better answer.
@@ -25,135 +19,143 @@ pub struct Decision {
     pub by: EngineKind,
 }
 
+/// How far a search for the best answer got.
+pub enum Optimum {
+    Decided(Decision),
+    /// The budget was spent. The answer is valid, and the best that an engine had by then.
+    Unproved(Answer, EngineKind),
+}
+
 pub struct Oracle {
     task: Rc<Task>,
     evaluator: Evaluator,
-    engines: [Option<Result<Box<dyn Engine>>>; 4],
-    /// The order of turns; the latest engine to win a contest goes first.
-    turns: Vec<EngineKind>,
-    use_diagram: bool,
+    portfolio: Portfolio,
 }
 
 impl Oracle {
-    /// `sweep` says that thousands of instances will follow, which pays for a decision diagram.
+    /// `sweep` says that thousands of instances will follow, each much like the last.
     pub fn new(task: Rc<Task>, sweep: bool) -> Self {
         Self {
             evaluator: Evaluator::new(&task.graph, task.roots()),
-            use_diagram: sweep && !task.key.is_empty(),
+            portfolio: Portfolio::new(task.clone(), sweep),
             task,
-            engines: [const { None }; 4],
-            turns: EngineKind::GENERAL.to_vec(),
         }
     }
 
     /// The key of these values, which lie in their domains, if they meet every constraint.
     pub fn rank(&mut self, instance: &[i64], vars: &[i64]) -> Option<Vec<i64>> {
+        let Task {
+            constraints, key, ..
+        } = &*self.task;
         let values = self.evaluator.run(instance, vars);
-        let feasible = self
-            .task
-            .constraints
-            .iter()
-            .all(|&constraint| values.holds(constraint));
-        feasible.then(|| {
-            self.task
-                .key
-                .iter()
-                .map(|&element| values.value(element))
-                .collect()
-        })
+        let feasible = constraints.iter().all(|&node| values.holds(node));
+        feasible.then(|| key.iter().map(|&node| values.value(node)).collect())
     }
 
     /// The engines with an encoding that have been asked something.
     pub fn encodings_in_use(&self) -> Vec<EngineKind> {
         [EngineKind::Sat, EngineKind::Ilp]
             .into_iter()
-            .filter(|&kind| self.engines[kind as usize].is_some())
+            .filter(|&kind| self.portfolio.has_started(kind))
             .collect()
     }
 
-    /// Asks whichever engine can answer, giving each ever longer turns.
+    /// Asks whichever engine is cheapest for this shape, and the others if it does not answer.
+    #[inline]
     pub fn ask(&mut self, query: &Query, budget: Budget) -> Result<Decision> {
-        if self.use_diagram && query.pins.is_empty() {
-            match self.ask_engine(EngineKind::Diagram, query, budget) {
-                Err(error) if error.cause() == Cause::Undecided => self.use_diagram = false,
-                decided => {
-                    return decided.map(|answer| Decision {
-                        answer,
-                        by: EngineKind::Diagram,
-                    });
-                }
-            }
-        }
-        let mut refused = [false; 4];
-        let mut turn = FIRST_TURN;
-        let mut refusals = Vec::new();
-        while refusals.len() < self.turns.len() {
-            for place in 0..self.turns.len() {
-                let by = self.turns[place];
-                if refused[by as usize] {
-                    continue;
-                }
-                let slice = budget.within(if by == EngineKind::Brute {
-                    turn / GROWTH
-                } else {
-                    turn
-                });
-                match self.ask_engine(by, query, slice) {
-                    Err(error) if error.cause() == Cause::Undecided && budget.is_spent() => {
-                        return Err(budget.error());
-                    }
-                    Err(error)
-                        if error.cause() == Cause::Undecided && error == by.out_of_time(budget) => {
-                    }
-                    Err(error) if error.cause() == Cause::Undecided => {
-                        refused[by as usize] = true;
-                        refusals.push(error.to_string());
-                    }
-                    decided => {
-                        self.turns[..=place].rotate_right(1);
-                        return decided.map(|answer| Decision { answer, by });
-                    }
-                }
-            }
-            turn = turn.saturating_mul(GROWTH);
-        }
-        Err(Error::undecided(refusals.join("; ")))
+        self.decide(query, None, budget)
+            .map_err(|stop| explain(stop, None, budget))
     }
 
+    #[inline]
     pub fn ask_engine(
         &mut self,
         kind: EngineKind,
         query: &Query,
         budget: Budget,
     ) -> Result<Option<Answer>> {
-        let engine = self.engines[kind as usize].get_or_insert_with(|| kind.start(&self.task));
-        let found = engine
-            .as_mut()
-            .map_err(|error| error.clone())?
-            .search(query, budget)?;
-        let fault = |what: &str| Error::contradiction(format!("the {} engine {what}", kind.name()));
-        let Some(vars) = found else {
-            // Only the SAT engine looks for a better answer; the others look for the best one.
-            return match query.goal {
-                Goal::BetterThan(_) if kind != EngineKind::Sat => {
-                    Err(fault("found no answer where the evaluator accepts one"))
-                }
-                _ => Ok(None),
-            };
+        match self.decide(query, Some(kind), budget) {
+            Ok(decision) => Ok(decision.answer),
+            Err(stop) => Err(explain(stop, Some(kind), budget)),
+        }
+    }
+
+    /// Looks for the best answer, and settles for a valid one when the budget is spent.
+    pub fn optimize(
+        &mut self,
+        instance: &[i64],
+        required: Option<EngineKind>,
+        budget: Budget,
+    ) -> Result<Optimum> {
+        let (best, any) = (
+            Query::new(instance, Goal::Best),
+            Query::new(instance, Goal::Any),
+        );
+        let is_ranked = !self.task.key.is_empty();
+        let opening = match is_ranked {
+            true => budget.within(SAFETY_NET),
+            false => budget,
         };
+        let mut found: Vec<(Answer, EngineKind)> = Vec::new();
+        for (query, slice) in [(best, opening), (any, budget), (best, budget)] {
+            if query.goal == Goal::Any && !found.is_empty() {
+                continue;
+            }
+            match self.decide(&query, required, slice) {
+                Ok(Decision {
+                    answer: Some(answer),
+                    by,
+                }) if query.goal == Goal::Any => found.push((answer, by)),
+                Ok(decision) => return Ok(Optimum::Decided(decision)),
+                Err(Stop::Limit(_)) => {
+                    for (by, vars) in std::mem::take(&mut self.portfolio.unproved) {
+                        found.extend(self.check(&best, vars, by)?.map(|answer| (answer, by)));
+                    }
+                }
+                Err(stop) => return Err(explain(stop, required, budget)),
+            }
+            if budget.is_spent() {
+                break;
+            }
+        }
+        let least = found.into_iter().min_by(|a, b| a.0.key.cmp(&b.0.key));
+        least
+            .map(|(answer, by)| Optimum::Unproved(answer, by))
+            .ok_or_else(|| explain(Stop::Limit(None), required, budget))
+    }
+
+    /// Like [`Self::ask`], with the reason for not knowing as a value.
+    #[inline]
+    pub fn decide(
+        &mut self,
+        query: &Query,
+        required: Option<EngineKind>,
+        budget: Budget,
+    ) -> Result<Decision, Stop> {
+        let (found, by) = self.portfolio.ask(query, required, budget)?;
+        let answer = match (found, query.goal) {
+            (Some(vars), _) => self.check(query, vars, by)?,
+            // Only the SAT engine looks for a better answer; the others look for the best one.
+            (None, Goal::BetterThan(_)) if by != EngineKind::Sat => {
+                return Err(fault(by, "found no answer where the evaluator accepts one").into());
+            }
+            (None, _) => None,
+        };
+        Ok(Decision { answer, by })
+    }
+
+    /// An engine's values as an answer; `None` if they were to be better than another and are not.
+    fn check(&mut self, query: &Query, vars: Vec<i64>, by: EngineKind) -> Result<Option<Answer>> {
         match query.goal {
             Goal::BetterThan(valid) if vars == valid.vars => return Ok(None),
             Goal::Confirm(valid) if vars != valid => {
-                return Err(fault("changed an answer that it was to confirm"));
+                return Err(fault(by, "changed an answer that it was to confirm"));
             }
             _ => {}
         }
         let graph = &self.task.graph;
-        let in_domains = graph
-            .vars()
-            .iter()
-            .zip(&vars)
-            .all(|(var, &value)| var.1.contains(value));
+        let in_domains = vars.len() == graph.vars().len()
+            && (graph.vars().iter().zip(&vars)).all(|(var, &value)| var.1.contains(value));
         let agrees = || {
             let mut pinned = Evaluator::new(graph, query.pins.iter().map(|pin| pin.0));
             let values = pinned.run(query.instance, &vars);
@@ -166,13 +168,33 @@ impl Oracle {
             .then(|| self.rank(query.instance, &vars));
         let key = key
             .flatten()
-            .ok_or_else(|| fault("gave an answer that the evaluator rejects"))?;
+            .ok_or_else(|| fault(by, "gave an answer that the evaluator rejects"))?;
         match query.goal {
             Goal::BetterThan(valid) if key > valid.key => {
-                Err(fault("gave a best answer that a valid answer beats"))
+                Err(fault(by, "gave a best answer that a valid answer beats"))
             }
             Goal::BetterThan(valid) if key == valid.key => Ok(None),
             _ => Ok(Some(Answer { vars, key })),
         }
+    }
+}
+
+fn fault(engine: EngineKind, what: &str) -> Error {
+    Error::contradiction(format!("the {} engine {what}", engine.name()))
+}
+
+/// What the user is told about a stop.
+fn explain(stop: Stop, required: Option<EngineKind>, budget: Budget) -> Error {
+    match (stop, required) {
+        (Stop::Limit(_), None) => budget.error(),
+        (Stop::Limit(_), Some(kind)) => {
+            let why = match budget.is_interrupted() {
+                true => "was interrupted",
+                false => "reached the time limit",
+            };
+            Error::undecided(format!("the {} engine {why}", kind.name()))
+        }
+        (Stop::Refusal(why), _) => Error::undecided(why),
+        (Stop::Fault(error), _) => error,
     }
 }

@@ -9,10 +9,10 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::*;
+use super::{Answer, EngineKind, Goal, Oracle, Query, ilp};
 use crate::budget::Budget;
 use crate::error::Cause;
-use crate::ir::{Domain, Evaluator, Graph, Node};
+use crate::ir::{Domain, Evaluator, Graph, Node, Task};
 
 struct Maker {
     rng: ChaCha8Rng,

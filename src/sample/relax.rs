@@ -103,7 +103,8 @@ impl Relaxer {
                 }
                 _ if wished.is_empty() => self.patience = 0,
                 Some(false) => {
-                    let suspects: FxHashSet<Lit> = self.solver.suspects().into_iter().collect();
+                    let suspects: FxHashSet<Lit> =
+                        self.solver.unconfirmed_core().into_iter().collect();
                     let blamed = |lits: &Vec<Lit>| lits.iter().any(|lit| suspects.contains(lit));
                     let last = wished.iter().rposition(blamed);
                     wished.remove(last.unwrap_or(wished.len() - 1));

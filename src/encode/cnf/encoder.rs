@@ -1,40 +1,18 @@
 //! Walks a task's graph and gives each node its literals, on demand.
 
-use std::fmt;
-
 use itertools::Itertools;
 
+use super::arithmetic;
 use super::formula::{Cnf, Lit};
 use super::globals;
 use super::integer::Int;
-use crate::error::Error;
+use super::limit::{MAX_LITERALS, TooLarge};
 use crate::ir::{Domain, Graph, Node, Op, Task};
 
-pub(super) const MAX_LITERALS: usize = 40_000_000;
 /// The most values that a variable or an input has in the order encoding.
 const MAX_UNARY_LEAF: u64 = 64;
 /// The same for one that is used by its value, as an index or a successor is.
 const MAX_UNARY_LABEL: u64 = 2048;
-
-#[derive(Clone, Copy, Debug)]
-pub struct TooLarge;
-
-impl fmt::Display for TooLarge {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "the formula would have more than {MAX_LITERALS} literals"
-        )
-    }
-}
-
-impl From<TooLarge> for Error {
-    fn from(limit: TooLarge) -> Self {
-        Self::undecided(format!(
-            "the model is too large for the sat engine: {limit}"
-        ))
-    }
-}
 
 #[derive(Clone)]
 pub struct Encoder {
@@ -165,11 +143,11 @@ impl Encoder {
             }
             Op::Ite(_) => {
                 let condition = ints[0].at_least(cnf, 1);
-                Int::ite(cnf, condition, &ints[1], &ints[2])
+                arithmetic::ite(cnf, condition, &ints[1], &ints[2])
             }
             Op::Sum {
                 weights, constant, ..
-            } => Int::sum(
+            } => arithmetic::sum(
                 cnf,
                 &weights.iter().copied().zip(ints).collect_vec(),
                 *constant,
@@ -178,12 +156,16 @@ impl Encoder {
             Op::Le(_) => Int::flag(ints[0].le(cnf, &ints[1])),
             Op::Eq(_) => Int::flag(ints[0].eq(cnf, &ints[1])),
             Op::Member(_, set) => Int::flag(ints[0].member(cnf, set)),
-            Op::Mul(_) => ints[0].mul(cnf, &ints[1]),
-            Op::Div(_) | Op::Mod(_) => {
-                ints[0].divide(cnf, &ints[1], matches!(op, Op::Div(_)), graph.bounds(node))
-            }
-            Op::Min(_) | Op::Max(_) => Int::extreme(cnf, &ints, matches!(op, Op::Max(_))),
-            Op::Element(_) => Int::element(cnf, &ints[0], &ints[1..]),
+            Op::Mul(_) => arithmetic::mul(cnf, &ints[0], &ints[1]),
+            Op::Div(_) | Op::Mod(_) => arithmetic::divide(
+                cnf,
+                &ints[0],
+                &ints[1],
+                matches!(op, Op::Div(_)),
+                graph.bounds(node),
+            ),
+            Op::Min(_) | Op::Max(_) => arithmetic::extreme(cnf, &ints, matches!(op, Op::Max(_))),
+            Op::Element(_) => arithmetic::element(cnf, &ints[0], &ints[1..]),
             Op::AllDifferent(_) => Int::flag(globals::all_different(cnf, &ints)?),
             Op::Subcircuit(_) => Int::flag(globals::subcircuit(cnf, &ints)?),
         }

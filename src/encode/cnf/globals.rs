@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::encoder::{MAX_LITERALS, TooLarge};
 use super::formula::{Cnf, Lit};
 use super::integer::Int;
+use super::limit::{MAX_LITERALS, TooLarge};
 
 pub fn all_different(cnf: &mut Cnf, items: &[Int]) -> Result<Lit, TooLarge> {
     let mut conditions = Vec::new();

@@ -2,7 +2,8 @@
 //! assumed, and the leaves decide every other literal.
 //!
 //! This is reference encoding [`VERSION`]. Stored proofs fit only these exact clauses: a change
-//! needs a new version beside this one. What merely speeds up a search belongs in `engine`.
+//! needs a new version beside this one. What merely speeds up a search belongs in
+//! `engine/rewrite`.
 
 mod arithmetic;
 mod binary;
@@ -10,10 +11,12 @@ mod encoder;
 mod formula;
 mod globals;
 mod integer;
+mod limit;
 mod unary;
 
-pub use encoder::{Encoder, TooLarge};
+pub use encoder::Encoder;
 pub use formula::{Cnf, Lit};
 pub use integer::Int;
+pub use limit::TooLarge;
 
 pub const VERSION: u32 = 1;

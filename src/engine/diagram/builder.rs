@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Level, Vertex};
+use super::vertex::{Level, Vertex};
 use crate::ir::{Node, Op, Task, apply};
 
 /// Building gives up after this many steps.

@@ -24,7 +24,7 @@ struct Constraint {
     cases: Vec<Case>,
 }
 
-pub struct Settled {
+pub struct OptimalityCache {
     constraints: Vec<Constraint>,
     /// Where each part's best values start in `values`.
     known: FxHashMap<Part, usize>,
@@ -33,7 +33,7 @@ pub struct Settled {
     parts: Vec<Part>,
 }
 
-impl Settled {
+impl OptimalityCache {
     /// `None` unless the task is small and its key is made of functions of single variables.
     pub fn new(task: &Task) -> Option<Self> {
         let graph = &task.graph;

@@ -1,19 +1,31 @@
 //! The SAT engine. A small shape is encoded once and each instance is a set of assumptions;
 //! a large one is bound to its instance first, so that it falls into independent parts.
+//! Solving under assumptions is from Eén and Sörensson, "An extensible SAT-solver", 2003.
+
+mod cores;
+mod one_shot;
+mod optimality_cache;
+mod pool;
+mod simulate;
+mod solver;
 
 use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::cores::Cores;
-use super::settled::Settled;
-use super::simulate::Simulator;
-use super::solver::Solver;
-use super::{Answer, Engine, EngineKind, Goal, Query, Search, search_by_parts};
+pub use one_shot::{Ending, cases, solve_once};
+pub use solver::{Limit, Solver};
+
+use super::contract::{Answer, Engine, Goal, Query, Search, Stop};
+use super::kind::EngineKind;
+use super::parts::search_by_parts;
 use crate::budget::Budget;
 use crate::encode::cnf::{Encoder, Int, Lit};
 use crate::error::Result;
 use crate::ir::{Evaluator, Node, Task};
+use cores::Cores;
+use optimality_cache::OptimalityCache;
+use simulate::Simulator;
 
 /// Optimizing over more variables than this gains more from parts than from reuse.
 const MAX_SHARED_OPTIMIZED_VARS: usize = 36;
@@ -44,7 +56,7 @@ impl Engine for Sat {
         }
         search_by_parts(&self.task, query, |part, best| {
             if budget.is_spent() {
-                return Err(EngineKind::Sat.out_of_time(budget));
+                return Err(Stop::Limit(None));
             }
             // Without inputs, an implied equation can only be a contradiction.
             if !part.implied_equations().is_empty() {
@@ -52,6 +64,17 @@ impl Engine for Sat {
             }
             Session::new(part)?.solve(part, &mut Vec::new(), best, budget)
         })
+    }
+
+    fn look_up(&mut self, query: &Query) -> Option<Search> {
+        let shared = self.shared.as_mut().filter(|_| !query.is_pinned())?;
+        let is_known = match query.goal {
+            Goal::BetterThan(valid) => {
+                (shared.optima.as_mut()?.as_mut()?).covers(query.instance, &valid.vars)
+            }
+            _ => shared.is_refuted(query.instance),
+        };
+        is_known.then_some(Ok(None))
     }
 }
 
@@ -84,21 +107,25 @@ impl Session {
         best: bool,
         budget: Budget,
     ) -> Search {
-        if !self.solver.solve(&self.encoder.cnf, assumptions, budget)? {
+        let is_solvable = self.solver.solve(&self.encoder.cnf, assumptions, budget);
+        if !is_solvable.map_err(|_| Stop::Limit(None))? {
             return Ok(None);
         }
         let mut model = self.solver.model();
         for element in self.key.iter().filter(|_| best) {
-            let mut lower = |assumptions: &mut Vec<Lit>, model: &mut _, lit: Lit| -> Result<()> {
-                assumptions.push(lit);
-                if self.solver.solve(&self.encoder.cnf, assumptions, budget)? {
-                    *model = self.solver.model();
-                } else {
-                    assumptions.pop();
-                    assumptions.push(!lit);
-                }
-                Ok(())
-            };
+            let mut lower =
+                |assumptions: &mut Vec<Lit>, model: &mut _, lit: Lit| -> Result<(), Stop> {
+                    assumptions.push(lit);
+                    let is_lower = self.solver.solve(&self.encoder.cnf, assumptions, budget);
+                    let so_far = || Some(self.encoder.assignment(&task.graph, &*model));
+                    if is_lower.map_err(|_| Stop::Limit(so_far()))? {
+                        *model = self.solver.model();
+                    } else {
+                        assumptions.pop();
+                        assumptions.push(!lit);
+                    }
+                    Ok(())
+                };
             match element {
                 Int::Unary(unary) => {
                     let mut ruled_out = 0;
@@ -139,7 +166,7 @@ struct Shared {
     implied: (Evaluator, Node),
     cores: Cores,
     /// These two are built when first needed.
-    settled: Option<Option<Settled>>,
+    optima: Option<Option<OptimalityCache>>,
     simulator: Option<Simulator>,
     assumptions: Vec<Lit>,
 }
@@ -165,23 +192,22 @@ impl Shared {
             rival: None,
             implied: (Evaluator::new(&graph, [implied]), implied),
             cores,
-            settled: None,
+            optima: None,
             simulator: None,
             assumptions: Vec::new(),
         })
     }
 
+    /// Whether the instance is known to have no answer, without a search.
     #[inline]
+    fn is_refuted(&mut self, instance: &[i64]) -> bool {
+        !self.implied.0.run(instance, &[]).holds(self.implied.1) || self.cores.cover(instance)
+    }
+
     fn search(&mut self, task: &Task, query: &Query, budget: Budget) -> Search {
-        if !self
-            .implied
-            .0
-            .run(query.instance, &[])
-            .holds(self.implied.1)
-            || self.cores.cover(query.instance)
-        {
+        if self.is_refuted(query.instance) {
             return match query.goal {
-                Goal::BetterThan(_) => Err(EngineKind::Sat.rejects_valid_answer()),
+                Goal::BetterThan(_) => Err(EngineKind::Sat.rejects_valid_answer().into()),
                 _ => Ok(None),
             };
         }
@@ -248,17 +274,17 @@ impl Shared {
     }
 
     fn beat(&mut self, task: &Task, query: &Query, valid: &Answer, budget: Budget) -> Search {
-        let settled = self
-            .settled
-            .get_or_insert_with(|| Settled::new(task))
+        let optima = self
+            .optima
+            .get_or_insert_with(|| OptimalityCache::new(task))
             .as_mut()
             .filter(|_| query.pins.is_empty());
-        if settled.is_some_and(|settled| settled.covers(query.instance, &valid.vars)) {
+        if optima.is_some_and(|optima| optima.covers(query.instance, &valid.vars)) {
             return Ok(None);
         }
         let found = self.solve_for_better(task, query, &valid.key, budget)?;
-        if let (None, [], Some(Some(settled))) = (&found, query.pins, &mut self.settled) {
-            settled.learn(&valid.vars);
+        if let (None, [], Some(Some(optima))) = (&found, query.pins, &mut self.optima) {
+            optima.learn(&valid.vars);
         }
         Ok(found)
     }
@@ -288,7 +314,7 @@ impl Shared {
         });
         for (element, &value) in claimed.iter().zip(key) {
             if !element.can_be(value) {
-                return Err(EngineKind::Sat.rejects_valid_answer());
+                return Err(EngineKind::Sat.rejects_valid_answer().into());
             }
             element.spell(value, assumptions);
         }

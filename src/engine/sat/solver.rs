@@ -9,7 +9,6 @@ use std::rc::Rc;
 
 use varisat::{ExtendFormula, ProofFormat};
 
-use super::EngineKind;
 use crate::budget::Budget;
 use crate::encode::cnf::{Cnf, Lit};
 use crate::error::Result;
@@ -63,7 +62,7 @@ pub struct Solver {
 }
 
 impl Solver {
-    /// Whether the formula has a model in which the assumptions hold.
+    /// Whether the formula has a model in which the assumptions hold. The only error is a limit.
     pub fn solve(
         &mut self,
         cnf: &Cnf,
@@ -79,7 +78,7 @@ impl Solver {
         });
         for (count, clause) in cnf.clauses_since(self.loaded).enumerate() {
             if count % 4096 == 0 && limit.budget.is_spent() {
-                return Err(EngineKind::Sat.out_of_time(limit.budget));
+                return Err(limit.budget.error());
             }
             varisat.add_clause(translate(clause, &mut self.scratch));
         }
@@ -88,7 +87,7 @@ impl Solver {
         self.watchdog.0.set(Some(limit));
         let verdict = varisat.solve();
         self.watchdog.0.set(None);
-        let satisfiable = verdict.map_err(|_| EngineKind::Sat.out_of_time(limit.budget))?;
+        let satisfiable = verdict.map_err(|_| limit.budget.error())?;
         self.varisat = Some(varisat);
         Ok(satisfiable)
     }
@@ -100,7 +99,7 @@ impl Solver {
 
     /// After an unsatisfiable call: the assumptions that varisat blames. It is sometimes wrong,
     /// so nothing may rest on this until a call with these alone has confirmed it.
-    pub fn suspects(&self) -> Vec<Lit> {
+    pub fn unconfirmed_core(&self) -> Vec<Lit> {
         let core = self
             .varisat
             .as_ref()

@@ -3,34 +3,24 @@
 //! An instance picks a branch at each input, and its best answer is then a shortest path. That
 //! needs an objective that is a sum over single variables, and a tie-break that lists variables:
 //! those come first, in order, so the leftmost shortest path is the lexicographically first.
+//! The diagram is reduced and ordered, as in Bryant, "Graph-based algorithms for Boolean function
+//! manipulation", 1986.
 
 mod builder;
+mod vertex;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Engine, Query, Search};
+use super::contract::{Engine, Query, Search, Stop};
 use crate::budget::Budget;
-use crate::error::Error;
 use crate::ir::{Evaluator, LinearForm, Node, Op, Task};
 use builder::Builder;
+use vertex::{Level, Vertex};
 
 const MAX_LEVELS: usize = 200;
 const MAX_BRANCHES: u64 = 16;
 const NO_PATH: i64 = i64::MAX;
-
-struct Level {
-    leaf: Op,
-    low: i64,
-    /// What each value adds to the objective; `NO_PATH` in a hole.
-    costs: Vec<i64>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Vertex {
-    Value(i64),
-    Test { level: usize, children: Box<[u32]> },
-}
 
 /// The best way to a vertex through the levels so far.
 #[derive(Clone, Copy, Default)]
@@ -57,8 +47,12 @@ pub struct Diagram {
 }
 
 impl Diagram {
+    pub fn new(task: &Task) -> Result<Self, Stop> {
+        Self::build(task).ok_or_else(|| Stop::Refusal("no small decision diagram".to_owned()))
+    }
+
     /// `None` when the task does not suit a diagram, or the diagram is large.
-    pub fn new(task: &Task) -> Option<Self> {
+    fn build(task: &Task) -> Option<Self> {
         let graph = &task.graph;
         let leaves = order_leaves(task)?;
         let mut diagram = Self {
@@ -165,10 +159,13 @@ impl Diagram {
 
 impl Engine for Diagram {
     fn search(&mut self, query: &Query, _: Budget) -> Search {
+        let refusal = || Stop::Refusal("a decision diagram does not complete answers".to_owned());
+        self.look_up(query).unwrap_or_else(|| Err(refusal()))
+    }
+
+    fn look_up(&mut self, query: &Query) -> Option<Search> {
         if query.is_pinned() {
-            return Err(Error::undecided(
-                "a decision diagram does not complete answers",
-            ));
+            return None;
         }
         let given = |level: &Level| {
             if let Op::Input(slot) = level.leaf {
@@ -192,7 +189,7 @@ impl Engine for Diagram {
             .iter()
             .position(|step| step.vertex == Builder::TRUE)
         else {
-            return Ok(None);
+            return Some(Ok(None));
         };
         let mut assignment = vec![0; self.var_count];
         for (level, layer) in self.levels.iter().zip(&self.layers[1..]).rev() {
@@ -201,17 +198,7 @@ impl Engine for Diagram {
             }
             place = layer[place].from as usize;
         }
-        Ok(Some(assignment))
-    }
-}
-
-impl Vertex {
-    /// `None` unless this vertex tests the level `at`.
-    fn child(&self, at: usize, branch: usize) -> Option<u32> {
-        match self {
-            Self::Test { level, children } if *level == at => Some(children[branch]),
-            _ => None,
-        }
+        Some(Ok(Some(assignment)))
     }
 }
 

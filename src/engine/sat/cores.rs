@@ -112,11 +112,11 @@ impl Cores {
         if self.cells.is_empty() || self.misses < WARM_UP || !pays_off {
             return;
         }
-        let suspects = solver.suspects();
+        let blamed = solver.unconfirmed_core();
         let core: Vec<Lit> = assumptions
             .iter()
             .copied()
-            .filter(|lit| suspects.contains(lit))
+            .filter(|lit| blamed.contains(lit))
             .collect();
         if let Some(core) = Self::confirm_and_shrink(solver, cnf, core, budget) {
             self.pool.get_or_insert_with(|| Pool::of(cnf)).add(core);

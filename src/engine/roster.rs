@@ -1,0 +1,80 @@
+//! The one place that lists the engines. A new one is a file, a name in `kind.rs` and an entry here.
+//!
+//! The order and the figures are only first guesses, which the portfolio replaces by what it measures.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::brute::Brute;
+use super::contract::{Engine, Stop};
+use super::diagram::Diagram;
+use super::ilp::Ilp;
+use super::kind::EngineKind;
+use super::sat::Sat;
+use crate::budget::Budget;
+use crate::ir::Task;
+
+/// Prepares an engine for a task. A refusal is final; after a limit it is called again later.
+pub type Start = fn(&Rc<Task>, Budget) -> Result<Box<dyn Engine>, Stop>;
+
+/// One way to decide queries. An engine may have several.
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub kind: EngineKind,
+    pub start: Start,
+    /// Its turn in a race, in sixteenths of a full one. With 0 it races only where no other may.
+    pub share: u32,
+    /// About what it costs to start, for each node and operand of the task.
+    pub setup: Duration,
+    /// It is not tried against a method that needs less than this for a query.
+    pub floor: Duration,
+}
+
+const fn micros(count: u64) -> Duration {
+    Duration::from_micros(count)
+}
+
+const SAT: Method = Method {
+    kind: EngineKind::Sat,
+    start: |task, _| Ok(Box::new(Sat::new(task.clone()))),
+    share: 16,
+    setup: micros(10),
+    floor: Duration::ZERO,
+};
+
+const ILP: Method = Method {
+    kind: EngineKind::Ilp,
+    start: |task, _| Ok(Box::new(Ilp(task.clone()))),
+    share: 16,
+    setup: micros(2),
+    floor: micros(300),
+};
+
+const BRUTE: Method = Method {
+    kind: EngineKind::Brute,
+    start: |task, _| Ok(Box::new(Brute(task.clone()))),
+    share: 4,
+    setup: micros(1),
+    floor: micros(100),
+};
+
+const DIAGRAM: Method = Method {
+    kind: EngineKind::Diagram,
+    start: |task, _| Ok(Box::new(Diagram::new(task)?)),
+    share: 0,
+    setup: micros(50),
+    floor: Duration::ZERO,
+};
+
+/// The methods for a task, in the order of their first turns. `sweep` says that thousands of
+/// instances will follow, each much like the last.
+pub fn methods(task: &Task, sweep: bool) -> Vec<Method> {
+    if sweep && !task.key.is_empty() {
+        let diagram = Method {
+            share: 16,
+            ..DIAGRAM
+        };
+        return vec![diagram, SAT, ILP, BRUTE];
+    }
+    vec![SAT, ILP, BRUTE, DIAGRAM]
+}
