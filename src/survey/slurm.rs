@@ -1,4 +1,8 @@
 //! Hands a run's shards to Slurm as a job array, with a merge job that waits for them.
+//!
+//! What can be refused is refused before any folder is made. The array's indices and the merge's
+//! dependency are always ours, whatever the user passes on. The options and the output of
+//! `sbatch` are as in sbatch(1).
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -37,6 +41,15 @@ impl Submission<'_> {
                 "{folder}: it holds a run that was not split for Slurm"
             )));
         }
+        let options = Options::sort(self.options, self.shards)?;
+        let sbatch =
+            which::which("sbatch").map_err(|_| Error::input("--slurm needs sbatch on the PATH"))?;
+        if !options.names_clusters {
+            check_array_size(self.shards)?;
+        }
+        let failed = |error| Error::io(self.folder, error);
+        check_log_path(&std::path::absolute(self.folder).map_err(failed)?)?;
+
         // Another run's folder is refused now, and a file edited during the wait is refused later.
         for index in 0..self.shards {
             let shard = Shard {
@@ -52,9 +65,9 @@ impl Submission<'_> {
                 },
             )?;
         }
-        let failed = |error| Error::io(self.folder, error);
         std::fs::create_dir_all(self.folder.join(LOGS)).map_err(failed)?;
         let folder = self.folder.canonicalize().map_err(failed)?;
+        check_log_path(&folder)?;
         let program = std::env::current_exe().map_err(failed)?;
         let current = std::env::current_dir().map_err(failed)?;
         let [out, program, current] = [&folder, &program, &current].map(|path| quote_path(path));
@@ -71,65 +84,173 @@ impl Submission<'_> {
             self.shards,
             quote(rest)?
         ));
-        let array = [
-            format!("--array=0-{}", self.shards - 1),
-            format!("--cpus-per-task={}", self.cpus),
-        ];
-        let array = self.sbatch(&folder, "shard", "shard-%a", &shard, &array)?;
+        // Of two values for one option, sbatch takes the later.
+        let mut array = vec![format!("--cpus-per-task={}", self.cpus)];
+        array.extend(options.both.iter().chain(&options.array).cloned());
+        array.push(format!("--array=0-{}{}", self.shards - 1, options.throttle));
+        let array = submit_script(&sbatch, &folder, ["shard", "shard-%a"], &shard, &array)?;
 
         // After any ending, so that the merge names an unfinished shard and does not wait for ever.
-        let dependency = [format!("--dependency=afterany:{array}")];
+        let mut after = options.both;
+        after.push(format!("--dependency=afterany:{}", array.id));
+        after.extend(array.cluster.map(|name| format!("--clusters={name}")));
         let merge = script(format!("merge {out} --out {out} {}", quote(self.merge)?));
-        let merge = self.sbatch(&folder, "merge", "merge", &merge, &dependency);
+        let merge = submit_script(&sbatch, &folder, ["merge", "merge"], &merge, &after);
+        let array = array.id;
         let merge = merge.map_err(|error| {
             error.note(format!(
                 "the shards were submitted as job {array}; when they end, run: gainsay merge {out}"
             ))
         })?;
+        let merge = merge.id;
         Ok(Jobs { array, merge })
     }
+}
 
-    /// Submits a script, and gives its job's id.
-    fn sbatch(
-        &self,
-        folder: &Path,
-        name: &str,
-        log: &str,
-        script: &str,
-        options: &[String],
-    ) -> Result<String> {
-        let path = folder.join(format!("{name}.sbatch"));
-        write_whole(&path, script.as_bytes())?;
-        // In a log's path Slurm expands `%`, and drops backslashes with no way to keep them.
-        let logs = folder.join(LOGS).display().to_string().replace('%', "%%");
-        if logs.contains('\\') {
-            let folder = folder.display();
-            return Err(Error::input(format!(
-                "{folder}: Slurm cannot write logs to a path with a backslash"
-            )));
+/// The user's options for `sbatch`, by the job that each is for.
+#[derive(Default)]
+struct Options {
+    both: Vec<String>,
+    /// When to start: the merge follows the array in any case.
+    array: Vec<String>,
+    /// As in `%2`, from `--array`.
+    throttle: String,
+    names_clusters: bool,
+}
+
+impl Options {
+    fn sort(typed: &[String], shards: u64) -> Result<Self> {
+        let mut options = Self::default();
+        let mut words = typed.iter();
+        while let Some(word) = words.next() {
+            // A value follows `=`, or a short option directly, or is the next word.
+            let (name, attached) = match word.starts_with("--") {
+                true => word.split_once('=').unwrap_or((word, "")),
+                false => word.split_at_checked(2).unwrap_or((word, "")),
+            };
+            // A long option may be cut short; an ambiguous one is for sbatch to refuse.
+            let is = |short: &str, long: &str, least: usize| {
+                name == short || (name.len() >= least && long.starts_with(name))
+            };
+            let mut value = || match attached.is_empty() && !word.ends_with('=') {
+                true => words.next().map_or("", String::as_str),
+                false => attached,
+            };
+            if is("-a", "--array", 4) {
+                let value = value();
+                let (indices, throttle) = value.split_at(value.find('%').unwrap_or(value.len()));
+                let all = format!("0-{}", shards - 1);
+                if !(indices.is_empty() || indices == all || (shards, indices) == (1, "0")) {
+                    return Err(Error::input(format!(
+                        "--sbatch=--array={value}: with --slurm {shards} the array is {all}; \
+                         to run at most K tasks at once, write --sbatch=--array=%K"
+                    )));
+                }
+                options.throttle = throttle.to_owned();
+            } else if is("-d", "--dependency", 5) {
+                options.array.push(format!("--dependency={}", value()));
+            } else if is("-H", "--hold", 4) {
+                options.array.push(word.clone());
+            } else if !is("-Q", "--quiet", 4) {
+                // With --quiet, sbatch would not tell the job's id.
+                options.names_clusters |= is("-M", "--clusters", 9);
+                options.both.push(word.clone());
+            }
         }
-        let output = Command::new("sbatch")
-            .args(["--parsable", "--requeue", "--open-mode=append"])
-            .arg(format!("--job-name=gainsay-{name}"))
-            .arg(format!("--output={logs}/{log}.log"))
-            .args(options)
-            .args(self.options)
-            .arg(&path)
-            .stdin(Stdio::null())
-            .output()
-            .map_err(|error| Error::input(format!("--slurm needs sbatch on the PATH: {error}")))?;
-        let printed = String::from_utf8_lossy(&output.stdout);
-        let id = printed.trim().split(';').next().unwrap_or_default();
-        if !output.status.success() || id.parse::<u64>().is_err() {
-            let reason = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::input(format!(
-                "sbatch did not take {}: {}",
-                path.display(),
-                reason.trim()
-            )));
-        }
-        Ok(id.to_owned())
+        Ok(options)
     }
+}
+
+/// Where `scontrol` cannot tell the limits, `sbatch` has the last word.
+fn check_array_size(shards: u64) -> Result<()> {
+    let mut scontrol = Command::new("scontrol");
+    let shown = scontrol.args(["show", "config"]).stdin(Stdio::null());
+    let shown = shown.output().map_or(Vec::new(), |output| output.stdout);
+    let config = String::from_utf8_lossy(&shown);
+    // The second is one of the SchedulerParameters.
+    for name in ["MaxArraySize", "max_array_tasks"] {
+        let mut words = config
+            .split([' ', '=', ',', '\n'])
+            .filter(|word| !word.is_empty());
+        let most = words.find(|&word| word == name).and(words.next());
+        if let Some(most) = most.and_then(|most| most.parse::<u64>().ok())
+            && shards > most
+        {
+            return Err(Error::input(format!(
+                "--slurm {shards}: a job array on this cluster has at most {most} tasks ({name})"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Slurm drops backslashes from a log's path, with no way to keep them.
+fn check_log_path(folder: &Path) -> Result<()> {
+    let folder = folder.display().to_string();
+    match folder.contains('\\') {
+        true => Err(Error::input(format!(
+            "{folder}: Slurm cannot write logs to a path with a backslash"
+        ))),
+        false => Ok(()),
+    }
+}
+
+struct Submitted {
+    id: String,
+    /// Told only when there was a choice of clusters.
+    cluster: Option<String>,
+}
+
+impl Submitted {
+    /// From the last line that has the form `ID` or `ID;CLUSTER`: a site may print a banner.
+    fn find(printed: &str) -> Option<Self> {
+        printed.lines().rev().find_map(|line| {
+            let (id, cluster) = line.trim().split_once(';').unwrap_or((line.trim(), ""));
+            let is_job = id.parse::<u64>().is_ok() && !cluster.contains(' ');
+            is_job.then(|| Self {
+                id: id.to_owned(),
+                cluster: (!cluster.is_empty()).then(|| cluster.to_owned()),
+            })
+        })
+    }
+}
+
+fn submit_script(
+    sbatch: &Path,
+    folder: &Path,
+    [name, log]: [&str; 2],
+    script: &str,
+    options: &[String],
+) -> Result<Submitted> {
+    let path = folder.join(format!("{name}.sbatch"));
+    write_whole(&path, script.as_bytes())?;
+    // In a log's path Slurm expands `%`.
+    let logs = folder.join(LOGS).display().to_string().replace('%', "%%");
+    let output = Command::new(sbatch)
+        .args(["--parsable", "--requeue", "--open-mode=append"])
+        .arg(format!("--job-name=gainsay-{name}"))
+        .arg(format!("--output={logs}/{log}.log"))
+        .args(options)
+        .arg(&path)
+        // It would make an array of the merge too.
+        .env_remove("SBATCH_ARRAY_INX")
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| Error::io(sbatch, error))?;
+    let [printed, reason] =
+        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    let (path, reason) = (path.display(), reason.trim());
+    if !output.status.success() {
+        return Err(Error::input(format!(
+            "sbatch did not take {path}: {reason}"
+        )));
+    }
+    Submitted::find(&printed).ok_or_else(|| {
+        Error::input(format!(
+            "sbatch gave no job id for {path}; squeue shows whether it took it"
+        ))
+        .note(format!("{printed}{reason}").trim())
+    })
 }
 
 /// The words as a shell reads them back.
