@@ -27,6 +27,15 @@ fn sooner(end: Option<Duration>, other: Option<Duration>) -> Option<Duration> {
     end.into_iter().chain(other).min()
 }
 
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: `sigaction` is plain data, and without a new action the call only reads.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 impl Budget {
     /// Not even Ctrl-C stops this one.
     pub const UNLIMITED: Self = Self::on(&SystemClock { interrupt: None });
@@ -46,12 +55,16 @@ impl Budget {
     }
 
     /// From here on SIGINT, SIGTERM and SIGHUP spend the command's budgets, and no longer kill it.
+    /// Under `nohup`, SIGHUP stays ignored.
     pub fn catch_signals(self) -> Result<()> {
         use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
         let Some(flag) = self.clock.interrupt() else {
             return Ok(());
         };
         for signal in [SIGINT, SIGTERM, SIGHUP] {
+            if signal == SIGHUP && is_ignored(signal) {
+                continue;
+            }
             signal_hook::flag::register(signal, Arc::clone(flag))
                 .map_err(|error| Error::input(format!("cannot handle signals: {error}")))?;
         }
