@@ -1,11 +1,7 @@
 //! Things under test: built-in algorithms, rules, outside programs and closures.
 
 mod algorithm;
-mod build;
 mod built_in;
-mod group;
-mod java;
-mod process;
 mod program;
 mod resolve;
 
@@ -13,9 +9,8 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 pub use algorithm::{Algorithm, Args, Call, Found};
-pub use build::Invocation;
 pub use built_in::algorithms;
-pub use program::{Transcript, run_cases};
+pub use program::{Invocation, Language, Transcript, java_names, run_cases};
 
 use crate::ir::Field;
 use crate::lang::Rule;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::program::build;
 use super::{Candidate, Invocation, Subject, algorithms};
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::problem::Problem;
 use crate::source::Source;
@@ -17,7 +19,13 @@ type Member = (Vec<(String, String)>, Subject);
 
 impl Candidate {
     /// A family gives all its members; `NAME:key=value,...` keeps those that match.
-    pub fn resolve(problem: &Problem, text: &str, prefer_rule: bool) -> Result<Vec<Self>> {
+    /// A source file is compiled, within the budget.
+    pub fn resolve(
+        problem: &Problem,
+        text: &str,
+        prefer_rule: bool,
+        budget: Budget,
+    ) -> Result<Vec<Self>> {
         let (prefix, rest) = ["rule:", "builtin:"]
             .into_iter()
             .find_map(|prefix| Some((prefix, text.strip_prefix(prefix)?)))
@@ -62,7 +70,7 @@ impl Candidate {
                 rule_members(problem, Source::open(path)?)?
             }
             _ if prefix.is_empty() && (path.exists() || name.contains(['/', '.'])) => {
-                vec![(Vec::new(), Subject::Program(Invocation::from_path(path)?))]
+                vec![(Vec::new(), Subject::Program(build(path, budget)?))]
             }
             _ => return Err(unknown(problem, name)),
         };

@@ -122,7 +122,7 @@ pub fn candidates(
     let mut candidates: Vec<Candidate> = names
         .iter()
         .unique()
-        .map(|name| Candidate::resolve(problem, name, false))
+        .map(|name| Candidate::resolve(problem, name, false, Budget::ambient()))
         .flatten_ok()
         .try_collect()?;
     if !command.is_empty() {

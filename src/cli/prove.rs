@@ -4,6 +4,7 @@ use super::certificate::{self, CertificateFlag};
 use super::flags::{self, BudgetFlags, ScopeFlags};
 use super::output::{Exit, complain, print, print_json};
 use crate::audit::Settings;
+use crate::budget::Budget;
 use crate::candidate::Candidate;
 use crate::error::Result;
 use crate::prove::Prover;
@@ -34,7 +35,7 @@ pub struct Args {
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let problem = flags::problem(&args.problem, &args.scope.assume)?;
     let scope = Scope::new(&problem, &args.scope.range)?;
-    let rules = Candidate::resolve(&problem, &args.rule, true)?;
+    let rules = Candidate::resolve(&problem, &args.rule, true, Budget::ambient())?;
     let share = args
         .budget
         .time

@@ -54,7 +54,7 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
                 ))
             };
             Some(
-                Candidate::resolve(problem, name, false)?
+                Candidate::resolve(problem, name, false, Budget::ambient())?
                     .into_iter()
                     .exactly_one()
                     .map_err(|_| family())?,

@@ -10,7 +10,7 @@ use super::plan::Method;
 use crate::audit::{Coverage, Settings};
 use crate::candidate::{Candidate, Subject};
 use crate::engine::EngineKind;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::problem::Problem;
 use crate::source::Source;
 use crate::space::{Scope, Statement};
@@ -145,23 +145,9 @@ impl Identity {
 
 /// A built-in algorithm is known by its name and Gainsay's version.
 fn digest(candidate: &Candidate) -> Result<String> {
-    let mut digest = Sha256::new();
-    let files = match &candidate.subject {
-        Subject::Rule { source, .. } => {
-            digest.update(&source.text);
-            Vec::new()
-        }
-        Subject::Program(program) => program.made_of.clone(),
-        Subject::Algorithm(_) | Subject::Closure(_) | Subject::Engines => return Ok(String::new()),
-    };
-    for path in files {
-        let copied =
-            std::fs::File::open(&path).and_then(|mut file| std::io::copy(&mut file, &mut digest));
-        digest.update(
-            copied
-                .map_err(|error| Error::io(&path, error))?
-                .to_le_bytes(),
-        );
+    match &candidate.subject {
+        Subject::Rule { source, .. } => Ok(format!("{:x}", Sha256::digest(&source.text))),
+        Subject::Program(program) => program.digest(),
+        Subject::Algorithm(_) | Subject::Closure(_) | Subject::Engines => Ok(String::new()),
     }
-    Ok(format!("{:x}", digest.finalize()))
 }

@@ -48,6 +48,8 @@ impl Folder {
         let words = shlex::split(arguments).unwrap();
         command.args(words.iter().map(|word| word.replace("$MODELS", models)));
         command.current_dir(self.path()).stdin(Stdio::null());
+        // Builds are cached beside cargo's own, and not in the home folder of whoever tests.
+        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
         command
     }
 

@@ -1,6 +1,8 @@
 use crate::budget::Budget;
 use std::process::Command;
 
+use rustix::process::{Pid, Resource, getrlimit, test_kill_process};
+
 use super::*;
 
 const ROOMY: Limits = Limits {
@@ -51,7 +53,7 @@ fn run_script(script: &str, input: &[u8], limits: &Limits) -> Run {
 }
 
 #[test]
-fn input_larger_than_a_pipe_comes_back_whole() {
+fn a_long_input_comes_back_whole() {
     for length in [0, 5, 3 << 20] {
         let input: Vec<u8> = (0..length).map(|index| (index % 251) as u8).collect();
         let run = run_script(
@@ -196,4 +198,63 @@ fn an_executable_that_has_vanished_is_an_error() {
         error.starts_with("cannot run /no/such/program: No such file"),
         "{error}"
     );
+}
+
+#[test]
+fn the_input_is_a_file_and_the_limits_are_the_programs_alone() {
+    let own = || [Resource::Stack, Resource::Core, Resource::Cpu].map(getrlimit);
+    let before = own();
+    let limits = Limits {
+        memory_bytes: 40 << 20,
+        ..ROOMY
+    };
+    let script = "test -f /dev/stdin && echo $ONLINE_JUDGE $(ulimit -s) $(ulimit -c)";
+    let stack = before[0].maximum.unwrap_or(u64::MAX).min(40 << 20) >> 10;
+    let printed = run_script(script, b"1\n", &limits).stdout;
+    assert_eq!(
+        String::from_utf8(printed).unwrap(),
+        format!("true {stack} 0\n")
+    );
+    assert_eq!(own(), before);
+    assert_ne!(before[0].current, Some(40 << 20));
+}
+
+#[test]
+fn a_sleeping_programs_time_is_charged_to_the_budget() {
+    let budget = Budget::on(crate::clock::TestClock::leak());
+    let run = run_until("sleep 600", b"", &BRIEF, budget);
+    assert_eq!(run.ending, Ending::TimedOut);
+    assert!(run.time >= BRIEF.time);
+    assert_eq!(budget.work(), run.time);
+}
+
+/// Prints the id of a process in a session of its own, whose parent has ended, and which holds
+/// none of our pipes.
+#[cfg(target_os = "linux")]
+const DAEMON: &str = "pid=$(setsid sh -c 'sleep 600 >/dev/null 2>&1 & echo $!'); echo $pid";
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_child_in_a_new_session_ends_with_the_program() {
+    let run = run_script(DAEMON, b"", &ROOMY);
+    let pid = String::from_utf8(run.stdout).unwrap().trim().parse();
+    assert!(test_kill_process(Pid::from_raw(pid.unwrap()).unwrap()).is_err());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_end_of_one_run_spares_the_daemon_of_another() {
+    let folder = tempfile::tempdir().unwrap();
+    let [started, ended] = ["started", "ended"].map(|name| folder.path().join(name));
+    let wait_for = |path| format!("until [ -e {path:?} ]; do sleep 0.01; done");
+    let script = format!(
+        "{DAEMON}; touch {started:?}; {}; kill -0 $pid",
+        wait_for(&ended)
+    );
+    std::thread::scope(|scope| {
+        let long = scope.spawn(|| run_script(&script, b"", &ROOMY));
+        run_script(&format!("{}; {DAEMON}", wait_for(&started)), b"", &ROOMY);
+        std::fs::write(&ended, "").unwrap();
+        assert_eq!(long.join().unwrap().ending, Ending::Exited(0));
+    });
 }

@@ -1,13 +1,25 @@
+use tempfile::TempDir;
+
 use super::*;
 
+/// With a cache in `cache`, which the result needs for as long as it is run.
+fn build_with(cache: &TempDir, path: &Path) -> Result<Invocation> {
+    build_in(|| Cache::at(cache.path().into()), path, Budget::UNLIMITED)
+}
+
+fn output_of(program: &Invocation) -> Vec<u8> {
+    let run = run(program, b"", &COMPILER_LIMITS, Budget::UNLIMITED);
+    run.unwrap().stdout
+}
+
 /// Builds a source, and asserts that nothing was written beside it.
-fn build(name: &str, text: &str) -> (TempDir, Result<Invocation>) {
-    let folder = TempDir::new().unwrap();
+fn build(name: &str, text: &str) -> ([TempDir; 2], Result<Invocation>) {
+    let [folder, cache] = [(); 2].map(|()| TempDir::new().unwrap());
     let path = folder.path().join(name);
     fs::write(&path, text).unwrap();
-    let built = Invocation::from_path(&path);
+    let built = build_with(&cache, &path);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-    (folder, built)
+    ([folder, cache], built)
 }
 
 fn assert_doubles(name: &str, text: &str) {
@@ -109,28 +121,103 @@ fn java_and_python_errors_name_the_users_file_and_line() {
 }
 
 #[test]
-fn the_build_folder_lives_as_long_as_any_copy_of_the_invocation() {
-    let built = build("empty.c", "int main(void) {}").1.unwrap();
-    let (copy, program) = (built.clone(), built.program.clone());
-    drop(built);
-    assert!(program.exists());
-    drop(copy);
-    assert!(!program.exists());
+fn a_build_is_reused_until_its_text_or_a_header_changes() {
+    let [cache, first, second] = [(); 3].map(|()| TempDir::new().unwrap());
+    let build = |folder: &TempDir, word: &str| {
+        let main = "#include <stdio.h>\n#include \"own.h\"\nint main(void) { printf(WORD); }";
+        fs::write(folder.path().join("main.c"), main).unwrap();
+        fs::write(
+            folder.path().join("own.h"),
+            format!("#define WORD {word:?}"),
+        )
+        .unwrap();
+        build_with(&cache, &folder.path().join("main.c")).unwrap()
+    };
+    let [original, copy, edited] = [(&first, "old"), (&second, "old"), (&first, "new")]
+        .map(|(folder, word)| build(folder, word));
+    assert_eq!(copy.program, original.program);
+    assert_eq!(copy.made_of[1], second.path().join("own.h"));
+    assert_eq!([&copy, &edited].map(output_of), [b"old", b"new"]);
+}
+
+#[test]
+fn builds_of_one_file_at_the_same_time_all_work() {
+    let [cache, folder] = [(); 2].map(|()| TempDir::new().unwrap());
+    let path = folder.path().join("main.c");
+    fs::write(&path, "#include <stdio.h>\nint main(void) { puts(\"x\"); }").unwrap();
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| assert_eq!(output_of(&build_with(&cache, &path).unwrap()), b"x\n"));
+        }
+    });
+    assert_eq!(cache.path().read_dir().unwrap().count(), 1);
+}
+
+fn assert_hint(name: &str, text: &str, hint: &str) {
+    let error = build(name, text).1.unwrap_err().to_string();
+    assert!(error.contains(hint), "{error}");
+}
+
+#[test]
+fn a_missing_main_and_a_windows_header_get_hints() {
+    assert_hint("a.c", "int solve(int n) { return n; }", "has no `main`");
+    assert_hint("a.rs", "fn solve() {}", "has no `main`");
+    let windows = "#include <Windows.h>\nint main(void) {}";
+    assert_hint("a.c", windows, "only Windows has windows.h");
+}
+
+#[test]
+#[ignore = "needs g++, Java and Python"]
+fn other_languages_get_their_hints_too() {
+    for (name, text, hint) in [
+        ("a.cpp", "class Solution {};", "has no `main`"),
+        (
+            "a.cpp",
+            "#include \"stdafx.h\"\n",
+            "only Windows has stdafx.h",
+        ),
+        ("a.java", "class Solution {}", "has no `main`"),
+        ("a.py", "def main():\n    print(1)\n", "has no `main`"),
+        ("a.py", "print 'yes'\n", "looks like Python 2"),
+        (
+            "a.py",
+            "#!/usr/bin/python2\nprint(1 / 2)\n",
+            "looks like Python 2",
+        ),
+    ] {
+        assert_hint(name, text, hint);
+    }
+    assert_doubles("a.py", "@lambda f: f()\ndef main():\n    print(42)\n");
+}
+
+#[test]
+fn a_program_has_a_digest_and_constants() {
+    let text = "int a[100000 + 5]; int main(void) {}";
+    let (_folders, built) = build("a.c", text);
+    let built = built.unwrap();
+    assert_eq!(built.constants(), [5, 100_000, 100_005]);
+    let hashed = [text.as_bytes(), &(text.len() as u64).to_le_bytes()].concat();
+    assert_eq!(
+        built.digest().unwrap(),
+        format!("{:x}", Sha256::digest(hashed))
+    );
 }
 
 #[test]
 fn what_cannot_be_run_is_refused_with_its_reason() {
-    let (folder, notes) = build("notes.txt", "");
+    let ([folder, cache], notes) = build("notes.txt", "");
     let command = |word: &str| Invocation::command(&[word.into()]);
     let source = SourceFile {
         shown: Path::new("a.c"),
         file: Path::new("/a.c"),
+        language: Language::C,
+        budget: Budget::UNLIMITED,
     };
     for (refused, reason) in [
         (notes, "neither an executable nor"),
-        (Invocation::from_path(folder.path()), "not a file"),
+        (build_with(&cache, folder.path()), "not a file"),
         (
-            Invocation::from_path(Path::new("missing.cpp")),
+            build_with(&cache, Path::new("missing.cpp")),
             "missing.cpp: No such file",
         ),
         (Invocation::command(&[]), "the command is empty"),
@@ -161,7 +248,7 @@ fn assert_made_of<const N: usize>(files: [(&str, &str); N]) {
         fs::write(root.join(name), text).unwrap();
     }
     fs::write(root.join("unused.py"), "").unwrap();
-    let built = Invocation::from_path(&root.join(files[0].0)).unwrap();
+    let built = build_with(&TempDir::new().unwrap(), &root.join(files[0].0)).unwrap();
     assert_eq!(built.made_of, files.map(|file| root.join(file.0)));
 }
 

@@ -1,12 +1,16 @@
 //! One run of an outside program on some cases, and what it claims about each.
+//!
+//! The limits are those that contest judges commonly set.
 
 use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::hints;
+use super::invocation::Invocation;
 use super::process::{self, Ending, Limits};
-use super::{Invocation, Kind, Reply};
 use crate::budget::Budget;
+use crate::candidate::{Kind, Reply};
 use crate::error::{Error, Result};
 use crate::ir::Field;
 use crate::problem::{Claim, Format, Problem};
@@ -15,31 +19,34 @@ use crate::source::Source;
 const MEMORY_LIMIT: u64 = 2 << 30;
 const OUTPUT_LIMIT: usize = 64 << 20;
 
+/// What a run printed, and what that amounts to.
 pub struct Transcript {
     pub output: String,
     pub stderr: String,
+    /// The program's own time: its wall time, less its wait for a core.
+    pub time: Duration,
     /// One per case. When the run as a whole went wrong, just the fault.
     pub replies: Result<Vec<Reply>, (Kind, String)>,
 }
 
+/// `timeout` limits the program's own time, which is charged to the budget.
 pub fn run_cases(
     problem: &Problem,
     format: &Format,
     program: &Invocation,
     cases: &[Vec<Field>],
-    time: Duration,
+    timeout: Duration,
     budget: Budget,
 ) -> Result<Transcript> {
     let cases = cases.iter().map(Vec::as_slice).collect_vec();
     let input = problem.write_input(format, &cases)?;
     let limits = Limits {
-        time,
+        time: timeout,
         memory_bytes: MEMORY_LIMIT,
         output_bytes: OUTPUT_LIMIT,
     };
-    let started = std::time::Instant::now();
     let run = process::run(program, input.as_bytes(), &limits, budget)?;
-    budget.charge(started.elapsed());
+    let stderr = String::from_utf8_lossy(&run.stderr).into_owned();
     let output = Source::decode("output", run.stdout);
     let fault = |kind| Err((kind, format!("the program {}", run.ending)));
     let replies = match run.ending {
@@ -53,13 +60,24 @@ pub fn run_cases(
                 .try_collect()
                 .map_err(|error: Error| (Kind::Malformed, error.to_string()))
         }
-        Ending::TimedOut => fault(Kind::Timeout),
+        Ending::Exited(1) if hints::is_python_2(&stderr) => {
+            return Err(hints::python_2_refusal(program, &stderr));
+        }
+        Ending::TimedOut => {
+            let limit = humantime::format_duration(timeout);
+            let why = format!(
+                "the program {} of {limit}, which --timeout sets",
+                run.ending
+            );
+            Err((Kind::Timeout, why))
+        }
         Ending::Flooded => fault(Kind::Malformed),
         Ending::Exited(_) | Ending::Signaled(_) | Ending::OutOfMemory => fault(Kind::Crash),
     };
     Ok(Transcript {
         output: output.text,
-        stderr: String::from_utf8_lossy(&run.stderr).into_owned(),
+        stderr,
+        time: run.time,
         replies,
     })
 }

@@ -1,25 +1,35 @@
 //! One run of a program, under limits of time, memory and output. It is not a sandbox.
 //!
-//! A single `poll` loop feeds the input, collects both outputs and watches the limits, so no pipe
-//! can block us and no thread is needed. The run ends when the program exits, whoever still holds
-//! its pipes, and its whole process group ends with it.
+//! The input is a file, as on a judge, so a program may map it or ask for its size. A single
+//! `poll` loop collects both outputs and watches the limits, so no pipe can block us and no thread
+//! is needed. The run ends when the program exits, whoever still holds its pipes, and all that it
+//! started ends with it.
 
 use std::fmt;
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::fs::File;
+use std::io::{self, ErrorKind, PipeReader, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, Instant};
 
-use super::build::Invocation;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
 use super::group::{Exit, Group};
+use super::invocation::Invocation;
+use super::spawn::Launch;
+use super::stopwatch::Stopwatch;
+use super::usage::{CORES, INSTALLED_BYTES};
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 
 #[cfg(test)]
 mod tests;
 
-/// How often memory and the budget are looked at.
-const TICK: Duration = Duration::from_millis(10);
+/// The pause between two looks at a program doubles from the first to the last of these. Most
+/// runs end before the first look, and so cost none.
+const FIRST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
 /// How much is kept of each end of the standard error.
 const STDERR_END_BYTES: usize = 32 << 10;
@@ -29,9 +39,9 @@ const PIPE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// By the wall clock.
+    /// On the program's own time, which leaves out its wait for a core.
     pub time: Duration,
-    /// Resident memory, the program's children included.
+    /// Resident memory, the program's children included. The stack may take all of it.
     pub memory_bytes: u64,
     /// For the standard output. Debugging text on the standard error is no fault.
     pub output_bytes: usize,
@@ -43,6 +53,8 @@ pub struct Run {
     pub stdout: Vec<u8>,
     /// Of a long text, the start and the end.
     pub stderr: Vec<u8>,
+    /// The program's own time.
+    pub time: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +64,7 @@ pub enum Ending {
     TimedOut,
     Flooded,
     OutOfMemory,
-    /// The caller's budget expired, or Ctrl-C: not the program's fault.
+    /// The caller's budget was spent: not the program's fault.
     Stopped,
 }
 
@@ -81,7 +93,7 @@ impl fmt::Display for Ending {
 }
 
 /// Runs the program on `input`. Whatever the program does is an `Ending`; an error means that it
-/// could not be run at all.
+/// could not be run at all. Its time is charged to the budget as it goes.
 pub fn run(command: &Invocation, input: &[u8], limits: &Limits, budget: Budget) -> Result<Run> {
     supervise(command, input, limits, budget).map_err(|error| {
         let program = command.program.display();
@@ -102,64 +114,82 @@ fn supervise(
     limits: &Limits,
     budget: Budget,
 ) -> io::Result<Run> {
-    let (mut feed, child_stdin) = Feed::open(input)?;
     let (mut stdout, child_stdout) = Capture::open()?;
     let (mut stderr, child_stderr) = Capture::open()?;
-    let mut command = invocation.to_command(limits.memory_bytes);
-    command
-        .stdin(child_stdin)
-        .stdout(child_stdout)
-        .stderr(child_stderr);
-    let mut group = Group::spawn(command, limits.time)?;
-
+    // Each of a program's threads reserves this much too, and Linux refuses more than it has.
+    let stack_bytes = limits.memory_bytes.min(*INSTALLED_BYTES / 2);
+    let cores = *CORES as u32;
+    let launch = Launch {
+        program: &invocation.program,
+        arguments: invocation.arguments(limits.memory_bytes, stack_bytes),
+        streams: [input_file(input)?.into(), child_stdout, child_stderr],
+        stack_bytes,
+        // More than it can use within its limit.
+        cpu_time: (limits.time.saturating_add(Duration::from_secs(2))).saturating_mul(cores),
+    };
     let start = Instant::now();
-    let mut next_memory_check = TICK;
-    let ending = loop {
-        let waits = [
-            (feed.descriptor(), libc::POLLOUT),
-            (stdout.descriptor(), libc::POLLIN),
-            (stderr.descriptor(), libc::POLLIN),
-            (group.exit_signal(), libc::POLLIN),
-        ];
-        wait_for_any(
-            waits,
-            if group.exit_signal().is_some() {
-                TICK
-            } else {
-                TICK / 10
-            },
-        );
+    let mut group = Group::spawn(launch)?;
 
-        // The clock is read before the exit and the pipes after it, so a program that finished
+    let mut stopwatch = Stopwatch::start(cores);
+    let (mut pause, mut next_look, mut charged) = (FIRST_PAUSE, FIRST_PAUSE, Duration::ZERO);
+    let ending = loop {
+        let until_look = next_look.saturating_sub(start.elapsed());
+        let wait = group
+            .exit_signal()
+            .map_or(Duration::from_millis(1), |_| until_look);
+        wait_for_any([stdout.pipe(), stderr.pipe(), group.exit_signal()], wait);
+
+        // The usage is read before the exit and the pipes after it, so a program that finished
         // in time is never late, and none of its output is lost.
-        let elapsed = start.elapsed();
+        let wall = start.elapsed();
+        let usage = (wall >= next_look).then(|| group.usage());
         let exit = group.exit()?;
-        feed.write();
         stdout.read();
         stderr.read();
         keep_both_ends(&mut stderr.bytes);
+
+        if let Some(exit) = exit {
+            stopwatch.stop(start.elapsed(), pause, exit.cpu_time);
+        } else if let Some(usage) = usage {
+            stopwatch.look(wall, pause, usage);
+            pause = LONGEST_PAUSE.min(2 * pause);
+            next_look = wall + pause;
+        }
+        let time = stopwatch.time();
+        budget.charge(time - std::mem::replace(&mut charged, time));
 
         if stdout.bytes.len() > limits.output_bytes {
             stdout.bytes.truncate(limits.output_bytes);
             break Ending::Flooded;
         } else if let Some(exit) = exit {
             break ending_of(exit, limits, budget);
-        } else if elapsed >= limits.time {
+        } else if time >= limits.time {
             break Ending::TimedOut;
+        } else if usage.is_some_and(|usage| usage.resident_bytes > limits.memory_bytes) {
+            break Ending::OutOfMemory;
         } else if budget.is_spent() {
             break Ending::Stopped;
-        } else if elapsed >= next_memory_check {
-            next_memory_check = elapsed + TICK;
-            if group.resident_bytes() > limits.memory_bytes {
-                break Ending::OutOfMemory;
-            }
         }
     };
     Ok(Run {
         ending,
         stdout: stdout.bytes,
         stderr: stderr.bytes,
+        time: charged,
     })
+}
+
+/// A file with no name, which on Linux never touches a disk.
+fn input_file(input: &[u8]) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    let file = File::from(rustix::fs::memfd_create(
+        "input",
+        rustix::fs::MemfdFlags::CLOEXEC,
+    )?);
+    #[cfg(not(target_os = "linux"))]
+    let file = tempfile::tempfile()?;
+    file.write_all_at(input, 0)?;
+    Ok(file)
 }
 
 fn ending_of(exit: Exit, limits: &Limits, budget: Budget) -> Ending {
@@ -189,67 +219,16 @@ fn keep_both_ends(text: &mut Vec<u8>) {
     }
 }
 
-/// May return early; the caller looks at everything again in any case.
-fn wait_for_any(waits: [(Option<RawFd>, libc::c_short); 4], patience: Duration) {
-    let mut waits = waits.map(|(descriptor, events)| libc::pollfd {
-        fd: descriptor.unwrap_or(-1),
-        events,
-        revents: 0,
-    });
-    // SAFETY: the pointer and the length describe a live array.
-    unsafe {
-        libc::poll(
-            waits.as_mut_ptr(),
-            waits.len() as _,
-            patience.as_millis() as _,
-        )
-    };
-}
-
-fn never_block(pipe: &impl AsRawFd) -> io::Result<()> {
-    // SAFETY: the descriptor is open, and the call takes no pointers.
-    match unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) } {
-        -1 => Err(io::Error::last_os_error()),
-        _ => Ok(()),
-    }
-}
-
-/// The input that the program has yet to be given.
-struct Feed<'a> {
-    rest: &'a [u8],
-    pipe: Option<PipeWriter>,
-    /// Holding the other end too means that a write can never raise SIGPIPE.
-    _reader: Option<PipeReader>,
-}
-
-impl<'a> Feed<'a> {
-    /// A short input is in the pipe, and the pipe closed, before the program starts.
-    fn open(input: &'a [u8]) -> io::Result<(Self, PipeReader)> {
-        let (reader, writer) = io::pipe()?;
-        never_block(&writer)?;
-        let mut feed = Self {
-            rest: input,
-            pipe: Some(writer),
-            _reader: None,
-        };
-        feed.write();
-        if feed.pipe.is_some() {
-            feed._reader = Some(reader.try_clone()?);
-        }
-        Ok((feed, reader))
-    }
-
-    fn descriptor(&self) -> Option<RawFd> {
-        self.pipe.as_ref().map(AsRawFd::as_raw_fd)
-    }
-
-    fn write(&mut self) {
-        if let Some(pipe) = &mut self.pipe {
-            // With a reader at hand, a write fails only because the pipe is full for now.
-            self.rest = &self.rest[pipe.write(self.rest).unwrap_or(0)..];
-            self.pipe.take_if(|_| self.rest.is_empty());
-        }
-    }
+fn wait_for_any(descriptors: [Option<BorrowedFd>; 3], longest: Duration) {
+    let open = descriptors.into_iter().flatten();
+    let mut waits: Vec<_> = open
+        .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
+        .collect();
+    // A signal ends the wait early; the caller looks at everything again in any case.
+    let _ = poll(
+        &mut waits,
+        Some(&Timespec::try_from(longest).unwrap_or_default()),
+    );
 }
 
 /// One of the program's outputs so far.
@@ -259,20 +238,19 @@ struct Capture {
 }
 
 impl Capture {
-    fn open() -> io::Result<(Self, PipeWriter)> {
+    /// Also gives the end that the program writes to.
+    fn open() -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = io::pipe()?;
-        never_block(&reader)?;
-        Ok((
-            Self {
-                bytes: Vec::new(),
-                pipe: Some(reader),
-            },
-            writer,
-        ))
+        rustix::io::ioctl_fionbio(&reader, true)?;
+        let capture = Self {
+            bytes: Vec::new(),
+            pipe: Some(reader),
+        };
+        Ok((capture, writer.into()))
     }
 
-    fn descriptor(&self) -> Option<RawFd> {
-        self.pipe.as_ref().map(AsRawFd::as_raw_fd)
+    fn pipe(&self) -> Option<BorrowedFd<'_>> {
+        self.pipe.as_ref().map(AsFd::as_fd)
     }
 
     /// Takes all that the pipe holds, but returns even if a writer keeps refilling it.

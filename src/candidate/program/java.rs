@@ -1,16 +1,20 @@
 //! The two names that Java's tools need from a source text: what its file must be called, and
 //! which class to start. A scan of words and braces finds them; the compiler judges the rest.
 
+use super::language::Language;
+use super::tokens::{is_in_word, tokens};
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Names {
     /// The public top-level type, else `Main`.
     pub file_stem: String,
+    pub has_public_type: bool,
     /// The class with a `main` method, with its package; the public class is preferred.
     pub main_class: Option<String>,
 }
 
 pub fn names(text: &str) -> Names {
-    let tokens = tokens(text);
+    let tokens = tokens(text, Language::Java);
     let mut package = String::new();
     let (mut public_type, mut is_public, mut declared) = (None, false, None);
     // For each open brace, the type whose body it starts.
@@ -50,46 +54,10 @@ pub fn names(text: &str) -> Names {
         .min_by_key(|name| (*name != file_stem, name.contains('$')));
     Names {
         file_stem: file_stem.into(),
+        has_public_type: public_type.is_some(),
         // A method outside any class belongs to one that is named after the file.
         main_class: main.map(|name| package + if name.is_empty() { file_stem } else { name }),
     }
-}
-
-fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_' || character == '$'
-}
-
-/// Words and single marks, without comments and literals.
-fn tokens(mut text: &str) -> Vec<&str> {
-    const SKIPPED: [(&str, &str); 5] = [
-        ("//", "\n"),
-        ("/*", "*/"),
-        ("\"\"\"", "\"\"\""),
-        ("\"", "\""),
-        ("'", "'"),
-    ];
-    let mut tokens = Vec::new();
-    while let Some(first) = text.chars().next() {
-        if let Some((open, close)) = SKIPPED.iter().find(|(open, _)| text.starts_with(open)) {
-            let mut rest = text[open.len()..].chars();
-            while !rest.as_str().is_empty() && !rest.as_str().starts_with(close) {
-                if rest.next() == Some('\\') && open == close {
-                    rest.next();
-                }
-            }
-            text = rest.as_str().strip_prefix(close).unwrap_or("");
-            continue;
-        }
-        let word = text
-            .find(|character| !is_in_word(character))
-            .unwrap_or(text.len());
-        let (token, rest) = text.split_at(word.max(first.len_utf8()));
-        if !first.is_whitespace() {
-            tokens.push(token);
-        }
-        text = rest;
-    }
-    tokens
 }
 
 #[cfg(test)]

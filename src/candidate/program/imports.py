@@ -1,6 +1,7 @@
 """Checks a program's syntax, then prints the real interpreter and the program's own modules.
 
 Nothing is imported or run. A file too many does no harm, so every reading of a name counts.
+The exit code is 1 for a syntax error, and ONLY_DEFINES for a program that cannot print.
 """
 
 from __future__ import annotations
@@ -12,6 +13,8 @@ from collections.abc import Iterator
 from importlib.machinery import all_suffixes
 from itertools import chain
 from pathlib import Path
+
+ONLY_DEFINES = 3
 
 
 def modules_in(folder: Path, name: str) -> Iterator[Path]:
@@ -43,6 +46,24 @@ def imported_by(file: Path, root: Path) -> Iterator[Path]:
         yield from chain(*(modules_in(folder, name) for folder in folders for name in names))
 
 
+def may_print(node: ast.AST) -> bool:
+    """Whether running a statement may call anything. Defining a plain function does not."""
+    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+        return bool(node.decorator_list) or may_print(node.args)
+    if isinstance(node, ast.ClassDef) and (node.decorator_list or node.keywords):
+        return True
+    return isinstance(node, ast.Call) or any(map(may_print, ast.iter_child_nodes(node)))
+
+
+def only_defines(script: Path) -> bool:
+    statements = ast.parse(script.read_bytes()).body
+    defines = any(isinstance(node, (ast.FunctionDef, ast.ClassDef)) for node in statements)
+    try:
+        return defines and not any(map(may_print, statements))
+    except RecursionError:
+        return False
+
+
 def main() -> None:
     sys.tracebacklimit = 0
     script = Path(sys.argv[1]).resolve()
@@ -56,6 +77,8 @@ def main() -> None:
                 seen.add(file)
                 waiting.append(file)
                 sys.stdout.buffer.write(os.fsencode(file) + b"\n")
+    if len(seen) == 1 and only_defines(script):
+        sys.exit(ONLY_DEFINES)
 
 
 if __name__ == "__main__":
