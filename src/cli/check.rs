@@ -35,6 +35,8 @@ pub struct Args {
     /// The third path that a role takes
     #[arg(requires = "role", value_name = "PATH")]
     third: Option<PathBuf>,
+    #[command(flatten)]
+    extras: contest::Extras,
     /// Take the arguments, and give the exit codes, of a contest system's program
     #[arg(long = "as", value_name = "ROLE", conflicts_with_all = ["certificate", "json"])]
     role: Option<Role>,
@@ -72,7 +74,14 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             .into_iter()
             .flatten();
         let files: Vec<_> = files.map(PathBuf::as_path).collect();
-        return contest::run(role, &args.problem, &files, &args.range, &settings);
+        return contest::run(
+            role,
+            &args.problem,
+            &files,
+            &args.extras,
+            &args.range,
+            &settings,
+        );
     }
     let problem = flags::problem(&args.problem, &[])?;
     let input = flags::read(args.input.as_deref())?;

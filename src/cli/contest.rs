@@ -1,7 +1,12 @@
 //! `gainsay check --as`: the calls and the exit codes that contest systems expect.
+//!
+//! Only a fault in the output may end with a code that blames the contestant. The calls are those
+//! of `registerTestlibCmd` in testlib.h, and of the Kattis problem package format.
 
+use std::ffi::{OsStr, OsString};
 use std::io::Read;
 use std::path::Path;
+use std::process::ExitCode;
 
 use itertools::Itertools;
 
@@ -12,46 +17,59 @@ use crate::budget::Budget;
 use crate::candidate::Kind;
 use crate::error::{Cause, Error, Result};
 use crate::problem::Problem;
+use crate::report::text::harmless;
 use crate::source::Source;
 use crate::space::Scope;
 
-/// testlib's exit codes 2 and 3.
-const MALFORMED: Exit = Exit::BadInput;
-const JURY_FAULT: Exit = Exit::Undecided;
 const MAX_INPUT_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Role {
-    /// A testlib checker: INPUT OUTPUT ANSWER
+    /// A testlib checker: INPUT OUTPUT ANSWER, then perhaps REPORT and -appes
     Testlib,
-    /// A Kattis output validator: INPUT ANSWER FEEDBACK_DIR < OUTPUT
+    /// A Kattis output validator: INPUT ANSWER FEEDBACK_DIR, then any flags, < OUTPUT
     Kattis,
     /// A Kattis input validator: < INPUT
     KattisInput,
+}
+
+/// What contest systems pass beside the three paths.
+#[derive(clap::Args)]
+pub struct Extras {
+    /// For testlib: a report file and -appes. For kattis: the validator's flags, which are ignored
+    #[arg(requires = "role", allow_hyphen_values = true, value_name = "MORE")]
+    rest: Vec<OsString>,
+    // The model judges all groups of tests alike.
+    #[arg(long, requires = "role", hide = true, allow_hyphen_values = true)]
+    testset: Option<OsString>,
+    #[arg(long, requires = "role", hide = true, allow_hyphen_values = true)]
+    group: Option<OsString>,
+}
+
+/// Shows clap's message. Its usual exit code, 2, would tell testlib's caller that the contestant
+/// is at fault.
+pub fn exit_after(misuse: &clap::Error) -> ExitCode {
+    let words = std::env::args_os().collect_vec();
+    let is_testlib = words.iter().any(|word| word == "--as=testlib")
+        || words.windows(2).any(|pair| pair == ["--as", "testlib"]);
+    if !is_testlib || !misuse.use_stderr() {
+        misuse.exit();
+    }
+    ExitCode::from(Outcome::Fail.announce(&misuse.to_string()) as u8)
 }
 
 pub fn run(
     role: Role,
     problem: &str,
     files: &[&Path],
+    extras: &Extras,
     ranges: &[String],
     settings: &Settings,
 ) -> Result<Exit> {
     let open = || Problem::open(problem, &[]);
     let usage = |text: &str| Error::input(format!("this role takes {text}"));
     match (role, files) {
-        (Role::Testlib, &[input, output, answer]) => {
-            let ended =
-                open().and_then(|problem| testlib(&problem, [input, output, answer], settings));
-            Ok(ended.unwrap_or_else(|error| {
-                complain(&error);
-                JURY_FAULT
-            }))
-        }
-        (Role::Testlib, _) => {
-            complain(&usage("INPUT OUTPUT ANSWER"));
-            Ok(JURY_FAULT)
-        }
+        (Role::Testlib, _) => Ok(testlib(problem, files, extras, settings)),
         (Role::Kattis, &[input, _, feedback]) => {
             let fault = judge(&open()?, &Source::open(input)?, &Source::stdin()?, settings)?;
             let path = feedback.join("judgemessage.txt");
@@ -101,23 +119,111 @@ fn judge(
     }
 }
 
-fn testlib(
-    problem: &Problem,
+/// What a testlib checker can say.
+#[derive(Clone, Copy)]
+enum Outcome {
+    Accepted,
+    WrongAnswer,
+    PresentationError,
+    /// The jury's fault, or the caller's, or ours; never the contestant's.
+    Fail,
+}
+
+impl Outcome {
+    /// Its exit code, its words on the standard error, and its name in an XML report.
+    fn forms(self) -> (Exit, &'static str, &'static str) {
+        match self {
+            Self::Accepted => (Exit::Success, "ok", "accepted"),
+            Self::WrongAnswer => (Exit::Failed, "wrong answer", "wrong-answer"),
+            Self::PresentationError => {
+                (Exit::BadInput, "wrong output format", "presentation-error")
+            }
+            Self::Fail => (Exit::Undecided, "FAIL", "fail"),
+        }
+    }
+
+    fn announce(self, message: &str) -> Exit {
+        let (exit, words, _) = self.forms();
+        warn(format!("{words} {message}").trim_end());
+        exit
+    }
+
+    /// testlib declares this encoding, in which ASCII is itself.
+    fn xml(self, message: &str) -> String {
+        let escape = |c: char| match c {
+            '&' | '<' | '>' | '"' | '\u{7f}'.. => format!("&#{};", u32::from(c)),
+            _ => c.to_string(),
+        };
+        let text: String = harmless(message).chars().map(escape).collect();
+        format!(
+            "<?xml version=\"1.0\" encoding=\"windows-1251\"?>\
+             <result outcome = \"{}\">{text}</result>\n",
+            self.forms().2
+        )
+    }
+}
+
+fn testlib(problem: &str, files: &[&Path], extras: &Extras, settings: &Settings) -> Exit {
+    let mut rest = Vec::new();
+    let mut words = extras.rest.iter();
+    while let Some(word) = words.next() {
+        match word == "--testset" || word == "--group" {
+            true => drop(words.next()),
+            false => rest.push(word.as_os_str()),
+        }
+    }
+    let is_report = |word: &OsStr| !word.as_encoded_bytes().starts_with(b"-");
+    let (files, report, is_xml) = match (<[&Path; 3]>::try_from(files), &rest[..]) {
+        (Ok(files), []) => (files, None, false),
+        (Ok(files), &[report]) if is_report(report) => (files, Some(report), false),
+        (Ok(files), &[report, mode])
+            if is_report(report) && mode.eq_ignore_ascii_case("-appes") =>
+        {
+            (files, Some(report), true)
+        }
+        _ => {
+            return Outcome::Fail.announce(
+                "this role takes [--testset T] [--group G] INPUT OUTPUT ANSWER [REPORT [-appes]]",
+            );
+        }
+    };
+    let (outcome, message) = testlib_outcome(problem, files, settings)
+        .unwrap_or_else(|error| (Outcome::Fail, error.to_string()));
+    if let Some(path) = report.map(Path::new) {
+        let text = match is_xml {
+            true => outcome.xml(&message),
+            false => harmless(&message),
+        };
+        if let Err(error) = std::fs::write(path, text) {
+            return Outcome::Fail.announce(&Error::io(path, error).to_string());
+        }
+    }
+    outcome.announce(&message)
+}
+
+fn testlib_outcome(
+    problem: &str,
     [input, output, answer]: [&Path; 3],
     settings: &Settings,
-) -> Result<Exit> {
+) -> Result<(Outcome, String)> {
+    let problem = Problem::open(problem, &[])?;
     let input = flags::read(Some(input))?;
-    if let Some((_, why)) = judge(problem, &input, &Source::open(answer)?, settings)? {
-        warn(format_args!("FAIL the jury's answer is wrong in {why}"));
-        return Ok(JURY_FAULT);
+    if let Some((_, why)) = judge(&problem, &input, &Source::open(answer)?, settings)? {
+        return Ok((
+            Outcome::Fail,
+            format!("the jury's answer is wrong in {why}"),
+        ));
     }
-    let (message, exit) = match judge(problem, &input, &flags::read(Some(output))?, settings)? {
-        None => ("ok".to_owned(), Exit::Success),
-        Some((Kind::Malformed, why)) => (format!("wrong output format {why}"), MALFORMED),
-        Some((_, why)) => (format!("wrong answer {why}"), Exit::Failed),
+    let output = match flags::read(Some(output)) {
+        Ok(output) => output,
+        // It is the contestant's to write, and to keep within bounds.
+        Err(error) => return Ok((Outcome::PresentationError, error.to_string())),
     };
-    warn(message);
-    Ok(exit)
+    Ok(match judge(&problem, &input, &output, settings)? {
+        None => (Outcome::Accepted, String::new()),
+        Some((Kind::Malformed, why)) => (Outcome::PresentationError, why),
+        Some((_, why)) => (Outcome::WrongAnswer, why),
+    })
 }
 
 /// Contestants' programs may rely on every byte, so a test must be just as Gainsay prints it.

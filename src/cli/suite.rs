@@ -35,7 +35,11 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             Some(_) if suite.tests.is_empty() => {
                 warn("note: there is no test, so no package was written")
             }
-            Some(folder) => package(scope, candidates, &suite, &settings)?.write(folder)?,
+            Some(folder) => {
+                let package = package(scope, candidates, &suite, &settings)?;
+                package.write(folder)?;
+                (package.notes.iter()).for_each(|note| warn(format_args!("note: {note}")));
+            }
             None => {}
         }
         let is_whole = suite.uncaught().next().is_none();

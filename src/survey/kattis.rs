@@ -1,15 +1,20 @@
 //! Writes tests as a Kattis problem package, in the `legacy` version of that format.
 //!
 //! The validators are scripts that call Gainsay on their own copy of the problem, since a judge
-//! moves each program's folder elsewhere before running it.
+//! moves each program's folder elsewhere before running it. The format allows scripts only for
+//! validators, so a submission that calls Gainsay is a C file that holds its script.
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::slurm::quote;
+use super::submission::{Files, file_name};
 use crate::error::{Error, Result};
 use crate::problem::Problem;
+
+/// How a script names our program.
+const GAINSAY: &str = "\"${GAINSAY:-gainsay}\"";
 
 pub struct Case {
     pub input: String,
@@ -20,7 +25,8 @@ pub struct Case {
 pub enum Program {
     /// `gainsay solve`, with the built-in problem's algorithm of this name.
     Algorithm(String),
-    Source(PathBuf),
+    /// A source file's name, and the files that a judge builds it from.
+    Source(String, Files),
 }
 
 pub struct Submission {
@@ -37,6 +43,8 @@ pub struct Package<'a> {
     pub samples: Vec<Case>,
     pub secret: Vec<Case>,
     pub submissions: Vec<Submission>,
+    /// What the user should know about the submissions.
+    pub notes: Vec<String>,
 }
 
 /// Tests left over from another suite would pass for part of this one.
@@ -64,6 +72,8 @@ impl Package<'_> {
         let statement = folder.join("problem_statement/problem.en.tex");
         write(&statement, self.statement(title))?;
 
+        // The folders of the submissions stand for the worst verdict on any test, not the first.
+        write(&folder.join("data/testdata.yaml"), "on_reject: continue\n")?;
         for (group, cases) in [("sample", &self.samples), ("secret", &self.secret)] {
             let width = cases.len().to_string().len();
             for (number, case) in (1..).zip(cases) {
@@ -77,10 +87,11 @@ impl Package<'_> {
         let ranges = self.ranges.iter().map(|range| format!("--range={range}"));
         let ranges = quote(&ranges.collect::<Vec<_>>())?;
         let input = format!("--as kattis-input {ranges}");
-        self.write_caller(&folder.join("input_validators/model"), "check", &input)?;
+        self.write_validator(&folder.join("input_validators/model"), &input)?;
         let output = "--as kattis -- \"$1\" \"$2\" \"$3\"";
-        self.write_caller(&folder.join("output_validators/model"), "check", output)?;
-        self.write_caller(&folder.join("submissions/accepted/model"), "solve", "")?;
+        self.write_validator(&folder.join("output_validators/model"), output)?;
+        let accepted = folder.join("submissions/accepted/model.c");
+        write(&accepted, c_caller(&self.solving_script()?))?;
         (1..)
             .zip(&self.submissions)
             .try_for_each(|(number, submission)| {
@@ -94,26 +105,52 @@ impl Package<'_> {
             Program::Algorithm(name) => {
                 let problem = format!("builtin:{}", self.problem.name);
                 let words = ["solve", &problem, "--format", self.format, "--with", name];
-                let folder = folder.join(format!("{number}-{}", file_name(name)));
-                write_scripts(&folder, &quote(&words.map(String::from))?)
+                let script = format!("exec {GAINSAY} {}\n", quote(&words.map(String::from))?);
+                let file = format!("{number}-{}.c", file_name(name));
+                write(&folder.join(file), c_caller(&script))
             }
-            // A folder of its own lets a Java file keep its name.
-            Program::Source(path) => {
-                let text = std::fs::read(path).map_err(|error| Error::io(path, error))?;
-                let name = file_name(&path.file_name().unwrap_or_default().to_string_lossy());
-                let own = format!("{number}-{}", name.replace('.', "-"));
-                write(&folder.join(own).join(name), text)
+            Program::Source(name, files) => {
+                let folder = folder.join(format!("{number}-{}", file_name(name).replace('.', "-")));
+                (files.iter()).try_for_each(|(path, text)| write(&folder.join(path), text))
             }
         }
     }
 
-    fn write_caller(&self, folder: &Path, command: &str, arguments: &str) -> Result<()> {
+    /// The pair of scripts by which the format describes a validator in no particular language.
+    fn write_validator(&self, folder: &Path, arguments: &str) -> Result<()> {
         for (path, text) in self.problem.defining_files() {
             write(&folder.join("problem").join(path), text)?;
         }
         let format = quote(&[format!("--format={}", self.format)])?;
-        let problem = "\"$(dirname \"$0\")/problem\"";
-        write_scripts(folder, &format!("{command} {problem} {format} {arguments}"))
+        let build = format!(
+            "#!/bin/sh\ncommand -v {GAINSAY} && exit\n\
+             echo 'put gainsay on the PATH, or its path in GAINSAY'\nexit 1\n"
+        );
+        let run = format!(
+            "#!/bin/sh\nexec {GAINSAY} check \"$(dirname \"$0\")/problem\" {format} {}\n",
+            arguments.trim_end()
+        );
+        for (name, text) in [("build", build), ("run", run)] {
+            let path = folder.join(name);
+            write(&path, text)?;
+            std::fs::set_permissions(&path, Permissions::from_mode(0o755))
+                .map_err(|error| Error::io(&path, error))?;
+        }
+        Ok(())
+    }
+
+    /// Unpacks the problem and has the engines solve it. A judge keeps only the executable.
+    fn solving_script(&self) -> Result<String> {
+        let mut script = "set -e\nd=$(mktemp -d)\ntrap 'rm -r \"$d\"' EXIT\n".to_owned();
+        for (path, text) in self.problem.defining_files() {
+            let [path, text] = [path, text].map(|word| quote(&[word.to_owned()]));
+            script += &format!(
+                "f=$d/problem/{}\nmkdir -p \"${{f%/*}}\"\nprintf %s {} > \"$f\"\n",
+                path?, text?
+            );
+        }
+        let format = quote(&[format!("--format={}", self.format)])?;
+        Ok(format!("{script}{GAINSAY} solve \"$d/problem\" {format}\n"))
     }
 
     fn statement(&self, title: &str) -> String {
@@ -139,28 +176,20 @@ impl Package<'_> {
     }
 }
 
-/// The format allows few characters in a name.
-fn file_name(name: &str) -> String {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '.' || c == '-';
-    let name = name.trim_start_matches(['.', '-']).chars();
-    name.map(|c| if allowed(c) { c } else { '_' })
-        .take(200)
-        .collect()
-}
-
-/// The pair of scripts by which the format describes a program in no particular language.
-fn write_scripts(folder: &Path, arguments: &str) -> Result<()> {
-    let build = "#!/bin/sh\ncommand -v \"${GAINSAY:-gainsay}\" && exit\n\
-                 echo 'put gainsay on the PATH, or its path in GAINSAY'\nexit 1\n";
-    let arguments = arguments.trim_end();
-    let run = format!("#!/bin/sh\nexec \"${{GAINSAY:-gainsay}}\" {arguments}\n");
-    for (name, text) in [("build", build), ("run", &run)] {
-        let path = folder.join(name);
-        write(&path, text)?;
-        std::fs::set_permissions(&path, Permissions::from_mode(0o755))
-            .map_err(|error| Error::io(&path, error))?;
-    }
-    Ok(())
+/// A C program that runs this shell script.
+fn c_caller(script: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'\n' => "\\n\"\n    \"".to_owned(),
+        // Two question marks could start a trigraph.
+        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    let literal: String = script.trim_end().bytes().map(escape).collect();
+    format!(
+        "#include <unistd.h>\n\nstatic const char script[] =\n    \"{literal}\";\n\n\
+         int main(void) {{\n    execl(\"/bin/sh\", \"sh\", \"-c\", script, (char *)0);\n    return 1;\n}}\n"
+    )
 }
 
 fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

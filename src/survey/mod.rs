@@ -14,6 +14,7 @@ mod results;
 mod run;
 mod shard;
 mod slurm;
+mod submission;
 mod suite;
 
 pub use findings::{Cost, Entry, Findings, Row};

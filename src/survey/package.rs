@@ -1,17 +1,24 @@
 //! Decides what goes into a suite's Kattis package.
+//!
+//! Every test lies within the limits that the package's input validator allows, and every
+//! submission is filed under the verdict that a judge would give it.
 
 use std::path::Path;
 
 use itertools::Itertools;
 
 use super::kattis::{Case, Package, Program, Submission};
+use super::submission::files;
 use super::suite::{Suite, Test};
 use crate::audit::{DEFAULT_BUDGET, Examiner, Settings};
 use crate::budget::Budget;
-use crate::candidate::{Candidate, Kind, Subject};
+use crate::candidate::{Candidate, Invocation, Kind, Subject, run_cases};
 use crate::error::{Decided, Result};
 use crate::ir::Field;
+use crate::problem::{Format, Problem};
 use crate::space::{Instance, Scope};
+
+const WRONG_ANSWER: &str = "wrong_answer";
 
 pub fn package<'a>(
     scope: &'a Scope,
@@ -61,28 +68,42 @@ pub fn package<'a>(
             description: names.map(|name| format!("catches {name}\n")).collect(),
         }
     };
-    let submission = |(place, candidate): (usize, &Candidate)| {
-        let verdict = match suite
-            .tests
-            .iter()
-            .find_map(|test| test.catches.get(&place))?
-        {
-            Kind::Crash => "run_time_error",
-            Kind::Timeout => "time_limit_exceeded",
-            _ => "wrong_answer",
-        };
-        let path = Path::new(&candidate.name);
-        let program = match &candidate.subject {
-            Subject::Algorithm(_) => Program::Algorithm(candidate.name.clone()),
-            Subject::Program(_) if is_source(path) => Program::Source(path.to_owned()),
-            _ => return None,
-        };
-        Some(Submission { verdict, program })
-    };
+    let format = problem.format(settings.format.as_deref())?;
+    let (mut submissions, mut notes) = (Vec::new(), Vec::new());
+    for (place, candidate) in candidates.iter().enumerate() {
+        if !(suite.tests.iter()).any(|test| test.catches.contains_key(&place)) {
+            continue;
+        }
+        let name = &candidate.name;
+        match &candidate.subject {
+            Subject::Algorithm(_) => submissions.push(Submission {
+                verdict: WRONG_ANSWER,
+                program: Program::Algorithm(name.clone()),
+            }),
+            Subject::Program(program) if program.language.is_some() => match files(program) {
+                Ok(files) => {
+                    let has_flag = |text: &[u8]| memchr::memmem::find(text, b"ONLINE_JUDGE");
+                    if files.iter().any(|file| has_flag(&file.1).is_some()) {
+                        notes.push(format!(
+                            "{name} uses ONLINE_JUDGE, which problemtools does not set"
+                        ));
+                    }
+                    let tests = samples.iter().chain(&suite.tests).collect_vec();
+                    let name = Path::new(name).file_name().unwrap_or_default();
+                    submissions.push(Submission {
+                        verdict: verdict(problem, format, program, &tests, settings)?,
+                        program: Program::Source(name.to_string_lossy().into_owned(), files),
+                    });
+                }
+                Err(error) => notes.push(format!("{name} is left out of the package: {error}")),
+            },
+            _ => {}
+        }
+    }
     let is_secret = |sample: &Test| suite.tests.iter().any(|test| test.input == sample.input);
     Ok(Package {
         problem,
-        format: &problem.format(settings.format.as_deref())?.name,
+        format: &format.name,
         ranges: ranges
             .map(|(name, range)| format!("{name}={range}"))
             .collect(),
@@ -92,19 +113,41 @@ pub fn package<'a>(
             .map(case)
             .collect(),
         secret: suite.tests.iter().map(case).collect(),
-        submissions: candidates
-            .iter()
-            .enumerate()
-            .filter_map(submission)
-            .collect(),
+        submissions,
+        notes,
     })
 }
 
-/// In a language that both Gainsay and a judge know by its extension.
-fn is_source(path: &Path) -> bool {
-    let known = ["c", "cc", "cpp", "cxx", "c++", "rs", "java", "py"];
-    path.is_file()
-        && path
-            .extension()
-            .is_some_and(|found| known.iter().any(|known| found == *known))
+/// The folder of a wrong program. The format allows no crash in `time_limit_exceeded`, and
+/// neither a crash nor a timeout in `wrong_answer`, on any test, the samples included.
+fn verdict(
+    problem: &Problem,
+    format: &Format,
+    program: &Invocation,
+    tests: &[&Test],
+    settings: &Settings,
+) -> Result<&'static str> {
+    let mut verdict = WRONG_ANSWER;
+    for test in tests {
+        let fault = || -> Result<Option<Kind>> {
+            let budget = Budget::ambient();
+            let run = run_cases(
+                problem,
+                format,
+                program,
+                &test.cases,
+                settings.timeout,
+                budget,
+            )?;
+            Ok(run.replies.err().map(|fault| fault.0))
+        };
+        match fault()? {
+            Some(Kind::Crash) => return Ok("run_time_error"),
+            Some(Kind::Timeout) if verdict == WRONG_ANSWER && fault()? == Some(Kind::Timeout) => {
+                verdict = "time_limit_exceeded";
+            }
+            _ => {}
+        }
+    }
+    Ok(verdict)
 }

@@ -1,12 +1,14 @@
 //! End-to-end tests: the real binary, each time in an empty folder.
 
 mod certificates;
+mod contest;
 mod cross_checks;
 mod docs;
 mod errors;
 mod export;
 mod folder;
 mod gallery;
+mod judges;
 mod library;
 mod limits;
 mod long_runs;

@@ -29,15 +29,15 @@ fn three_tests_catch_the_wrong_snakes_and_the_packages_validators_agree() {
     };
     for (number, name) in (1..).zip(SNAKES) {
         assert!(tests.iter().any(|test| test["catches"][name].is_string()));
+        let source = format!("snake1/submissions/wrong_answer/{number}-{name}.c");
+        Run::of(&mut folder.command("cc", &format!("{source} -o submission"))).exits(0);
         for (case, test) in (1..).zip(tests) {
             let stem = format!("snake1/data/secret/{case}");
             let input = format!("{stem}.in");
             script("input_validators/model", "", &input).exits(42);
-            let submission = script(
-                &format!("submissions/wrong_answer/{number}-{name}"),
-                "",
-                &input,
-            );
+            let mut submission = folder.command("./submission", "");
+            let stdin = File::open(folder.path().join(&input)).unwrap();
+            let submission = Run::of(submission.env("GAINSAY", BINARY).stdin(stdin));
             folder.write("output", &submission.exits(0).stdout);
             let arguments = format!("{input} {stem}.ans .");
             let code = if test["catches"][name].is_string() {
