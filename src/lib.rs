@@ -31,6 +31,7 @@ mod certificate;
 mod encode;
 mod space;
 
+mod linear;
 mod problem;
 
 mod lang;

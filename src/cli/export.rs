@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::flags;
-use super::output::{Exit, stream};
+use super::output::{Exit, stream, warn};
 use crate::audit::{Examiner, Settings};
 use crate::budget::Budget;
-use crate::encode::export::{write_cnf, write_rows};
+use crate::encode::export::{Rows, write_cnf};
 use crate::error::{Error, Result};
 use crate::space::{Batch, Instance};
 
@@ -57,9 +57,14 @@ pub fn run(args: &Args) -> Result<Exit> {
     let mut examiner = Examiner::new(&problem, &settings)?;
     let (judge, _) = examiner.judge(&Batch::of(&instance), 0)?;
     judge.check_model(&instance.cells)?;
-    stream(|out| match args.target {
-        Target::Cnf => write_cnf(&judge.shape, args.bound, out),
-        Target::Lp | Target::Mps => write_rows(&judge.shape, args.target == Target::Lp, out),
-    })?;
+    if args.target == Target::Cnf {
+        stream(|out| write_cnf(&judge.shape, args.bound, out))?;
+    } else {
+        let rows = Rows::new(&judge.shape, Budget::ambient())?;
+        if let Some(warning) = rows.warning() {
+            warn(format_args!("warning: {warning}"));
+        }
+        stream(|out| rows.write(args.target == Target::Lp, out))?;
+    }
     Ok(Exit::Success)
 }

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::{cnf, rows};
+use crate::budget::Budget;
+use crate::error::Result;
 use crate::ir::{IndexRange, Node, Sense, Shape, Task};
 
 /// Each cell of each top-level variable, and the objective, by name.
@@ -80,46 +82,71 @@ pub fn write_cnf(shape: &Shape, bound: Option<i64>, out: &mut impl Write) -> io:
     encoder.cnf.write_dimacs(out)
 }
 
-/// LP text, or else MPS text. MPS has no portable way to maximize, so there the objective is negated.
-pub fn write_rows(shape: &Shape, as_lp: bool, out: &mut impl Write) -> io::Result<()> {
-    let mut task = Task::of(shape);
-    let names = named_cells(shape);
-    let mut nodes = names.iter().map(|cell| cell.1).collect_vec();
-    match task.narrowed_domains() {
-        Some(domains) => task = task.rewrite(&[], domains, &mut nodes),
-        None => task.constraints = vec![Node::FALSE],
+/// A solver takes a value within 10^-5 of an integer for whole (GLPK's default), and
+/// times a coefficient of this size that is half a unit.
+const RISKY_COEFFICIENT: u128 = 50_000;
+
+/// A shape's linear rows, ready to be written.
+pub struct Rows {
+    encoding: rows::Encoding,
+    names: Vec<String>,
+    sense: Option<Sense>,
+}
+
+impl Rows {
+    pub fn new(shape: &Shape, budget: Budget) -> Result<Self> {
+        let mut task = Task::of(shape);
+        let (names, mut nodes): (Vec<_>, Vec<_>) = named_cells(shape).into_iter().unzip();
+        // The objective is the cost, and needs no rows that make it exact away from the optimum.
+        let shown = names.len() - usize::from(task.has_objective);
+        task.key.truncate(task.has_objective.into());
+        match task.narrowed_domains() {
+            Some(domains) => task = task.rewrite(&[], domains, &mut nodes),
+            None => task.constraints = vec![Node::FALSE],
+        }
+        Ok(Self {
+            encoding: rows::Encoding::new(&task, &nodes[..shown], budget)?,
+            names,
+            sense: shape.objective.map(|objective| objective.sense),
+        })
     }
-    let mut encoder = rows::Encoder::new(&task);
-    let values = nodes.iter().map(|&node| encoder.value(node)).collect_vec();
-    let cost = task
-        .key
-        .first()
-        .filter(|_| task.has_objective)
-        .map(|&cost| encoder.value(cost))
-        .unwrap_or_default();
-    let maximize = shape
-        .objective
-        .is_some_and(|objective| objective.sense == Sense::Maximize);
-    let comment = if as_lp { '\\' } else { '*' };
-    if maximize && !as_lp {
-        writeln!(
-            out,
-            "{comment} The model maximizes; the cost here is its objective negated."
-        )?;
+
+    /// Why a solver in floating point may get these rows wrong.
+    pub fn warning(&self) -> Option<String> {
+        let largest = self.encoding.program.largest_coefficient();
+        (largest >= RISKY_COEFFICIENT).then(|| {
+            format!(
+                "a row has the coefficient {largest}. A solver that takes 0.00001 for 0 can break \
+                 it by whole units and report a wrong optimum; narrow the variables' domains, or \
+                 tighten the solver's integrality tolerance"
+            )
+        })
     }
-    // Some readers limit the length of a line, comments too.
-    for ((name, _), value) in names.iter().zip(&values) {
-        writeln!(
-            out,
-            "{comment} map {name} = {}",
-            encoder.program.describe(value, &format!("\n{comment}  "))
-        )?;
-    }
-    if as_lp {
-        encoder
-            .program
-            .write_lp(&(cost * if maximize { -1 } else { 1 }), maximize, out)
-    } else {
-        encoder.program.write_mps(&cost, out)
+
+    /// LP text, or else MPS text. MPS has no portable way to maximize, so there the objective is negated.
+    pub fn write(&self, as_lp: bool, out: &mut impl Write) -> io::Result<()> {
+        let (program, maximize) = (&self.encoding.program, self.sense == Some(Sense::Maximize));
+        let cost = self.encoding.key.first().cloned().unwrap_or_default();
+        let objective = cost.clone() * if maximize { -1 } else { 1 };
+        let comment = if as_lp { '\\' } else { '*' };
+        if maximize && !as_lp {
+            writeln!(
+                out,
+                "{comment} The model maximizes; the cost here is its objective negated."
+            )?;
+        }
+        // Some readers limit the length of a line, comments too.
+        for (name, value) in self
+            .names
+            .iter()
+            .zip(self.encoding.shown.iter().chain([&objective]))
+        {
+            let value = program.describe(value, &format!("\n{comment}  "));
+            writeln!(out, "{comment} map {name} = {value}")?;
+        }
+        match as_lp {
+            true => program.write_lp(&objective, maximize, out),
+            false => program.write_mps(&cost, out),
+        }
     }
 }

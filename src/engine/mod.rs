@@ -9,6 +9,7 @@ mod costs;
 mod diagram;
 mod ilp;
 mod kind;
+mod lp;
 mod oracle;
 mod parts;
 mod portfolio;
@@ -18,6 +19,7 @@ mod sat;
 mod tests;
 
 pub use contract::{Answer, Goal, Query};
+pub use ilp::prove_linear;
 pub use kind::EngineKind;
 pub use oracle::Oracle;
 pub use sat::{Ending, Limit, Solver, cases, solve_once};

@@ -332,29 +332,17 @@ fn knapsack(seed: u64, largest: i64) -> Rc<Task> {
 }
 
 #[test]
-fn the_ilp_is_right_up_to_its_stated_magnitude_and_undecided_above() {
+fn the_ilp_is_right_at_any_magnitude() {
     let best = |kind, task| {
-        Oracle::new(task, false).ask_engine(kind, &Query::new(&[], Goal::Best), Budget::UNLIMITED)
+        let query = Query::new(&[], Goal::Best);
+        let answer = Oracle::new(task, false).ask_engine(kind, &query, Budget::UNLIMITED);
+        answer.unwrap().unwrap().key
     };
-    for seed in 0..200 {
-        let task = knapsack(seed, ilp::TRUSTED_MAGNITUDE as i64);
-        let exact = best(EngineKind::Brute, task.clone()).unwrap().unwrap();
-        assert_eq!(
-            best(EngineKind::Ilp, task).unwrap().unwrap().key,
-            exact.key,
-            "seed {seed}"
-        );
+    for (seed, power) in (0..50).cartesian_product([6, 9, 17]) {
+        let task = knapsack(seed, 10i64.pow(power));
+        let exact = best(EngineKind::Brute, task.clone());
+        assert_eq!(best(EngineKind::Ilp, task), exact, "seed {seed}");
     }
-    let task = knapsack(0, 1_000_000_000);
-    let refusal = best(EngineKind::Ilp, task.clone()).unwrap_err();
-    assert!(
-        refusal.cause() == Cause::Undecided && refusal.to_string().contains("floating point"),
-        "{refusal}"
-    );
-    assert_eq!(
-        best(EngineKind::Sat, task.clone()).unwrap().unwrap().key,
-        best(EngineKind::Brute, task).unwrap().unwrap().key
-    );
 }
 
 #[test]

@@ -1,427 +1,256 @@
-//! Gives each node a linear expression. A variable with few values also gets a flag per value,
-//! which makes tests on it exact sums instead of big-M rows.
-
-use std::rc::Rc;
+//! Gives each node a linear value, and each constraint its rows.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
-use super::globals;
-use super::program::{Linear, Program};
-use crate::ir::{Bounds, Domain, Graph, Node, Op, Task};
+use super::need::{Need, spread};
+use super::program::{Linear, Program, Relation};
+use super::values::{FEW_VALUES, Values};
+use super::{arithmetic, globals};
+use crate::budget::Budget;
+use crate::error::{Error, Result};
+use crate::ir::{Bounds, Graph, Node, Op, Task};
+use crate::linear::{Row, System};
 
-/// The most values for which a variable gets flags when a test merely prefers them.
-const MAX_FLAGS: u64 = 64;
-
-/// Each value that a node can take, with the Boolean that says it does.
-pub(super) type Flags = Rc<[(i64, Linear)]>;
-
-#[derive(Clone)]
-pub struct Encoder<'a> {
+pub struct Encoding {
     pub program: Program,
-    pub(super) graph: &'a Graph,
-    values: Vec<Option<Linear>>,
-    flags: FxHashMap<Node, Flags>,
+    pub key: Vec<Linear>,
+    /// The exact value of each node that was asked for.
+    pub shown: Vec<Linear>,
+    vars: Vec<Linear>,
 }
 
-impl<'a> Encoder<'a> {
-    pub fn new(task: &'a Task) -> Self {
+/// A node, and the truth that it is to have.
+type Literal = (Node, bool);
+
+/// A constraint as a clause. One literal may be of a kind that becomes rows of its own, without a
+/// flag for its truth; those rows apply unless one of the others holds.
+struct Clause {
+    direct: Option<Literal>,
+    others: Vec<Literal>,
+}
+
+impl Encoding {
+    pub fn new(task: &Task, shown: &[Node], budget: Budget) -> Result<Self> {
         let graph = &task.graph;
-        let mut encoder = Self {
-            program: Program::default(),
-            graph,
-            values: vec![None; graph.node_count()],
-            flags: FxHashMap::default(),
-        };
-        for (var, _) in graph.vars() {
-            encoder.value(*var);
+        let clauses = task.constraints.iter().map(|&node| Clause::of(graph, node));
+        let clauses = clauses.collect_vec();
+        let exact = (graph.vars().iter().map(|var| &var.0)).chain(shown);
+        let mut roots = exact.map(|&node| (node, Need::EXACT)).collect_vec();
+        roots.extend(task.key.iter().map(|&node| (node, Need::NO_LESS)));
+        clauses
+            .iter()
+            .for_each(|clause| clause.add_needs(graph, &mut roots));
+
+        let mut values = Values::new(graph, budget);
+        for (node, need) in spread(graph, &roots) {
+            values.check()?;
+            let value = define(&mut values, node, need)?;
+            values.set(node, value);
         }
-        for &constraint in &task.constraints {
-            encoder.require(constraint);
+        for clause in &clauses {
+            values.check()?;
+            clause.require(&mut values)?;
         }
         #[cfg(test)]
-        encoder.sabotage();
-        encoder
+        sabotage(&mut values.program);
+        let of = |nodes: &[Node]| nodes.iter().map(|&node| values.of(node)).collect();
+        Ok(Self {
+            key: of(&task.key),
+            shown: of(shown),
+            vars: graph.vars().iter().map(|var| values.of(var.0)).collect(),
+            program: values.program,
+        })
     }
 
-    #[cfg(test)]
-    fn sabotage(&mut self) {
-        use crate::encode::sabotage::{Bug, planted};
-        if planted(Bug::LooseRows) {
-            self.program.rows.truncate(self.program.rows.len() / 2);
-        }
-        if let (true, Some(column)) = (planted(Bug::TightRows), self.program.columns.last_mut()) {
-            column.bounds.high = column.bounds.low;
-        }
+    /// The value of each of the task's variables in a solution.
+    pub fn answer(&self, point: &[i64]) -> Vec<i64> {
+        self.vars
+            .iter()
+            .map(|var| var.value(point) as i64)
+            .collect()
     }
 
-    /// Constraints of the common kinds become rows of their own, without a flag for their truth.
-    fn require(&mut self, constraint: Node) {
-        let (truth, node) = match self.graph.op(constraint) {
-            Op::Not(inner) => (false, *inner),
-            _ => (true, constraint),
-        };
-        match (truth, self.graph.op(node)) {
-            (true, Op::Or(nodes)) | (false, Op::And(nodes)) => {
-                let values = nodes.iter().map(|&node| self.value(node)).collect_vec();
-                let met: Linear = values
-                    .into_iter()
-                    .map(|value| if truth { value } else { value.negated() })
-                    .sum();
-                self.program.at_most(1.into(), met);
-            }
-            (_, Op::Le([a, b])) => {
-                let (a, b) = (self.value(*a), self.value(*b));
-                if truth {
-                    self.program.at_most(a, b)
-                } else {
-                    self.program.at_most(b + 1, a)
-                }
-            }
-            (true, Op::Eq([a, b])) | (_, Op::Xor([a, b])) => {
-                let (a, b) = (self.value(*a), self.value(*b));
-                let differ = truth && matches!(self.graph.op(node), Op::Xor(_));
-                self.program.equal(a, if differ { b.negated() } else { b });
-            }
-            (false, Op::Eq(pair)) => globals::require_all_different(self, pair),
-            (true, Op::AllDifferent(nodes)) => globals::require_all_different(self, nodes),
-            (true, Op::Subcircuit(nodes)) => globals::require_subcircuit(self, nodes),
-            _ => {
-                let value = self.value(constraint);
-                self.program.equal(value, 1);
-            }
-        }
+    /// For each column, whether it can be taken whole once the others are.
+    pub fn implied(&self) -> Vec<bool> {
+        self.program
+            .columns
+            .iter()
+            .map(|own| own.is_implied)
+            .collect()
     }
 
-    pub fn value(&mut self, node: Node) -> Linear {
-        if let Some(value) = &self.values[node.index()] {
-            return value.clone();
-        }
-        for next in self
-            .graph
-            .cone_until([node], |node| self.values[node.index()].is_some())
-        {
-            self.values[next.index()] = Some(self.define(next).tidy());
-        }
-        self.value(node)
-    }
-
-    /// The flags of a constant, of a variable with at most `limit` values, or of a multiple of one.
-    pub(super) fn flags(&mut self, node: Node, limit: u64) -> Option<Flags> {
-        if let Some(flags) = self.flags.get(&node) {
-            return Some(flags.clone());
-        }
-        let value = self.value(node);
-        let flags: Flags = match self.graph.op(node) {
-            Op::Const(constant) => [(*constant, 1.into())].into(),
-            _ if self.graph.is_boolean(node) => [(0, value.negated()), (1, value)].into(),
-            Op::Sum {
-                terms,
-                weights,
-                constant,
-            } if terms.len() == 1 => self
-                .flags(terms[0], limit)?
+    /// The program as inequalities in lowest terms. Every column is an integer there.
+    pub fn system(&self) -> Result<System> {
+        let row = |linear: &Linear, sign: i128| {
+            let terms = linear
+                .terms
                 .iter()
-                .map(|(value, flag)| (value * weights[0] + constant, flag.clone()))
-                .collect(),
-            Op::Var(_) if self.flags.contains_key(&node) => self.flags[&node].clone(),
-            Op::Var(_) if self.graph.domain(node).size() <= limit => {
-                let (flags, total) = self.one_of(&self.graph.domain(node));
-                self.program.equal(total, value);
-                flags
+                .map(|term| (term.0, term.1.saturating_mul(sign)));
+            let row = Row::new(terms, linear.constant.saturating_mul(-sign));
+            row.ok_or_else(|| Error::undecided("a linear row has a coefficient of over 63 bits"))
+        };
+        let mut rows = Vec::new();
+        for (linear, relation) in &self.program.rows {
+            rows.push(row(linear, 1)?.reduced());
+            if *relation == Relation::Equal {
+                rows.push(row(linear, -1)?.reduced());
             }
-            _ => return None,
+        }
+        Ok(System {
+            columns: self.program.columns.iter().map(|own| own.bounds).collect(),
+            rows,
+            key: self.key.iter().map(|linear| row(linear, 1)).try_collect()?,
+        })
+    }
+}
+
+#[cfg(test)]
+fn sabotage(program: &mut Program) {
+    use crate::encode::sabotage::{Bug, planted};
+    if planted(Bug::LooseRows) {
+        program.rows.truncate(program.rows.len() / 2);
+    }
+    if let (true, Some(column)) = (planted(Bug::TightRows), program.columns.last_mut()) {
+        column.bounds.high = column.bounds.low;
+    }
+}
+
+impl Clause {
+    fn of(graph: &Graph, constraint: Node) -> Self {
+        let literal = |node: Node, truth: bool| match graph.op(node) {
+            Op::Not(inner) => (*inner, !truth),
+            _ => (node, truth),
         };
-        self.flags.insert(node, flags.clone());
-        Some(flags)
-    }
-
-    /// New flags of which exactly one holds, and the value they choose.
-    fn one_of(&mut self, domain: &Domain) -> (Flags, Linear) {
-        let mut flags = domain
-            .values()
-            .skip(1)
-            .map(|value| (value, self.program.flag()))
-            .collect_vec();
-        let others: Linear = flags.iter().map(|flag| flag.1.clone()).sum();
-        let lowest = Bounds::of(domain).low;
-        let total = flags
-            .iter()
-            .map(|(value, flag)| flag.clone() * (value - lowest))
-            .sum::<Linear>()
-            + lowest;
-        if flags.len() < 2 {
-            flags.insert(0, (lowest, others.negated()));
-        } else {
-            flags.insert(0, (lowest, self.program.flag()));
-            self.program.equal(others + flags[0].1.clone(), 1);
-        }
-        (flags.into(), total)
-    }
-
-    /// Whether `node` is in `set`.
-    pub fn member(&mut self, node: Node, set: &Domain) -> Linear {
-        self.member_with(node, set, MAX_FLAGS)
-    }
-
-    pub(super) fn member_with(&mut self, node: Node, set: &Domain, max_flags: u64) -> Linear {
-        if let Some(flags) = self.flags(node, max_flags) {
-            return flags
-                .iter()
-                .filter(|flag| set.contains(flag.0))
-                .map(|flag| flag.1.clone())
-                .sum();
-        }
-        let value = self.value(node);
-        self.within(&value, self.graph.bounds(node), set)
-    }
-
-    fn within(&mut self, value: &Linear, bounds: Bounds, set: &Domain) -> Linear {
-        let mut at_most = |bound: i64| {
-            self.program
-                .is_at_most((value, bounds), (&bound.into(), Bounds::exactly(bound)))
+        let (node, truth) = literal(constraint, true);
+        let mut others = match (graph.op(node), truth) {
+            (Op::Or(nodes), true) | (Op::And(nodes), false) => {
+                nodes.iter().map(|&node| literal(node, truth)).collect()
+            }
+            _ => vec![(node, truth)],
         };
-        set.ranges()
+        let has_flags = |pair: &[Node; 2]| {
+            let is_few = |&node: &Node| match graph.op(node) {
+                Op::Const(_) | Op::Var(_) => graph.domain(node).size() <= FEW_VALUES,
+                _ => false,
+            };
+            pair.iter().all(is_few) && pair.iter().any(|&node| graph.as_constant(node).is_some())
+        };
+        let is_alone = others.len() == 1;
+        let is_direct = |&(node, truth): &Literal| match (graph.op(node), truth) {
+            (Op::Le(pair), _) | (Op::Eq(pair), true) => is_alone || !has_flags(pair),
+            (Op::Eq(_) | Op::Xor(_), _) | (Op::AllDifferent(_) | Op::Subcircuit(_), true) => {
+                is_alone
+            }
+            _ => false,
+        };
+        let direct = others
             .iter()
-            .map(|&(low, high)| at_most(high) - at_most(low.saturating_sub(1)))
-            .sum()
+            .rposition(is_direct)
+            .map(|place| others.remove(place));
+        Self { direct, others }
     }
 
-    pub(super) fn is_equal(&mut self, a: Node, b: Node) -> Linear {
-        if let Some((subject, value)) = [(a, b), (b, a)]
-            .into_iter()
-            .find_map(|(x, y)| Some((x, self.graph.as_constant(y)?)))
-        {
-            return self.member(subject, &Domain::single(value));
+    fn add_needs(&self, graph: &Graph, roots: &mut Vec<(Node, Need)>) {
+        let others = self.others.iter();
+        roots.extend(others.map(|&(node, truth)| (node, Need::NO_MORE.along(truth))));
+        match self.direct.map(|(node, truth)| (graph.op(node), truth)) {
+            Some((&Op::Le([a, b]), truth)) => {
+                roots.extend([
+                    (a, Need::NO_LESS.along(truth)),
+                    (b, Need::NO_MORE.along(truth)),
+                ]);
+            }
+            Some((op, _)) => roots.extend(op.operands().iter().map(|&node| (node, Need::EXACT))),
+            None => {}
         }
-        let sides = [self.is_at_most(a, b), self.is_at_most(b, a)];
-        self.program.at_most(sides[0].negated(), sides[1].clone());
-        sides.into_iter().sum::<Linear>() - 1
     }
 
-    fn is_at_most(&mut self, a: Node, b: Node) -> Linear {
-        match (self.graph.as_constant(a), self.graph.as_constant(b)) {
-            (Some(low), _) => self.member(b, &Domain::range(low, i64::MAX)),
-            (_, Some(high)) => self.member(a, &Domain::range(i64::MIN, high)),
+    fn require(&self, values: &mut Values) -> Result<()> {
+        let holds = |&(node, truth): &Literal| match truth {
+            true => values.of(node),
+            false => values.of(node).negated(),
+        };
+        let unless: Linear = self.others.iter().map(holds).sum();
+        let Some((node, truth)) = self.direct else {
+            values.program.at_most(1.into(), unless);
+            return Ok(());
+        };
+        let op = values.graph.op(node);
+        let (a, b) = match op {
+            Op::Subcircuit(nodes) => return globals::require_subcircuit(values, nodes),
+            Op::AllDifferent(nodes) => return globals::require_all_different(values, nodes),
+            Op::Eq(pair) if !truth => return globals::require_all_different(values, pair),
+            _ => (
+                values.bounded(op.operands()[0]),
+                values.bounded(op.operands()[1]),
+            ),
+        };
+        let program = &mut values.program;
+        match (op, truth) {
+            (Op::Le(_), true) => program.at_most_unless(&a, &b, &unless),
+            (Op::Le(_), false) => {
+                let (low, high) = (b.1.low + 1, b.1.high + 1);
+                program.at_most_unless(&(b.0 + 1, Bounds { low, high }), &a, &unless);
+            }
+            (Op::Xor(_), true) => program.equal(a.0, b.0.negated()),
+            _ if self.others.is_empty() => program.equal(a.0, b.0),
             _ => {
-                let values = (self.value(a), self.value(b));
-                self.program.is_at_most(
-                    (&values.0, self.graph.bounds(a)),
-                    (&values.1, self.graph.bounds(b)),
-                )
+                program.at_most_unless(&a, &b, &unless);
+                program.at_most_unless(&b, &a, &unless);
             }
         }
+        Ok(())
     }
+}
 
-    fn define(&mut self, node: Node) -> Linear {
-        let graph = self.graph;
-        let (op, bounds) = (graph.op(node), graph.bounds(node));
-        let operands = op
-            .operands()
-            .iter()
-            .map(|&operand| (self.value(operand), graph.bounds(operand)))
-            .collect_vec();
-        let values = operands.iter().map(|operand| operand.0.clone());
-        match op {
-            Op::Const(value) => (*value).into(),
-            Op::Input(_) => unreachable!("the instance is bound"),
-            Op::Var(_) => self.variable(node),
-            Op::Not(_) => operands[0].0.negated(),
-            Op::And(_) => self.program.and(values),
-            Op::Or(_) => self.program.or(values),
-            Op::Xor(_) => values.clone().sum::<Linear>() - self.program.and(values) * 2,
-            Op::Ite(_) => self.select(
-                &[operands[0].0.clone(), operands[0].0.negated()],
+fn define(values: &mut Values, node: Node, need: Need) -> Result<Linear> {
+    let (op, bounds) = (values.graph.op(node), values.graph.bounds(node));
+    let operands = op.operands().iter().map(|&operand| values.bounded(operand));
+    let operands = operands.collect_vec();
+    let plain = operands.iter().map(|operand| operand.0.clone());
+    let program = &mut values.program;
+    Ok(match op {
+        Op::Const(value) => (*value).into(),
+        Op::Input(_) => unreachable!("the instance is bound"),
+        Op::Var(_) => values.variable(node),
+        Op::Not(_) => operands[0].0.negated(),
+        Op::And(_) => program.and(plain, need),
+        Op::Or(_) => program.or(plain, need),
+        Op::Xor(_) => plain.clone().sum::<Linear>() - program.and(plain, Need::EXACT) * 2,
+        Op::Ite(_) => {
+            let selectors = [operands[0].0.clone(), operands[0].0.negated()];
+            arithmetic::select(program, &selectors, &operands[1..], bounds, need)
+        }
+        Op::Sum {
+            weights, constant, ..
+        } => {
+            let terms = plain.zip(weights).map(|(value, &weight)| value * weight);
+            terms.sum::<Linear>() + *constant
+        }
+        Op::Le([a, b]) => values.is_at_most(*a, *b, need),
+        Op::Eq([a, b]) => values.is_equal(*a, *b, need),
+        Op::Member(subject, set) => values.member(*subject, set),
+        Op::Mul(_) => arithmetic::product(program, &operands[0], &operands[1]),
+        Op::Div(_) | Op::Mod(_) => arithmetic::divide(
+            program,
+            &operands[0],
+            &operands[1],
+            matches!(op, Op::Div(_)),
+        ),
+        Op::Min(_) | Op::Max(_) => {
+            arithmetic::extreme(program, &operands, matches!(op, Op::Max(_)), bounds, need)
+        }
+        Op::Element(nodes) => {
+            let selectors = values.selectors(nodes[0], nodes.len() - 1)?;
+            arithmetic::select(
+                &mut values.program,
+                &selectors,
                 &operands[1..],
                 bounds,
-            ),
-            Op::Sum {
-                weights, constant, ..
-            } => {
-                values
-                    .zip(weights)
-                    .map(|(value, &weight)| value * weight)
-                    .sum::<Linear>()
-                    + *constant
-            }
-            Op::Le([a, b]) => self.is_at_most(*a, *b),
-            Op::Eq([a, b]) => self.is_equal(*a, *b),
-            Op::Member(subject, set) => self.member(*subject, set),
-            Op::Mul(_) => self.product(&operands[0], &operands[1]),
-            Op::Div(_) | Op::Mod(_) => {
-                self.divide(&operands[0], &operands[1], matches!(op, Op::Div(_)))
-            }
-            Op::Min(_) | Op::Max(_) => {
-                let sign = if matches!(op, Op::Max(_)) { 1 } else { -1 };
-                let (chosen, _) = self.one_of(&Domain::range(1, operands.len() as i64));
-                let result = self.program.integer(bounds);
-                for ((value, own), (_, chosen)) in operands.iter().zip(chosen.iter()) {
-                    let gap = (result.clone() - value.clone()) * sign;
-                    self.program.at_most(0.into(), gap.clone());
-                    self.program.at_most_zero_if(
-                        chosen,
-                        gap,
-                        if sign > 0 {
-                            bounds.high - own.low
-                        } else {
-                            own.high - bounds.low
-                        },
-                    );
-                }
-                result
-            }
-            Op::Element(nodes) => {
-                let last = nodes.len() as i64 - 2;
-                let indices = |position| {
-                    Domain::range(
-                        if position == 0 { i64::MIN } else { position },
-                        if position == last { i64::MAX } else { position },
-                    )
-                };
-                let selectors = (0..=last).map(|position| {
-                    self.member_with(nodes[0], &indices(position), 2 * last as u64 + MAX_FLAGS)
-                });
-                let selectors = selectors.collect_vec();
-                self.select(&selectors, &operands[1..], bounds)
-            }
-            Op::AllDifferent(nodes) => globals::is_all_different(self, nodes),
-            Op::Subcircuit(nodes) => globals::is_subcircuit(self, nodes),
-        }
-    }
-
-    fn variable(&mut self, node: Node) -> Linear {
-        let (domain, bounds) = (self.graph.domain(node), self.graph.bounds(node));
-        let has_holes = domain.ranges().len() > 1;
-        if domain.size() <= 2
-            || (has_holes && domain.size() <= 4 * domain.ranges().len() as u64 + MAX_FLAGS)
-        {
-            let (flags, value) = self.one_of(&domain);
-            self.flags.insert(node, flags);
-            return value;
-        }
-        let value = self.program.integer(bounds);
-        let inside = self.within(&value, bounds, &domain);
-        self.program.equal(inside, 1);
-        value
-    }
-
-    /// The item whose selector holds; exactly one does.
-    fn select(
-        &mut self,
-        selectors: &[Linear],
-        items: &[(Linear, Bounds)],
-        bounds: Bounds,
-    ) -> Linear {
-        let weighted = |side: fn(Bounds) -> i64| {
-            selectors
-                .iter()
-                .zip(items)
-                .map(|(flag, item)| flag.clone() * side(item.1))
-                .sum::<Linear>()
-        };
-        if items.iter().all(|item| item.1.fixed().is_some()) {
-            return weighted(|bounds| bounds.low);
-        }
-        let result = self.program.integer(bounds);
-        self.program
-            .at_most(weighted(|bounds| bounds.low), result.clone());
-        self.program
-            .at_most(result.clone(), weighted(|bounds| bounds.high));
-        for (selected, item) in selectors.iter().zip(items) {
-            self.program
-                .equal_if(selected, (&result, bounds), (&item.0, item.1));
-        }
-        result
-    }
-
-    fn ite(
-        &mut self,
-        condition: &Linear,
-        then: (Linear, Bounds),
-        otherwise: (Linear, Bounds),
-    ) -> (Linear, Bounds) {
-        let bounds = then.1.join(otherwise.1);
-        (
-            self.select(
-                &[condition.clone(), condition.negated()],
-                &[then, otherwise],
-                bounds,
-            ),
-            bounds,
-        )
-    }
-
-    /// Long multiplication over the bits of the narrower factor.
-    fn product(&mut self, a: &(Linear, Bounds), b: &(Linear, Bounds)) -> Linear {
-        let span = |bounds: Bounds| bounds.high.abs_diff(bounds.low);
-        let (narrow, wide) = if span(a.1) <= span(b.1) {
-            (a, b)
-        } else {
-            (b, a)
-        };
-        let mut spelled = Linear::from(narrow.1.low);
-        let mut product = wide.0.clone() * narrow.1.low;
-        for place in (0..63)
-            .map(|bit| 1i64 << bit)
-            .take_while(|&place| place as u64 <= span(narrow.1))
-        {
-            let bit = self.program.flag();
-            product = product
-                + self
-                    .ite(&bit, wide.clone(), (0.into(), Bounds::exactly(0)))
-                    .0
-                    * place;
-            spelled = spelled + bit * place;
-        }
-        self.program.equal(spelled, narrow.0.clone());
-        product
-    }
-
-    /// The quotient, or else the remainder, from `|a| = q * max(|b|, 1) + r`.
-    fn divide(&mut self, a: &(Linear, Bounds), b: &(Linear, Bounds), quotient: bool) -> Linear {
-        let [negative, negative_divisor] =
-            [a, b].map(|x| self.within(&x.0, x.1, &Domain::range(i64::MIN, -1)).tidy());
-        let by_zero = self.within(&b.0, b.1, &Domain::single(0));
-        let dividend = self.signed(&negative, a.clone());
-        let divisor = (
-            self.signed(&negative_divisor, b.clone()).0 + by_zero.clone(),
-            Bounds {
-                low: 1,
-                high: b.1.magnitude().max(1),
-            },
-        );
-        let [whole, rest] = [a.1.magnitude(), divisor.1.high - 1]
-            .map(|high| (self.program.column(0, high, true), Bounds { low: 0, high }));
-        let covered = match b.1.fixed() {
-            Some(constant) => whole.0.clone() * constant.abs().max(1),
-            None => self.product(&whole, &divisor),
-        };
-        self.program.equal(covered + rest.0.clone(), dividend.0);
-        self.program.at_most(rest.0.clone() + 1, divisor.0);
-        let (result, if_by_zero) = if quotient {
-            let signed = self.signed(&negative, whole);
-            (
-                self.signed(&negative_divisor, signed),
-                (0.into(), Bounds::exactly(0)),
+                need,
             )
-        } else {
-            (self.signed(&negative, rest), a.clone())
-        };
-        if b.1.contains(0) {
-            self.ite(&by_zero, if_by_zero, result).0
-        } else {
-            result.0
         }
-    }
-
-    fn signed(&mut self, negate: &Linear, value: (Linear, Bounds)) -> (Linear, Bounds) {
-        if negate.terms.is_empty() && negate.constant == 0 {
-            return value;
-        }
-        self.ite(
-            negate,
-            (value.0.clone() * -1, value.1.times(Bounds::exactly(-1))),
-            value,
-        )
-    }
+        Op::AllDifferent(nodes) => globals::is_all_different(values, nodes, need)?,
+        Op::Subcircuit(nodes) => globals::is_subcircuit(values, nodes)?,
+    })
 }

@@ -4,7 +4,8 @@ use std::ops::{Add, Mul, Sub};
 
 use itertools::Itertools;
 
-use crate::ir::Bounds;
+use super::need::Need;
+use crate::ir::{Bounds, Domain};
 
 /// A constant plus weighted columns. The wide type keeps products of bounds exact.
 #[derive(Clone, Debug, Default)]
@@ -90,10 +91,14 @@ impl Linear {
     }
 }
 
+/// A value, and the bounds of what it stands for.
+pub type Bounded = (Linear, Bounds);
+
 #[derive(Clone, Copy, Debug)]
 pub struct Column {
     pub bounds: Bounds,
-    pub integer: bool,
+    /// It can be taken whole once the others are, so that a solver need not require it.
+    pub is_implied: bool,
 }
 
 /// How a row compares with zero.
@@ -107,14 +112,13 @@ pub enum Relation {
 pub struct Program {
     pub columns: Vec<Column>,
     pub rows: Vec<(Linear, Relation)>,
+    /// In all rows.
+    pub terms: usize,
 }
 
 impl Program {
-    pub fn column(&mut self, low: i64, high: i64, integer: bool) -> Linear {
-        self.columns.push(Column {
-            bounds: Bounds { low, high },
-            integer,
-        });
+    fn column(&mut self, bounds: Bounds, is_implied: bool) -> Linear {
+        self.columns.push(Column { bounds, is_implied });
         Linear {
             terms: vec![(self.columns.len() - 1, 1)],
             constant: 0,
@@ -122,11 +126,15 @@ impl Program {
     }
 
     pub fn integer(&mut self, bounds: Bounds) -> Linear {
-        self.column(bounds.low, bounds.high, true)
+        self.column(bounds, false)
+    }
+
+    pub fn implied(&mut self, bounds: Bounds) -> Linear {
+        self.column(bounds, true)
     }
 
     pub fn flag(&mut self) -> Linear {
-        self.column(0, 1, true)
+        self.integer(Bounds { low: 0, high: 1 })
     }
 
     pub fn at_most(&mut self, a: Linear, b: impl Into<Linear>) {
@@ -137,43 +145,71 @@ impl Program {
         self.row(a - b, Relation::Equal);
     }
 
+    /// A row without terms is kept only when it is violated.
     fn row(&mut self, row: Linear, relation: Relation) {
         let row = row.tidy();
-        if !(row.terms.is_empty() && relation.holds(row.constant)) {
+        let holds = row.constant == 0 || (row.constant < 0 && relation == Relation::AtMost);
+        if !(row.terms.is_empty() && holds) {
+            self.terms += row.terms.len();
             self.rows.push((row, relation));
         }
     }
 
-    /// Requires `excess`, which never passes `most`, to be at most zero when `condition` holds.
-    pub fn at_most_zero_if(&mut self, condition: &Linear, excess: Linear, most: i64) {
+    /// Requires `a` to be at most `b`, unless the count `unless` is positive.
+    pub fn at_most_unless(&mut self, a: &Bounded, b: &Bounded, unless: &Linear) {
+        let most = a.1.high - b.1.low;
         if most > 0 {
-            self.at_most(excess, condition.negated() * most);
-        }
-    }
-
-    /// Requires `a` to equal `b` when `condition` holds.
-    pub fn equal_if(&mut self, condition: &Linear, a: (&Linear, Bounds), b: (&Linear, Bounds)) {
-        for (a, b) in [(a, b), (b, a)] {
-            self.at_most_zero_if(condition, a.0.clone() - b.0.clone(), a.1.high - b.1.low);
+            self.at_most(a.0.clone() - b.0.clone(), unless.clone() * most);
         }
     }
 
     /// Whether `a` is at most `b`.
-    pub fn is_at_most(&mut self, a: (&Linear, Bounds), b: (&Linear, Bounds)) -> Linear {
+    pub fn is_at_most(&mut self, a: &Bounded, b: &Bounded, need: Need) -> Linear {
         if a.1.high <= b.1.low || a.1.low > b.1.high {
             return i64::from(a.1.high <= b.1.low).into();
         }
         let holds = self.flag();
-        self.at_most_zero_if(&holds, a.0.clone() - b.0.clone(), a.1.high - b.1.low);
-        self.at_most_zero_if(
-            &holds.negated(),
-            b.0.clone() - a.0.clone() + 1,
-            b.1.high - a.1.low + 1,
-        );
+        if need.no_more {
+            self.at_most_unless(a, b, &holds.negated());
+        }
+        if need.no_less {
+            let room = holds.clone() * (b.1.high - a.1.low + 1);
+            self.at_most(b.0.clone() - a.0.clone() + 1, room);
+        }
         holds
     }
 
-    pub fn and(&mut self, flags: impl IntoIterator<Item = Linear>) -> Linear {
+    /// Whether the value is in the set.
+    pub fn is_within(&mut self, value: &Bounded, set: &Domain) -> Linear {
+        let mut at_most = |bound: i64| {
+            self.is_at_most(value, &(bound.into(), Bounds::exactly(bound)), Need::EXACT)
+        };
+        let ranges = set.ranges().iter();
+        ranges
+            .map(|&(low, high)| at_most(high) - at_most(low.saturating_sub(1)))
+            .sum()
+    }
+
+    /// New flags of which exactly one holds, each with its value, and the value they choose.
+    pub fn one_of(&mut self, domain: &Domain) -> (Vec<(i64, Linear)>, Linear) {
+        let later = domain.values().skip(1);
+        let mut flags = later.map(|value| (value, self.flag())).collect_vec();
+        let others: Linear = flags.iter().map(|flag| flag.1.clone()).sum();
+        let lowest = Bounds::of(domain).low;
+        let steps = flags
+            .iter()
+            .map(|(value, flag)| flag.clone() * (value - lowest));
+        let total = steps.sum::<Linear>() + lowest;
+        if flags.len() < 2 {
+            flags.insert(0, (lowest, others.negated()));
+        } else {
+            flags.insert(0, (lowest, self.flag()));
+            self.equal(others + flags[0].1.clone(), 1);
+        }
+        (flags, total)
+    }
+
+    pub fn and(&mut self, flags: impl IntoIterator<Item = Linear>, need: Need) -> Linear {
         let (fixed, mut flags): (Vec<_>, Vec<_>) = flags
             .into_iter()
             .map(Linear::tidy)
@@ -185,53 +221,28 @@ impl Program {
             return flags.pop().unwrap_or(1.into());
         }
         let all = self.flag();
-        flags
-            .iter()
-            .for_each(|flag| self.at_most(all.clone(), flag.clone()));
-        self.at_most(
-            all.negated(),
-            flags.iter().map(Linear::negated).sum::<Linear>(),
-        );
+        if need.no_less {
+            self.at_most(
+                all.negated(),
+                flags.iter().map(Linear::negated).sum::<Linear>(),
+            );
+        }
+        if need.no_more {
+            flags
+                .into_iter()
+                .for_each(|flag| self.at_most(all.clone(), flag));
+        }
         all
     }
 
-    pub fn or(&mut self, flags: impl IntoIterator<Item = Linear>) -> Linear {
-        self.and(flags.into_iter().map(|flag| flag.negated()))
-            .negated()
+    pub fn or(&mut self, flags: impl IntoIterator<Item = Linear>, need: Need) -> Linear {
+        let negated = flags.into_iter().map(|flag| flag.negated());
+        self.and(negated, need.flipped()).negated()
     }
 
-    /// The largest magnitude of a coefficient or a bound.
-    pub fn magnitude(&self, objective: &Linear) -> u128 {
-        let rows = self.rows.iter().map(|row| &row.0).chain([objective]);
-        let weights = rows
-            .flat_map(|row| &row.terms)
-            .map(|term| term.1.unsigned_abs());
-        weights
-            .chain(
-                self.columns
-                    .iter()
-                    .map(|column| column.bounds.magnitude() as u128),
-            )
-            .max()
-            .unwrap_or(0)
-    }
-
-    /// Whether these values meet the bounds, and every row over integer columns, exactly.
-    pub fn accepts(&self, values: &[i64]) -> bool {
-        let is_exact = |row: &Linear| row.terms.iter().all(|term| self.columns[term.0].integer);
-        self.columns
-            .iter()
-            .zip(values)
-            .all(|(column, &value)| column.bounds.contains(value))
-            && self
-                .rows
-                .iter()
-                .all(|(row, relation)| !is_exact(row) || relation.holds(row.value(values)))
-    }
-}
-
-impl Relation {
-    fn holds(self, value: i128) -> bool {
-        value == 0 || (value < 0 && self == Self::AtMost)
+    /// The largest magnitude of a coefficient in a row.
+    pub fn largest_coefficient(&self) -> u128 {
+        let terms = self.rows.iter().flat_map(|row| &row.0.terms);
+        terms.map(|term| term.1.unsigned_abs()).max().unwrap_or(0)
     }
 }

@@ -88,7 +88,7 @@ impl Program {
             .columns
             .iter()
             .enumerate()
-            .filter(|column| column.1.integer)
+            .filter(|column| !column.1.is_implied)
         {
             writeln!(out, " x{index}")?;
         }
@@ -127,7 +127,11 @@ impl Program {
                 .iter()
                 .map(|(row, weight)| format!(" {} {row} {weight}\n", self.name(column)))
                 .collect();
-            if self.columns.get(column).is_none_or(|column| column.integer) {
+            if self
+                .columns
+                .get(column)
+                .is_none_or(|column| !column.is_implied)
+            {
                 lines =
                     format!(" s{column} 'MARKER' 'INTORG'\n{lines} e{column} 'MARKER' 'INTEND'\n");
             }

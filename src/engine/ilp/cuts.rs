@@ -1,0 +1,248 @@
+//! Gomory's mixed-integer cuts (1960), from rows of the tableau and from single rows.
+//!
+//! They settle parity and rounding arguments, on which branching alone takes exponential time. Each
+//! is a split cut, so the checker needs no rule for it: its negation is refuted on both sides of a split.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use num_integer::Integer;
+
+use super::prover::Prover;
+use super::relaxation::{Line, Relaxation, common_denominator};
+use crate::budget::Budget;
+use crate::linear::{Checker, Effect, Row};
+
+const MAX_CANDIDATES: usize = 100;
+const MAX_PER_ROUND: usize = 40;
+/// A cut is rounded so that its right side, measured from the bounds, is at most this.
+const RESOLUTION: i128 = 1 << 12;
+/// How far the solution must lie outside a cut, and how close to parallel two cuts may be.
+const LEAST_DEPTH: f64 = 1e-3;
+const MAX_COSINE: f64 = 0.9;
+
+struct Cut {
+    negation: Row,
+    split: Row,
+    /// For each side of the split: the multipliers of the negation, of that side, and of other facts.
+    sides: [(i64, i64, Vec<(usize, i64)>); 2],
+    depth: f64,
+}
+
+/// Proves cuts that the relaxation's solution breaks, and gives their facts. No branch may be open.
+pub fn derive(prover: &mut Prover, relaxation: &Relaxation, budget: Budget) -> Vec<usize> {
+    let checker = prover.checker();
+    let sums = candidates(checker, relaxation).take_while(|_| !budget.is_spent());
+    let cuts = sums.filter_map(|(sum, divisor)| gomory(checker, relaxation, &sum, divisor));
+    let mut chosen: Vec<Cut> = Vec::new();
+    for cut in cuts.sorted_by(|a, b| b.depth.total_cmp(&a.depth)) {
+        let is_like = |other: &Cut| cosine(&cut.negation, &other.negation) > MAX_COSINE;
+        if chosen.len() < MAX_PER_ROUND && !chosen.iter().any(is_like) {
+            chosen.push(cut);
+        }
+    }
+    let proved = |cut| {
+        prove(prover, cut).or_else(|| {
+            prover.retreat();
+            None
+        })
+    };
+    chosen.into_iter().filter_map(proved).collect()
+}
+
+fn prove(prover: &mut Prover, cut: Cut) -> Option<usize> {
+    let negation = prover.split(cut.negation);
+    let mut side = prover.split(cut.split);
+    for (of_negation, of_side, mut multipliers) in cut.sides {
+        multipliers.extend([(negation, of_negation), (side, of_side)]);
+        (prover.combine(&multipliers) == Effect::Refuted).then_some(())?;
+        side = prover.take_other_side()?;
+    }
+    Some(side)
+}
+
+/// Integer sums of lines, each with a number to divide it by.
+fn candidates(
+    checker: &Checker,
+    relaxation: &Relaxation,
+) -> impl Iterator<Item = (Vec<(Line, i128)>, i128)> {
+    let (lines, fraction) = (relaxation.lines(), |column| {
+        relaxation.value(column).1.abs()
+    });
+    let fractional = relaxation
+        .basic_columns()
+        .filter(move |basic| fraction(basic.1) > 0.01);
+    let fractional = fractional.sorted_by(|a, b| fraction(b.1).total_cmp(&fraction(a.1)));
+    let from_tableau = fractional.take(MAX_CANDIDATES).filter_map(|(place, _)| {
+        let multipliers = relaxation.isolate(place);
+        let largest = multipliers
+            .iter()
+            .map(|each| each.1.abs())
+            .fold(0.0, f64::max);
+        let values = multipliers.iter().map(|each| each.1);
+        // Without a small denominator, rounding leaves a valid sum that is nearly as good.
+        let divisor = common_denominator(values, 1 << 30, 1e-11 * largest).unwrap_or(1 << 30);
+        let whole =
+            |&(line, value): &(usize, f64)| (lines[line], (value * divisor as f64).round() as i128);
+        Some((
+            multipliers
+                .iter()
+                .map(whole)
+                .filter(|each| each.1 != 0)
+                .collect(),
+            divisor.into(),
+        ))
+        .filter(|_| largest < 1e6)
+    });
+    let tight = (0..lines.len()).filter(|&line| relaxation.is_tight(line) && !lines[line].is_cut);
+    let from_rows = tight.flat_map(move |line| {
+        let terms = checker.fact(lines[line].fact).terms.iter();
+        let weights = terms
+            .filter(move |term| fraction(term.0) > 0.01)
+            .map(|term| term.1.abs());
+        let divisors = weights.filter(|&weight| weight > 1).unique().take(4);
+        divisors.map(move |divisor| (vec![(lines[line], 1)], divisor.into()))
+    });
+    from_tableau.chain(from_rows.take(4 * MAX_CANDIDATES))
+}
+
+/// The sum is an equation among distances from bounds: of columns, and of rows (their slacks).
+/// Divided, its right side has the remainder `rest`, which the remainders on the left must make up.
+fn gomory(
+    checker: &Checker,
+    relaxation: &Relaxation,
+    sum: &[(Line, i128)],
+    divisor: i128,
+) -> Option<Cut> {
+    let bounds = checker.bounds();
+    let mut equation = Sum::default();
+    for &(line, factor) in sum {
+        equation.add(checker.fact(line.fact), factor)?;
+    }
+    // A column's distance is `sign * column <= sign * nearer bound`, read as a row.
+    let nearer = |column: usize| {
+        let ((whole, fraction), own) = (relaxation.value(column), bounds[column]);
+        let from_low = (i128::from(whole) - i128::from(own.low)) as f64 + fraction;
+        match from_low > own.high.abs_diff(own.low) as f64 / 2.0 {
+            true => Row::at_most(column, own.high),
+            false => Row::at_least(column, own.low),
+        }
+    };
+    let (mut columns, mut right) = (Vec::new(), equation.bound);
+    for (&column, &weight) in equation.terms.iter().filter(|term| *term.1 != 0) {
+        let row = nearer(column);
+        let factor = -weight * i128::from(row.terms[0].1);
+        right = right.checked_add(factor.checked_mul(row.bound)?)?;
+        if bounds[column].fixed().is_none() {
+            columns.push((row, factor));
+        }
+    }
+    let rest = right.rem_euclid(divisor);
+    (rest * 200 > divisor && (divisor - rest) * 200 > divisor).then_some(())?;
+    let size = rest.lcm(&(divisor - rest)).min(RESOLUTION);
+
+    let (mut negation, mut split) = (Sum::default(), Sum::default());
+    (negation.bound, split.bound) = (size - 1, right.div_euclid(divisor));
+    // Gives the distance's remainder, and its weight in the cut.
+    let mut distance = |row: &Row, factor: i128| {
+        let remainder = factor.rem_euclid(divisor);
+        let remainder = remainder - if remainder > rest { divisor } else { 0 };
+        let share = if remainder < 0 { divisor - rest } else { rest };
+        let weight = Integer::div_ceil(&(size * remainder.abs()), &share);
+        negation.add(row, -weight)?;
+        split.add(row, (remainder - factor) / divisor)?;
+        Some((remainder, weight))
+    };
+    for (row, factor) in &columns {
+        distance(row, *factor)?;
+    }
+    let mut others = [Vec::new(), Vec::new()];
+    for &(line, factor) in sum {
+        let factors = match line.is_equation {
+            true => [-size * factor, size * factor],
+            false => {
+                let (remainder, weight) = distance(checker.fact(line.fact), factor)?;
+                [
+                    rest * weight - size * remainder,
+                    (divisor - rest) * weight + size * remainder,
+                ]
+            }
+        };
+        for (side, factor) in others.iter_mut().zip(factors).filter(|each| each.1 != 0) {
+            side.push((line.fact_for(factor as f64)?, factor.abs().try_into().ok()?));
+        }
+    }
+    let negation = negation.row()?;
+    let common = i128::from(negation.divisor());
+    let negation = negation.reduced();
+    let depth = depth(&negation.negated(), relaxation);
+    let is_sparse = negation.terms.len() <= 100 + bounds.len() / 2;
+    let is_moderate = negation.terms.iter().all(|term| term.1.abs() < 1 << 24);
+    (depth > LEAST_DEPTH && is_sparse && is_moderate).then_some(())?;
+    let narrow = |factor: i128| i64::try_from(factor).ok();
+    let ([first, second], of_side) = (others, narrow(size * divisor)?);
+    Some(Cut {
+        sides: [
+            (narrow(common.checked_mul(rest)?)?, of_side, first),
+            (
+                narrow(common.checked_mul(divisor - rest)?)?,
+                of_side,
+                second,
+            ),
+        ],
+        split: split.row()?,
+        negation,
+        depth,
+    })
+}
+
+#[derive(Default)]
+struct Sum {
+    terms: BTreeMap<usize, i128>,
+    bound: i128,
+}
+
+impl Sum {
+    fn add(&mut self, row: &Row, factor: i128) -> Option<()> {
+        if factor != 0 {
+            for &(column, weight) in &row.terms {
+                let total = self.terms.entry(column).or_default();
+                *total = total.checked_add(factor.checked_mul(weight.into())?)?;
+            }
+            self.bound = self.bound.checked_add(factor.checked_mul(row.bound)?)?;
+        }
+        Some(())
+    }
+
+    fn row(self) -> Option<Row> {
+        Row::new(self.terms, self.bound)
+    }
+}
+
+fn norm(row: &Row) -> f64 {
+    row.terms
+        .iter()
+        .map(|term| (term.1 as f64).powi(2))
+        .sum::<f64>()
+        .sqrt()
+}
+
+/// The distance by which the relaxation's solution breaks the row.
+fn depth(row: &Row, relaxation: &Relaxation) -> f64 {
+    let (mut whole, mut fractions) = (-row.bound, 0.0);
+    for &(column, weight) in &row.terms {
+        let value = relaxation.value(column);
+        whole = whole.saturating_add(i128::from(weight) * i128::from(value.0));
+        fractions += weight as f64 * value.1;
+    }
+    (whole as f64 + fractions) / norm(row)
+}
+
+/// Both rows have their columns in order.
+fn cosine(a: &Row, b: &Row) -> f64 {
+    let pairs = a.terms.iter().merge_join_by(&b.terms, |a, b| a.0.cmp(&b.0));
+    let products = pairs
+        .filter_map(|pair| pair.both())
+        .map(|(a, b)| a.1 as f64 * b.1 as f64);
+    products.sum::<f64>() / (norm(a) * norm(b))
+}
