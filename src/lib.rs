@@ -26,6 +26,10 @@ mod sample;
 
 mod engine;
 
+mod verify;
+
+mod questions;
+
 mod certificate;
 
 mod encode;

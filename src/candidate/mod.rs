@@ -1,7 +1,7 @@
 //! Things under test: built-in algorithms, rules, outside programs and closures.
 
 mod algorithm;
-mod built_in;
+pub mod built_in;
 mod program;
 mod resolve;
 

@@ -1,24 +1,43 @@
 //! What a certificate's files hold. docs/certificates.md describes the same in words.
+//!
+//! Invariant: a version only adds, so these types read every earlier one.
+
+use std::io;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::lang::Model;
 use crate::problem;
 use crate::space;
 
 pub const FORMAT: &str = "gainsay-certificate";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 pub const MANIFEST: &str = "certificate.json";
 pub const DIGESTS: &str = "SHA256SUMS";
 pub const CASES: &str = "cases.jsonl";
 pub const RULE: &str = "rule.mzn";
 pub const PROBLEM: &str = "problem/";
+pub const REFUTATIONS: &str = "refutations";
+pub const LINEAR: &str = "linear";
+/// In a linear proof, what comes before the number of the part that the next lines are about.
+pub const PART: &str = "part ";
+
+pub fn digest(mut content: impl io::Read) -> io::Result<String> {
+    let mut hasher = Sha256::new();
+    io::copy(&mut content, &mut hasher)?;
+    Ok(format!("{:x}", hasher.finalize()))
+}
+
+pub fn linear_file(number: u32) -> String {
+    format!("{LINEAR}/{number}.proof")
+}
 
 /// The formula and the proof of the refutation with this number.
 pub fn refutation_files(number: u32) -> [String; 2] {
-    ["cnf", "drat"].map(|extension| format!("refutations/{number}.{extension}"))
+    ["cnf", "drat"].map(|extension| format!("{REFUTATIONS}/{number}.{extension}"))
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,6 +50,18 @@ pub struct Manifest {
     pub problem: String,
     pub scope: Option<space::Statement>,
     pub claim: Claim,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Program>,
+}
+
+/// The outside program that gave what the cases record.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Program {
+    /// Of its sources, or of the files that its command names.
+    pub digest: String,
+    /// Some cases were run only together with others.
+    pub packed: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -43,6 +74,8 @@ pub enum Claim {
         /// The cases are all the valid instances of the scope.
         exhaustive: bool,
         cases: u64,
+        /// How many cases say no more than that there is an answer. Version 1 does not tell.
+        bare: Option<u64>,
     },
     /// What is said in the one case is wrong.
     Counterexample {
@@ -108,6 +141,8 @@ pub struct Case {
 #[serde(rename_all = "kebab-case")]
 pub enum Ground {
     Refutation(u32),
+    /// A proof about the linear rows of this one instance.
+    Linear(u32),
     /// Evidence for the checker of a built-in problem.
     Dedicated(Value),
     /// The checker is to try all instances of a shape, which has this many before preconditions.
@@ -116,6 +151,7 @@ pub enum Ground {
     NotCertified(String),
 }
 
+/// A reply as it is stored: with variables by name, and in a form that no later change may touch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Said {
@@ -143,6 +179,13 @@ pub enum Assertion {
 impl Said {
     pub fn answer(cells: Vec<i64>) -> Self {
         Self::Possible(vec![Assertion::Answer(cells)])
+    }
+
+    /// Whether it says that there is an answer, and nothing about it.
+    pub fn is_bare(&self) -> bool {
+        let is_empty =
+            |each: &Assertion| matches!(each, Assertion::Part(_, cells) if cells.is_empty());
+        matches!(self, Self::Possible(assertions) if assertions.iter().all(is_empty))
     }
 
     pub fn statements(model: &Model, statements: Vec<problem::Statement>) -> Self {

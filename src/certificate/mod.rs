@@ -1,20 +1,11 @@
-//! Evidence and its checker. Nothing here imports a solver.
+//! What the writer of a certificate and its checker must agree on: the files, and the statement
+//! that each piece of evidence has to prove.
 //!
-//! `format` is what a folder holds. `answers` and `questions` build the formulas that refutations
-//! are about, for whoever writes a certificate and again for `verify`, which checks them by `drat`.
+//! Invariant: a statement depends only on the stored model and claim, so both sides arrive at it.
 
-mod answers;
-pub mod dedicated;
-mod drat;
-pub mod folder;
 pub mod format;
-mod questions;
-#[cfg(test)]
-mod snapshots;
-mod table;
-mod verify;
+mod lowering;
+mod obligations;
 
-pub use answers::{Lowering, Row, instance_of};
-pub use questions::{Piece, Question, Questions, Ratio, RuleUnderTest};
-pub use table::{Reading, Table};
-pub use verify::{Findings, verify};
+pub use lowering::{Lowering, Outcome, instance_of};
+pub use obligations::{Obligation, Obligations};

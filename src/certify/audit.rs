@@ -3,11 +3,14 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::answers::{Answers, said};
+use super::answers::Answers;
+use super::cases::said;
+use super::counterexample::wrong_answer;
 use super::destination::Destination;
-use super::proof::Stored;
+use super::proof::{Stored, failing_run};
 use crate::audit::Outcome;
-use crate::candidate::{Candidate, Reply};
+use crate::candidate::{Candidate, Reply, Subject};
+use crate::certificate::format::Program;
 use crate::error::Result;
 use crate::problem::Problem;
 use crate::space::{Instance, Scope};
@@ -37,7 +40,7 @@ impl Destination {
 
     pub fn add_wrong_answer(&mut self, problem: &Problem, case: (Instance, Reply)) -> Result<()> {
         self.add(problem, |writer| {
-            writer.counterexample(None, &case.0, said(problem, case.1), None, None)
+            wrong_answer(&writer, None, &case.0, said(problem, case.1), None, None)
         })
     }
 
@@ -51,15 +54,33 @@ impl Destination {
         let mut recorded = std::mem::take(&mut outcome.tally.recorded);
         let (problem, name) = (scope.problem, Some(outcome.candidate.as_str()));
         let within = Some(scope).filter(|_| !outcome.covered.given);
+        let program = match candidate.map(|candidate| &candidate.subject) {
+            Some(Subject::Program(program)) => Some(Program {
+                digest: program.digest()?,
+                packed: outcome.packed && outcome.counterexample.is_none(),
+            }),
+            _ => None,
+        };
         if let Some(found) = &outcome.counterexample {
             let rule = candidate.and_then(|candidate| Stored::of(&problem.model, candidate));
             return self.add(problem, |writer| match rule {
-                Some(rule) => {
-                    writer.failing_run(within, &rule, &found.instance, found.chosen.clone())
-                }
+                Some(rule) => failing_run(
+                    &writer,
+                    within,
+                    &rule,
+                    &found.instance,
+                    found.chosen.clone(),
+                ),
                 None => {
                     let said = said(problem, found.reply.clone());
-                    writer.counterexample(within, &found.instance, said, name, None)
+                    wrong_answer(
+                        &writer.of_program(program),
+                        within,
+                        &found.instance,
+                        said,
+                        name,
+                        None,
+                    )
                 }
             });
         }
@@ -79,6 +100,7 @@ impl Destination {
         });
         let exhaustive = blocks.is_some();
         self.add(problem, |writer| {
+            let writer = writer.of_program(program);
             let mut answers = Answers::new(&writer, within, exhaustive)?;
             for (instance, reply) in recorded.into_iter().dedup_by(|a, b| a.0 == b.0) {
                 let is_sparse = !exhaustive && instance.block.size() > MAX_SHARED_BLOCK;

@@ -1,7 +1,10 @@
 //! The folder that `--certificate` names. Certificates are drafted apart and moved in at the
 //! end, so a run that fails leaves an earlier certificate whole.
+//!
+//! Invariant: one run at a time holds the lock on the folder, so any draft that it finds there is a
+//! dead run's.
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
@@ -9,8 +12,10 @@ use itertools::Itertools;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::writer::{Writer, seal};
-use crate::certificate::format::{self, CASES, Claim, DIGESTS, MANIFEST, PROBLEM, RULE};
+use super::writer::{Writer, manifest, seal};
+use crate::certificate::format::{
+    self, CASES, Claim, DIGESTS, LINEAR, MANIFEST, PROBLEM, REFUTATIONS, RULE,
+};
 use crate::error::{Error, Result};
 use crate::problem::Problem;
 
@@ -19,13 +24,14 @@ const DRAFT: &str = ".draft-";
 pub struct Destination {
     path: PathBuf,
     draft: TempDir,
-    /// What an earlier certificate here consists of.
+    /// What an earlier certificate here consists of, besides its manifest.
     replaced: Vec<String>,
     members: Vec<String>,
     time: Option<Duration>,
     not_certified: u64,
     /// After `draft`, so that it is dropped later.
     _made: Option<NewFolder>,
+    _lock: File,
 }
 
 /// Removed again if it stays empty.
@@ -50,6 +56,18 @@ impl Destination {
         let failed = |error| Error::io(path, error);
         let made = (!path.exists()).then(|| NewFolder(path.to_owned()));
         fs::create_dir_all(path).map_err(failed)?;
+        let lock = File::open(path).map_err(failed)?;
+        // Some network file systems cannot lock a folder; a draft there may be a running one's.
+        let is_alone = match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                std::mem::forget(made);
+                return Err(Error::input(format!(
+                    "another run is writing a certificate to {}; wait for it, or name another folder",
+                    path.display()
+                )));
+            }
+            locked => locked.is_ok(),
+        };
         let entries: Vec<_> = fs::read_dir(path)
             .map_err(failed)?
             .try_collect()
@@ -66,6 +84,9 @@ impl Destination {
                 )));
             }
         };
+        for stale in entries.iter().filter(|entry| is_alone && is_draft(entry)) {
+            remove(&stale.path()).map_err(failed)?;
+        }
         Ok(Self {
             draft: TempDir::with_prefix_in(DRAFT, path).map_err(failed)?,
             path: path.to_owned(),
@@ -74,6 +95,7 @@ impl Destination {
             time,
             not_certified: 0,
             _made: made,
+            _lock: lock,
         })
     }
 
@@ -101,17 +123,19 @@ impl Destination {
             [only] => source.push(only),
             members => {
                 let members = members.to_vec();
-                seal(&source, "", None, Claim::Collection { members }, Vec::new())?;
+                seal(
+                    &source,
+                    &manifest("", Claim::Collection { members }),
+                    Vec::new(),
+                )?;
             }
         }
         let failed = |error| Error::io(&self.path, error);
-        for part in self.replaced.iter().map(|name| self.path.join(name)) {
-            match fs::symlink_metadata(&part) {
-                Ok(kind) if kind.is_dir() => fs::remove_dir_all(part).map_err(failed)?,
-                Ok(_) => fs::remove_file(part).map_err(failed)?,
-                Err(_) => {}
-            }
+        for name in &self.replaced {
+            remove(&self.path.join(name)).map_err(failed)?;
         }
+        // A manifest is there throughout, so that the next run knows the folder after a kill.
+        fs::rename(source.join(MANIFEST), self.path.join(MANIFEST)).map_err(failed)?;
         for entry in fs::read_dir(source).map_err(failed)? {
             let entry = entry.map_err(failed)?;
             fs::rename(entry.path(), self.path.join(entry.file_name())).map_err(failed)?;
@@ -120,6 +144,14 @@ impl Destination {
             path: self.path,
             not_certified: self.not_certified,
         }))
+    }
+}
+
+fn remove(path: &Path) -> std::io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(kind) if kind.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
     }
 }
 
@@ -136,7 +168,7 @@ fn parts_of_certificate(folder: &Path) -> Option<Vec<String>> {
         ) && folder.join(name).join(MANIFEST).is_file()
     };
     let members = members.into_iter().flatten().filter_map(Value::as_str);
-    let own = [MANIFEST, DIGESTS, CASES, RULE, PROBLEM, "refutations"];
+    let own = [DIGESTS, CASES, RULE, PROBLEM, REFUTATIONS, LINEAR];
     let names = members.filter(is_subfolder).chain(own);
     Some(
         names

@@ -1,11 +1,14 @@
-//! Writes certificates. Solvers help here; `certificate::verify` trusts none of what they say.
+//! Writes certificates. Solvers help here; `verify` trusts none of what they say.
 
 mod answers;
 mod audit;
+mod cases;
+mod counterexample;
 mod destination;
+mod grounds;
 mod proof;
 mod writer;
 
-pub use answers::is_plainly_right;
+pub use cases::is_plainly_right;
 pub use destination::{Destination, Written};
-pub use proof::Stored;
+pub use proof::{Stored, failing_run, proved_rule};

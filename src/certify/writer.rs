@@ -7,8 +7,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use crate::budget::Budget;
-use crate::certificate::folder::digest;
-use crate::certificate::format::{self, Claim, DIGESTS, Ground, MANIFEST, Manifest, PROBLEM};
+use crate::certificate::format::{
+    self, Claim, DIGESTS, Ground, MANIFEST, Manifest, PROBLEM, Program, digest,
+};
 use crate::encode::cnf::{self, Cnf, Lit};
 use crate::engine::{Ending, solve_once};
 use crate::error::{Cause, Error, Result};
@@ -22,6 +23,7 @@ pub struct Writer<'a> {
     root: PathBuf,
     pub(super) problem: &'a Problem,
     pub(super) budget: Budget,
+    program: Option<Program>,
     files: Mutex<Vec<String>>,
 }
 
@@ -31,6 +33,7 @@ impl<'a> Writer<'a> {
             root,
             problem,
             budget: Budget::after(time.unwrap_or(DEFAULT_TIME)),
+            program: None,
             files: Mutex::default(),
         };
         for (path, text) in problem.defining_files() {
@@ -39,6 +42,11 @@ impl<'a> Writer<'a> {
             })?;
         }
         Ok(writer)
+    }
+
+    /// Records which outside program gave the cases, if one did.
+    pub fn of_program(self, program: Option<Program>) -> Self {
+        Self { program, ..self }
     }
 
     pub(super) fn failed(&self, error: io::Error) -> Error {
@@ -120,7 +128,12 @@ impl<'a> Writer<'a> {
 
     pub(super) fn finish(&self, scope: Option<&Scope>, claim: Claim) -> Result<()> {
         let files = self.files.lock().expect("no writer panics").clone();
-        seal(&self.root, &self.problem.name, scope, claim, files)
+        let manifest = Manifest {
+            scope: scope.map(|scope| scope.statement.clone()),
+            program: self.program.clone(),
+            ..manifest(&self.problem.name, claim)
+        };
+        seal(&self.root, &manifest, files)
     }
 }
 
@@ -132,27 +145,25 @@ pub(super) fn excuse(error: Error) -> Result<Ground> {
     }
 }
 
-pub(super) fn seal(
-    root: &Path,
-    problem: &str,
-    scope: Option<&Scope>,
-    claim: Claim,
-    mut files: Vec<String>,
-) -> Result<()> {
-    let manifest = Manifest {
+pub(super) fn manifest(problem: &str, claim: Claim) -> Manifest {
+    Manifest {
         format: format::FORMAT.into(),
         version: format::VERSION,
         encoding: cnf::VERSION,
         problem: problem.into(),
-        scope: scope.map(|scope| scope.statement.clone()),
+        scope: None,
         claim,
-    };
+        program: None,
+    }
+}
+
+pub(super) fn seal(root: &Path, manifest: &Manifest, mut files: Vec<String>) -> Result<()> {
     files.push(MANIFEST.into());
     files.sort();
     let write = || -> io::Result<()> {
         fs::write(
             root.join(MANIFEST),
-            serde_json::to_string_pretty(&manifest)? + "\n",
+            serde_json::to_string_pretty(manifest)? + "\n",
         )?;
         let line = |name| {
             Ok(format!(

@@ -8,9 +8,10 @@ use itertools::Itertools;
 use super::flags::duration;
 use super::output::{Exit, print, print_json};
 use crate::budget::Budget;
-use crate::certificate::{Findings, verify};
+use crate::candidate::built_in;
 use crate::error::Result;
 use crate::report::certificate as report;
+use crate::verify::{Findings, Options, verify};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,10 +21,18 @@ pub struct Args {
     /// Give up after this long, as in 30s or 5m
     #[arg(long, value_parser = duration)]
     time: Option<Duration>,
+    /// Also write each linear proof into this folder, for the checker VeriPB
+    #[arg(long, value_name = "DIR")]
+    veripb: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    let results = verify(&args.folder, Budget::from_limit(args.time))?;
+    let options = Options {
+        checkers: &built_in::checkers(),
+        veripb: args.veripb.as_deref(),
+        budget: Budget::from_limit(args.time),
+    };
+    let results = verify(&args.folder, options)?;
     if json {
         results
             .iter()

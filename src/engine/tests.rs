@@ -9,7 +9,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Answer, EngineKind, Goal, Oracle, Query, ilp};
+use super::{Answer, EngineKind, Goal, Oracle, Query};
 use crate::budget::Budget;
 use crate::error::Cause;
 use crate::ir::{Domain, Evaluator, Graph, Node, Task};

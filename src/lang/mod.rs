@@ -16,6 +16,7 @@ pub use data::{Assignment, DataFile, Datum};
 pub use lower::{Binding, Frame, Known, Lowered};
 pub use model::{Base, Declaration, Expression, Model, Requirement};
 pub use rule::{Parameter, Rule};
+pub use syntax::spelling;
 
 #[cfg(test)]
 pub(crate) mod tests;

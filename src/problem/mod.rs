@@ -6,6 +6,7 @@ mod cursor;
 mod datum;
 mod dzn;
 mod field;
+mod fingerprint;
 mod folder;
 mod format;
 mod graph;
@@ -36,6 +37,7 @@ use crate::lang::{Known, Model};
 use crate::source::Source;
 
 pub use claim::{Answer, Claim, Statement};
+pub use fingerprint::fingerprint;
 pub use folder::built_in_names;
 pub use format::Format;
 pub use graph::{Components, Edges, End, GraphClass, GraphInput};

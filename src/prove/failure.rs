@@ -7,8 +7,8 @@ use super::query::find;
 use super::smallest::descend;
 use crate::audit::{Counterexample, DEFAULT_BUDGET, Examiner, Mode};
 use crate::budget::Budget;
-use crate::certificate::Question;
 use crate::error::{Decided, Error, Result};
+use crate::questions::Question;
 use crate::sample::shrink;
 use crate::space::{Batch, Block, Instance, Walk};
 

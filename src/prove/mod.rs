@@ -20,7 +20,7 @@ use crate::audit::{Counterexample, Coverage, Settings, Verdict, check_samples};
 use crate::budget::Budget;
 use crate::candidate::Candidate;
 use crate::certificate::format;
-use crate::certify::{Destination, Stored};
+use crate::certify::{Destination, Stored, failing_run, proved_rule};
 use crate::error::{Cause, Decided, Error, Result};
 use crate::space::{Block, Cursor, Instance, Scope, Statement};
 
@@ -215,7 +215,13 @@ impl<'a> Prover<'a> {
             &proof.example,
         ) {
             (_, Some(found), ..) => destination.add(scope.problem, |writer| {
-                writer.failing_run(Some(scope), rule, &found.instance, found.chosen.clone())
+                failing_run(
+                    &writer,
+                    Some(scope),
+                    rule,
+                    &found.instance,
+                    found.chosen.clone(),
+                )
             }),
             (Verdict::Passed, _, Some(worst), _) => destination.add(scope.problem, |writer| {
                 let reached = format::Worst {
@@ -224,7 +230,8 @@ impl<'a> Prover<'a> {
                     choices: worst.chosen.clone(),
                     witness: worst.witness.clone(),
                 };
-                writer.proof(
+                proved_rule(
+                    &writer,
                     scope,
                     rule,
                     &worst.instance,
@@ -234,7 +241,7 @@ impl<'a> Prover<'a> {
                 )
             }),
             (Verdict::Passed, _, _, Some(example)) => destination.add(scope.problem, |writer| {
-                writer.proof(scope, rule, example, None, &[], jobs)
+                proved_rule(&writer, scope, rule, example, None, &[], jobs)
             }),
             _ => Ok(()),
         }

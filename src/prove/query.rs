@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use crate::audit::side_by_side;
 use crate::budget::Budget;
-use crate::certificate::{Piece, Question, Questions};
 use crate::encode::cnf::Encoder;
 use crate::engine::{Ending, cases, solve_once};
 use crate::error::{Cause, Error, Result};
 use crate::ir::{Evaluator, Node};
+use crate::questions::{Piece, Question, Questions};
 use crate::space::Instance;
 
 /// A valid instance, with values for the variables of the questions.

@@ -9,8 +9,8 @@ use super::query::{find, first_answer, valid_instance};
 use super::sweep::Sweep;
 use super::{Prover, Seen};
 use crate::budget::Budget;
-use crate::certificate::{Piece, Question, Ratio};
 use crate::error::{Cause, Error, Result};
+use crate::questions::{Piece, Question, Ratio};
 use crate::space::{Block, Instance};
 
 const FIRST_TURN: Duration = Duration::from_secs(3);

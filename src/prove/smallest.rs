@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use super::query::find;
 use crate::budget::Budget;
-use crate::certificate::{Piece, Question, Questions, RuleUnderTest};
 use crate::error::Result;
 use crate::ir::{Graph, Node};
+use crate::questions::{Piece, Question, Questions, RuleUnderTest};
 use crate::space::{Block, Cursor, Instance};
 
 /// After this many steps down, the weight is bisected, so that a wide range cannot make it creep.

@@ -7,8 +7,8 @@ use super::worst::Record;
 use super::{Prover, Seen};
 use crate::audit::{Mode, Unit, Worker, in_order};
 use crate::budget::Budget;
-use crate::certificate::{Reading, Table};
 use crate::error::{Error, Result};
+use crate::questions::{Reading, Table};
 use crate::space::{Block, Cursor, Instance};
 
 /// Positions in a unit of work: at least so many, and so many units to a block.

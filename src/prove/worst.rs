@@ -10,10 +10,11 @@ use super::smallest::descend;
 use super::{Prover, Seen};
 use crate::audit::{DEFAULT_BUDGET, Examiner};
 use crate::budget::Budget;
+use crate::certificate::Lowering;
 use crate::certificate::format::Said;
-use crate::certificate::{Lowering, Question, Ratio};
 use crate::engine::{Goal, Oracle, Query};
 use crate::error::{Decided, Error, Result};
+use crate::questions::{Question, Ratio};
 use crate::space::{Block, Instance};
 
 pub struct Record {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::audit::scope;
 use super::text::{block, counted, harmless};
-use crate::certificate::Findings;
+use crate::verify::Findings;
 
 fn verdict(findings: &Findings) -> &'static str {
     match (&findings.rejection, &findings.not_certified[..]) {
@@ -19,6 +19,7 @@ pub fn json(findings: &Findings) -> Value {
         "problem": findings.problem, "verdict": verdict(findings), "scope": findings.scope,
         "established": findings.established, "not_certified": findings.not_certified,
         "trusted": findings.trusted, "refutations": findings.refutations,
+        "linear_proofs": findings.linear_proofs,
     });
     if let Some(reason) = &findings.rejection {
         object["reason"] = reason.as_str().into();
@@ -41,8 +42,12 @@ pub fn text(findings: &Findings) -> String {
         [] => format!("{name}verified\n"),
         _ => format!("{name}undecided: part of the claim is not certified\n"),
     };
-    let checked = (findings.refutations > 0)
-        .then(|| counted(findings.refutations, "refutation") + ", step by step");
+    let checked = [
+        (findings.refutations, "refutation"),
+        (findings.linear_proofs, "linear proof"),
+    ];
+    let checked = checked.into_iter().filter(|kind| kind.0 > 0);
+    let checked = checked.map(|(count, kind)| counted(count, kind) + ", step by step");
     for (heading, lines) in [
         ("scope", &Vec::from_iter(findings.scope.as_ref().map(scope))),
         ("established", &findings.established),

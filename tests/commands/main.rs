@@ -5,6 +5,7 @@ mod contest;
 mod cross_checks;
 mod docs;
 mod errors;
+mod exact;
 mod export;
 mod folder;
 mod gallery;

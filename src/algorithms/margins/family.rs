@@ -10,7 +10,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Counts;
-use super::variants::Partial;
+use super::partial::Partial;
 use crate::algorithms::BitGrid;
 
 /// An enum whose values can be listed and named.

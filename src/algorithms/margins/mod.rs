@@ -8,6 +8,7 @@
 
 pub(crate) mod evidence;
 pub(crate) mod family;
+mod partial;
 pub(crate) mod search;
 pub(crate) mod variants;
 

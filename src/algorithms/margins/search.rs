@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::variants::Partial;
+use super::partial::Partial;
 use super::{Counts, is_realizable};
 use crate::algorithms::BitGrid;
 

@@ -75,6 +75,22 @@ pub fn tokenize(source: &Source) -> Result<Vec<(Token<'_>, u32)>> {
     Ok(lexer.tokens)
 }
 
+/// The tokens, one to a line: the text without its comments and its layout. Stored certificates
+/// are recognized by this, so it may not change.
+pub fn spelling(source: &Source) -> Result<String> {
+    let spell = |(token, _)| match token {
+        Token::Int(number) => format!("{number}\n"),
+        Token::Float(number) => format!("{number:e}\n"),
+        Token::Text(text) => format!("\"{}:{text}\n", text.len()),
+        Token::Name(name) => format!("'{name}\n"),
+        Token::Infix(name) => format!("`{name}\n"),
+        Token::Generic(name) => format!("${name}\n"),
+        Token::Symbol(symbol) => format!("{symbol}\n"),
+        Token::End => "\n".to_owned(),
+    };
+    Ok(tokenize(source)?.into_iter().map(spell).collect())
+}
+
 fn length_while(text: &str, belongs: impl Fn(char) -> bool) -> usize {
     text.find(|c| !belongs(c)).unwrap_or(text.len())
 }

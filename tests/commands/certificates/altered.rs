@@ -4,70 +4,13 @@ use std::fs;
 
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
-use sha2::{Digest, Sha256};
 
-use super::certify;
+use super::edited::{Certificate, certify};
 use crate::folder::Folder;
 
 const SWEEP: &str = "audit moreblack fast --range h=2 --range w=1..3 --exhaustive";
 const PROOF: &str = "prove margins least-commitment --range n=1..3";
 const WORST: &str = "prove makespan lpt --worst --range machines=2 --range n=5 --range length=2..3";
-
-struct Certificate(Folder);
-
-impl Certificate {
-    fn of(line: &str, exit: i32) -> Self {
-        let folder = Folder::new();
-        folder.write("in", "3\n1 3 3\n1 3 3\n");
-        certify(&folder, line, exit);
-        Self(folder)
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join("c").join(name)).unwrap()
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        self.0.write(&format!("c/{name}"), text);
-    }
-
-    fn names(&self) -> Vec<String> {
-        self.read("SHA256SUMS")
-            .lines()
-            .map(|line| line[66..].to_owned())
-            .collect()
-    }
-
-    fn renew_digests(&self) {
-        let line = |name: &String| format!("{:x}  {name}\n", Sha256::digest(self.read(name)));
-        self.write("SHA256SUMS", &self.names().iter().map(line).join(""));
-    }
-
-    #[track_caller]
-    fn is_rejected(&self, reason: &str) {
-        let findings = self.0.json("verify c", 1);
-        let found = findings["reason"].as_str().unwrap();
-        assert!(found.contains(reason), "expected {reason}: {found}");
-        assert_eq!(findings["established"], serde_json::json!([]));
-    }
-
-    #[track_caller]
-    fn rejects(&self, name: &str, change: impl FnOnce(&str) -> String, reason: &str) {
-        let original = self.read(name);
-        let altered = change(&original);
-        assert_ne!(altered, original);
-        self.write(name, &altered);
-        self.renew_digests();
-        self.is_rejected(reason);
-        self.write(name, &original);
-        self.renew_digests();
-    }
-
-    #[track_caller]
-    fn rejects_swap(&self, name: &str, old: &str, new: &str, reason: &str) {
-        self.rejects(name, |text| text.replacen(old, new, 1), reason);
-    }
-}
 
 fn without_line(text: &str, dropped: usize) -> String {
     let mut lines = text.split_inclusive('\n').collect_vec();
@@ -331,9 +274,9 @@ fn a_later_version_is_refused_not_rejected() {
     cut.write(
         "certificate.json",
         &cut.read("certificate.json")
-            .replace(r#""version": 1"#, r#""version": 2"#),
+            .replace(r#""version": 2"#, r#""version": 3"#),
     );
-    cut.0.refuses("verify c", "has the version 2");
+    cut.0.refuses("verify c", "has the version 3");
 }
 
 #[test]

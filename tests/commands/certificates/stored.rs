@@ -1,47 +1,51 @@
-//! Certificates of version 1, which every later Gainsay must still verify. Each holds its own
+//! Certificates of each released version, which every later Gainsay must still verify. Each holds its own
 //! model, so they pin lowering and the reference encoding down to the clause.
 
 use std::fs;
 
 use crate::folder::{Folder, in_checkout};
 
-const MADE_BY: [(&str, &str); 8] = [
+const MADE_BY: [(&str, &str); 9] = [
     (
-        "snake-sweep",
+        "v1/snake-sweep",
         "audit snake fast --range n=1..2 --exhaustive",
     ),
     (
-        "moreblack-sweep",
+        "v1/moreblack-sweep",
         "audit moreblack fast --range h=2 --range w=2 --exhaustive",
     ),
-    ("margins-cut", "solve margins cut"),
-    ("moreblack-components", "solve moreblack board"),
-    ("snake-path-and-parity", "solve snake grids"),
+    ("v1/margins-cut", "solve margins cut"),
+    ("v1/moreblack-components", "solve moreblack board"),
+    ("v1/snake-path-and-parity", "solve snake grids"),
     (
-        "margins-proof",
+        "v1/margins-proof",
         "prove margins least-commitment --range n=2",
     ),
     (
-        "intervals-counterexample",
+        "v1/intervals-counterexample",
         "prove intervals shortest --range n=3",
     ),
     (
-        "makespan-worst",
+        "v1/makespan-worst",
         "prove makespan lpt --worst --range machines=2 --range n=3 --range length=1..2",
     ),
+    ("v2/coins-linear", "solve $MODELS/coins in --with ilp"),
 ];
 
-/// `GAINSAY_RENEW=1` writes them anew, which is right only for a version that was never released.
+const CURRENT: &str = "v2/";
+
+/// `GAINSAY_RENEW=1` writes those of the current version anew, which is right only until its release.
 #[test]
 fn the_pinned_certificates_verify() {
     let folder = Folder::new();
+    folder.write("in", "");
     folder.write("cut", "3\n1 3 3\n1 3 3\n");
     folder.write("board", "2 4\n##.#\n#..#\n");
     folder.write("grids", "2\n2\n##\n#.\n3\n.#.\n###\n");
     for (name, line) in MADE_BY {
-        let stored = in_checkout("tests/certificates/v1").join(name);
+        let stored = in_checkout("tests/certificates").join(name);
         let quoted = shlex::try_quote(stored.to_str().unwrap()).unwrap();
-        if std::env::var_os("GAINSAY_RENEW").is_some() {
+        if std::env::var_os("GAINSAY_RENEW").is_some() && name.starts_with(CURRENT) {
             let run = folder.run(&format!("{line} --certificate {quoted}"));
             assert!(
                 matches!(run.code, Some(0 | 1)) && fs::exists(&stored).unwrap(),

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::format::Said;
 use crate::budget::Budget;
+use crate::certificate::format::Said;
 use crate::encode::cnf::Encoder;
 use crate::error::{Error, Result};
 use crate::ir::{Check, Evaluator, Graph, Leaf, Node, RuleFailure, RuleShape, Sense, Shape, Task};

@@ -1,85 +1,90 @@
 //! The Rust algorithms of the built-in problems, fitted to their models' inputs and answers.
-//! A problem has them when its model and manifest are a built-in problem's, to the letter.
 
-use super::algorithm::{Algorithm, Call, Found};
 use crate::algorithms::margins::family::Greedy;
 use crate::algorithms::margins::search::{self, Outcome, Search};
 use crate::algorithms::{
     BitGrid, Refusal, coin_change, intervals, knapsack, margins, moreblack, snake, sort,
 };
+use crate::candidate::algorithm::{Algorithm, Call, Found};
 use crate::error::{Error, Result};
 use crate::ir::Cells;
-use crate::problem::Problem;
 
 /// The most cells in a board that is built from its margins.
 const MAX_BOARD: usize = 400_000_000;
 /// The most cells or keys for an algorithm whose time grows with their square.
 const MAX_QUADRATIC: usize = 50_000;
 
-pub fn algorithms(problem: &Problem) -> Vec<Algorithm> {
-    match problem.built_in().unwrap_or_default() {
-        "moreblack" => coloring(),
-        "margins" => boards(1),
-        "tomography" => {
-            let check = |call: &mut Call| {
-                Ok(verdict(
-                    call.with_sizes(2, margins::variants::invariant_only),
-                ))
-            };
-            let about =
-                "yes when the totals agree and no sum exceeds the lines that are open to it";
-            boards(2)
-                .into_iter()
-                .chain([algorithm("invariant-only", about, check)])
-                .collect()
-        }
-        "snake" => snakes(),
-        "sort" | "stable-sort" => vec![
-            sorter(
-                "selection",
-                "swap the first least remaining key to the front",
-                sort::selection,
-            ),
-            sorter(
-                "bubble",
-                "swap neighbors that are out of order",
-                sort::bubble,
-            ),
-        ],
-        "coin-change" => vec![algorithm(
-            "fast",
-            "dynamic programming over the amounts",
-            |call| {
-                let counts =
-                    coin_change::fewest_coins(&call.ints(1), call.ints(2)[0]).map_err(refused)?;
-                Ok(counts.map_or(Found::Impossible, |counts| Found::Answer {
-                    objective: Some(counts.iter().sum()),
-                    cells: Cells::Ints(counts),
-                }))
-            },
-        )],
-        "knapsack" => vec![algorithm(
-            "fast",
-            "keep the loads that no lighter, more valuable one beats",
-            |call| {
-                let values = call.ints(3);
-                let take = knapsack::best_load(&call.ints(2), &values, call.ints(1)[0])
-                    .map_err(refused)?;
-                Ok(selection(take, |item| values[item]))
-            },
-        )],
-        "intervals" => vec![algorithm(
-            "fast",
-            "take intervals by earliest finish",
-            |call| {
-                Ok(selection(
-                    intervals::most_disjoint(&call.ints(1), &call.ints(2)),
-                    |_| 1,
-                ))
-            },
-        )],
-        _ => Vec::new(),
-    }
+pub fn square_boards() -> Vec<Algorithm> {
+    boards(1)
+}
+
+pub fn oblong_boards() -> Vec<Algorithm> {
+    let check = |call: &mut Call| {
+        Ok(verdict(
+            call.with_sizes(2, margins::variants::invariant_only),
+        ))
+    };
+    let about = "yes when the totals agree and no sum exceeds the lines that are open to it";
+    boards(2)
+        .into_iter()
+        .chain([algorithm("invariant-only", about, check)])
+        .collect()
+}
+
+pub fn sorters() -> Vec<Algorithm> {
+    vec![
+        sorter(
+            "selection",
+            "swap the first least remaining key to the front",
+            sort::selection,
+        ),
+        sorter(
+            "bubble",
+            "swap neighbors that are out of order",
+            sort::bubble,
+        ),
+    ]
+}
+
+pub fn coins() -> Vec<Algorithm> {
+    vec![algorithm(
+        "fast",
+        "dynamic programming over the amounts",
+        |call| {
+            let counts =
+                coin_change::fewest_coins(&call.ints(1), call.ints(2)[0]).map_err(refused)?;
+            Ok(counts.map_or(Found::Impossible, |counts| Found::Answer {
+                objective: Some(counts.iter().sum()),
+                cells: Cells::Ints(counts),
+            }))
+        },
+    )]
+}
+
+pub fn loads() -> Vec<Algorithm> {
+    vec![algorithm(
+        "fast",
+        "keep the loads that no lighter, more valuable one beats",
+        |call| {
+            let values = call.ints(3);
+            let take =
+                knapsack::best_load(&call.ints(2), &values, call.ints(1)[0]).map_err(refused)?;
+            Ok(selection(take, |item| values[item]))
+        },
+    )]
+}
+
+pub fn schedules() -> Vec<Algorithm> {
+    vec![algorithm(
+        "fast",
+        "take intervals by earliest finish",
+        |call| {
+            Ok(selection(
+                intervals::most_disjoint(&call.ints(1), &call.ints(2)),
+                |_| 1,
+            ))
+        },
+    )]
 }
 
 fn algorithm(
@@ -125,7 +130,7 @@ fn selection(take: Vec<bool>, worth: impl Fn(usize) -> i64) -> Found {
     }
 }
 
-fn coloring() -> Vec<Algorithm> {
+pub fn coloring() -> Vec<Algorithm> {
     let painter = |name, about, color: fn(&BitGrid) -> BitGrid| {
         algorithm(name, about, move |call| {
             let board = call.grid(2);
@@ -272,7 +277,7 @@ fn boards(rows: usize) -> Vec<Algorithm> {
     named.into_iter().chain(family).collect()
 }
 
-fn snakes() -> Vec<Algorithm> {
+pub fn snakes() -> Vec<Algorithm> {
     /// The model's `next`: cells are numbered column by column, and one more node closes the path.
     fn successors(grid: &BitGrid, path: Option<Vec<(usize, usize)>>) -> Found {
         let Some(path) = path else {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Question, Questions, Ratio, RuleUnderTest};
+use super::formulas::{Question, Questions, Ratio, RuleUnderTest};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Evaluator, Graph, Leaf, Node, Sense};

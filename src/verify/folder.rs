@@ -8,20 +8,12 @@ use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Component, Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
-use super::format::DIGESTS;
+use crate::certificate::format::{DIGESTS, digest};
 use crate::error::{Error, Result};
 use crate::source::Source;
 
 pub struct Folder {
     root: PathBuf,
-}
-
-pub fn digest(mut content: impl io::Read) -> io::Result<String> {
-    let mut hasher = Sha256::new();
-    io::copy(&mut content, &mut hasher)?;
-    Ok(format!("{:x}", hasher.finalize()))
 }
 
 pub(super) fn unreadable(name: &str, error: io::Error) -> Error {

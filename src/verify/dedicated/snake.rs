@@ -6,12 +6,53 @@
 //! block in one stretch from the one cell to the other. That stretch has an even number of cells
 //! and changes checkerboard color at each step, so the two cells cannot have the same color.
 
-use super::{Finding, cell_name, counted, ordinal, require_same_answer};
+use serde_json::Value;
+
+use super::checker::{
+    Dedicated, Reason, Shown, cell_name, grid, ordinal, read, require_same_answer,
+};
 use crate::algorithms::BitGrid;
 use crate::algorithms::snake::evidence::Evidence;
+use crate::ir::Field;
+use crate::verify::findings::counted;
+
+pub static SNAKE: Dedicated = Dedicated {
+    fingerprints: &["bc22ecdd073945b1cf62dc9a765f861f86ac45349db61d8c5758dee3f0edfe55"],
+    variable: "next",
+    has_objective: false,
+    judge,
+};
+
+fn judge(instance: &[Field], shown: Option<Shown>, evidence: &Value) -> Result<Reason, String> {
+    let (black, evidence) = (grid(&instance[1]), read(evidence)?);
+    let solvable = matches!(evidence, Evidence::Path(_));
+    let truth = check(&black, solvable, &evidence)?;
+    Ok(match shown.and_then(|shown| shown.cells) {
+        _ if solvable != shown.is_some() => Err(truth),
+        Some(cells) => check_successors(&black, cells),
+        None => Ok(truth),
+    })
+}
+
+/// `next` numbers the cells from 1, column by column, and its last entry is the path's start.
+fn check_successors(black: &BitGrid, next: &[i64]) -> Reason {
+    let outside = 2 * black.width();
+    let is_node = |&number: &i64| (1..=outside as i64 + 1).contains(&number);
+    if next.len() != outside + 1 || !next.iter().all(is_node) {
+        return Err("the successors are not those of this grid".into());
+    }
+    let after = |node: usize| next[node] as usize - 1;
+    if (0..outside).any(|cell| !black.get(cell % 2, cell / 2) && after(cell) != cell) {
+        return Err("a white cell has a successor".into());
+    }
+    let walk = std::iter::successors(Some(after(outside)), |&node| Some(after(node)));
+    let path = walk.take_while(|&node| node != outside).take(outside + 1);
+    let path = path.map(|cell| (cell % 2, cell / 2)).collect();
+    check(black, true, &Evidence::Path(path))
+}
 
 /// To check a particular path, pass it as `Evidence::Path`.
-pub fn check(black: &BitGrid, is_snake: bool, evidence: &Evidence) -> Finding {
+fn check(black: &BitGrid, is_snake: bool, evidence: &Evidence) -> Reason {
     if black.height() != 2 {
         return Err("the grid does not have two rows".into());
     }
@@ -34,7 +75,7 @@ fn first_black(black: &BitGrid, columns: std::ops::Range<usize>) -> Option<Strin
         .map(|(column, row)| cell_name(row, column))
 }
 
-fn check_path(black: &BitGrid, cells: &[(usize, usize)]) -> Finding {
+fn check_path(black: &BitGrid, cells: &[(usize, usize)]) -> Reason {
     let mut unvisited = black.clone();
     let mut previous: Option<(usize, usize)> = None;
     for &(row, column) in cells {
@@ -63,7 +104,7 @@ fn check_path(black: &BitGrid, cells: &[(usize, usize)]) -> Finding {
     ))
 }
 
-fn check_break(black: &BitGrid, after: usize) -> Finding {
+fn check_break(black: &BitGrid, after: usize) -> Reason {
     let boundary = format!("from column {} to the next", ordinal(after));
     if after >= black.width().saturating_sub(1) {
         return Err(format!("there is no boundary {boundary}"));
@@ -85,7 +126,7 @@ fn check_break(black: &BitGrid, after: usize) -> Finding {
     ))
 }
 
-fn check_parity(black: &BitGrid, left: usize, right: usize) -> Finding {
+fn check_parity(black: &BitGrid, left: usize, right: usize) -> Reason {
     let pair = format!("columns {} and {}", ordinal(left), ordinal(right));
     if left >= right || right >= black.width() {
         return Err(format!("{pair} are not two columns from left to right"));

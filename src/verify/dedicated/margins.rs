@@ -4,11 +4,46 @@
 //! totals must agree. And a column has one square in each row, so it gives k rows at most k
 //! squares, and at most its sum; rows that need more than all the columns give cannot be filled.
 
-use super::{Finding, counted, ordinal, require_same_answer};
+use serde_json::Value;
+
+use super::checker::{Dedicated, Reason, Shown, ordinal, read, require_same_answer, sums};
 use crate::algorithms::margins::evidence::Evidence;
+use crate::ir::Field;
+use crate::verify::findings::counted;
+
+pub static MARGINS: Dedicated = Dedicated {
+    fingerprints: &["0140726d679f46827b5329fb774d63a766d07de077cbdef467834c433451f976"],
+    variable: "board",
+    has_objective: false,
+    judge,
+};
+
+fn judge(instance: &[Field], shown: Option<Shown>, evidence: &Value) -> Result<Reason, String> {
+    let (rows, cols, evidence) = (sums(&instance[1]), sums(&instance[2]), read(evidence)?);
+    let solvable = matches!(evidence, Evidence::Board(_));
+    let truth = check(&rows, &cols, solvable, &evidence)?;
+    Ok(match shown.and_then(|shown| shown.cells) {
+        _ if solvable != shown.is_some() => Err(truth),
+        Some(cells) => check_cells(&rows, &cols, cells),
+        None => Ok(truth),
+    })
+}
+
+fn check_cells(rows: &[usize], cols: &[usize], cells: &[i64]) -> Reason {
+    let letter = |cell: &i64| match cell {
+        0 => '.',
+        1 => 'X',
+        _ => '?',
+    };
+    let lines = cells.chunks(cols.len().max(1));
+    let board = lines
+        .map(|line| line.iter().map(letter).collect())
+        .collect();
+    check(rows, cols, true, &Evidence::Board(board))
+}
 
 /// To check a particular board, pass it as `Evidence::board`.
-pub fn check(rows: &[usize], cols: &[usize], solvable: bool, evidence: &Evidence) -> Finding {
+fn check(rows: &[usize], cols: &[usize], solvable: bool, evidence: &Evidence) -> Reason {
     require_same_answer(solvable, matches!(evidence, Evidence::Board(_)))?;
     match evidence {
         Evidence::Board(board) => check_board(rows, cols, board),
@@ -17,7 +52,7 @@ pub fn check(rows: &[usize], cols: &[usize], solvable: bool, evidence: &Evidence
     }
 }
 
-fn check_board(rows: &[usize], cols: &[usize], board: &[String]) -> Finding {
+fn check_board(rows: &[usize], cols: &[usize], board: &[String]) -> Reason {
     let (height, width) = (rows.len(), cols.len());
     if board.len() != height || board.iter().any(|line| line.len() != width) {
         return Err(format!("the board is not {height} by {width}"));
@@ -50,7 +85,7 @@ fn check_board(rows: &[usize], cols: &[usize], board: &[String]) -> Finding {
     ))
 }
 
-fn check_totals(rows: &[usize], cols: &[usize]) -> Finding {
+fn check_totals(rows: &[usize], cols: &[usize]) -> Reason {
     let [in_rows, in_cols] = [rows, cols].map(|sums| sums.iter().map(|&sum| sum as u128).sum());
     let squares = counted(in_rows, "square");
     if in_rows == in_cols {
@@ -61,7 +96,7 @@ fn check_totals(rows: &[usize], cols: &[usize]) -> Finding {
     ))
 }
 
-fn check_cut(rows: &[usize], cols: &[usize], cut: &[usize]) -> Finding {
+fn check_cut(rows: &[usize], cols: &[usize], cut: &[usize]) -> Reason {
     let mut in_cut = vec![false; rows.len()];
     let mut needed = 0;
     for &row in cut {

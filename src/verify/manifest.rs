@@ -1,42 +1,28 @@
-//! Checks a certificate without a solver. Every formula is rebuilt from the stored model.
-
-mod cases;
-mod proof;
+//! Reads a certificate's manifest and problem, and hands its claim to the checker of that kind.
+//!
+//! An error about the input rejects the certificate. Any other leaves it unjudged.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::drat;
+use super::context::{Context, Options};
+use super::dedicated::Dedicated;
+use super::findings::Findings;
 use super::folder::Folder;
-use super::format::{self, Claim, DIGESTS, MANIFEST, Manifest, PROBLEM, RULE};
-use crate::budget::Budget;
-use crate::encode::cnf::{self, Cnf};
+use super::{answers, counterexample, proof};
+use crate::certificate::format::{self, Claim, DIGESTS, MANIFEST, Manifest, PROBLEM, RULE};
+use crate::encode::cnf;
 use crate::error::{Cause, Error, Result};
-use crate::lang::{Parameter, Rule};
 use crate::problem::{Files, Problem};
-use crate::space::{Scope, Statement};
-
-#[derive(Debug, Default)]
-pub struct Findings {
-    pub problem: String,
-    pub scope: Option<Statement>,
-    /// Why the certificate does not hold. Nothing is established then.
-    pub rejection: Option<String>,
-    pub established: Vec<String>,
-    /// The parts of the claim that come without evidence.
-    pub not_certified: Vec<String>,
-    pub trusted: Vec<String>,
-    pub refutations: u64,
-}
+use crate::space::Scope;
 
 /// One result, or one for each member of a collection. It is an error when `root` is no
 /// certificate, or one of a later version.
-pub fn verify(root: &Path, budget: Budget) -> Result<Vec<Findings>> {
+pub fn verify(root: &Path, options: Options) -> Result<Vec<Findings>> {
     let holder = root
         .parent()
         .filter(|_| root.ends_with(MANIFEST) && root.is_file());
@@ -51,19 +37,37 @@ pub fn verify(root: &Path, budget: Budget) -> Result<Vec<Findings>> {
             "{root} is not a certificate: it has no {MANIFEST}"
         )));
     }
-    verify_folder(&folder, true, budget)
+    let export_fault = RefCell::default();
+    let results = verify_folder(&folder, true, options, &export_fault)?;
+    export_fault
+        .take()
+        .into_iter()
+        .next()
+        .map_or(Ok(results), Err)
 }
 
-fn verify_folder(folder: &Folder, outermost: bool, budget: Budget) -> Result<Vec<Findings>> {
+fn verify_folder(
+    folder: &Folder,
+    outermost: bool,
+    options: Options,
+    export_fault: &RefCell<Vec<Error>>,
+) -> Result<Vec<Findings>> {
     let manifest = read_manifest(folder)?;
     let problem = manifest.as_ref().ok().map(|found| found.problem.clone());
     let checked = manifest.and_then(|manifest| match &manifest.claim {
         Claim::Collection { members } if outermost && !members.is_empty() => {
             check_digests(folder, &BTreeSet::new())?;
-            let member = |name: &String| verify_folder(&folder.subfolder(name)?, false, budget);
+            let member = |name: &String| {
+                let (folder, own) = (
+                    folder.subfolder(name)?,
+                    options.veripb.map(|all| all.join(name)),
+                );
+                let veripb = own.as_deref();
+                verify_folder(&folder, false, Options { veripb, ..options }, export_fault)
+            };
             members.iter().map(member).flatten_ok().collect()
         }
-        _ => Ok(vec![check(folder, &manifest, budget)?]),
+        _ => Ok(vec![check(folder, &manifest, options, export_fault)?]),
     });
     match checked {
         Err(error) if error.cause() == Cause::Input => Ok(vec![Findings {
@@ -82,16 +86,21 @@ fn read_manifest(folder: &Folder) -> Result<Result<Manifest>> {
         .and_then(|source| serde_json::from_str::<Value>(&source.text).map_err(malformed));
     for (key, known) in [("version", format::VERSION), ("encoding", cnf::VERSION)] {
         let found = json.as_ref().ok().and_then(|json| json[key].as_u64());
-        if let Some(found) = found.filter(|&found| found != u64::from(known)) {
+        if let Some(found) = found.filter(|found| !(1..=known.into()).contains(found)) {
             return Err(Error::input(format!(
-                "{MANIFEST} has the {key} {found}, but this Gainsay reads only {known}"
+                "{MANIFEST} has the {key} {found}, but this Gainsay reads only up to {known}"
             )));
         }
     }
     Ok(json.and_then(|json| serde_json::from_value(json).map_err(malformed)))
 }
 
-fn check(folder: &Folder, manifest: &Manifest, budget: Budget) -> Result<Findings> {
+fn check(
+    folder: &Folder,
+    manifest: &Manifest,
+    options: Options,
+    export_fault: &RefCell<Vec<Error>>,
+) -> Result<Findings> {
     if manifest.format != format::FORMAT {
         return Err(Error::input(format!("{MANIFEST} is in another format")));
     }
@@ -128,7 +137,10 @@ fn check(folder: &Folder, manifest: &Manifest, budget: Budget) -> Result<Finding
         folder,
         problem: &problem,
         scope: scope.as_ref(),
-        budget,
+        program: manifest.program.as_ref(),
+        dedicated: Dedicated::among(options.checkers, &problem),
+        options,
+        export_fault,
         used: RefCell::default(),
     };
     let mut findings = Findings {
@@ -148,9 +160,19 @@ fn check(folder: &Folder, manifest: &Manifest, budget: Budget) -> Result<Finding
             candidate,
             exhaustive,
             cases,
-        } => context.check_answers(candidate.as_deref(), *exhaustive, *cases, &mut findings)?,
+            bare,
+        } => {
+            let bare = bare.or((manifest.version > 1).then_some(0));
+            answers::check(
+                &context,
+                candidate.as_deref(),
+                *exhaustive,
+                (*cases, bare),
+                &mut findings,
+            )?;
+        }
         Claim::Counterexample { candidate, run } => {
-            context.check_counterexample(candidate.as_deref(), run.as_ref(), &mut findings)?;
+            counterexample::check(&context, candidate.as_deref(), run.as_ref(), &mut findings)?;
         }
         Claim::Proof {
             rule,
@@ -158,7 +180,8 @@ fn check(folder: &Folder, manifest: &Manifest, budget: Budget) -> Result<Finding
             values,
             worst,
             steps,
-        } => context.check_proof(
+        } => proof::check(
+            &context,
             rule,
             parameters,
             values,
@@ -172,8 +195,9 @@ fn check(folder: &Folder, manifest: &Manifest, budget: Budget) -> Result<Finding
     }
     let used = context.used.take();
     check_digests(folder, &used)?;
-    findings.refutations = used.iter().filter(|name| name.ends_with(".drat")).count() as u64;
-    findings.trusted.push(match findings.refutations {
+    let count = |ending| used.iter().filter(|name| name.ends_with(ending)).count() as u64;
+    (findings.refutations, findings.linear_proofs) = (count(".drat"), count(".proof"));
+    findings.trusted.push(match findings.refutations + findings.linear_proofs {
         0 => "Gainsay's reading of MiniZinc, and this checker".into(),
         _ => format!(
             "Gainsay's reading of MiniZinc, its reference encoding (version {}), and this checker",
@@ -198,102 +222,4 @@ fn check_digests(folder: &Folder, used: &BTreeSet<String>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-struct Context<'a> {
-    folder: &'a Folder,
-    problem: &'a Problem,
-    scope: Option<&'a Scope<'a>>,
-    budget: Budget,
-    /// The files of evidence that were read.
-    used: RefCell<BTreeSet<String>>,
-}
-
-impl<'a> Context<'a> {
-    fn open(&self, name: &str) -> Result<BufReader<std::fs::File>> {
-        self.used.borrow_mut().insert(name.to_owned());
-        self.folder.open(name)
-    }
-
-    /// The stored rule. A family's member must be named for the values that are checked.
-    fn rule(&self, name: &str, parameters: &[i64]) -> Result<Rule> {
-        self.used.borrow_mut().insert(RULE.to_owned());
-        let rule = self.problem.model.parse_rule(self.folder.source(RULE)?)?;
-        let written = |(parameter, number): (&Parameter, &i64)| {
-            let value = parameter.values.iter().find(|value| value.1 == *number)?;
-            Some(format!("{}={}", parameter.name, value.0))
-        };
-        let pairs = rule.parameters().iter().zip(parameters);
-        let setting = pairs.filter_map(written).join(",");
-        if !setting.is_empty() && !name.ends_with(&format!(":{setting}")) {
-            return Err(Error::input(format!(
-                "the claim names {name}, but its evidence is about {setting}"
-            )));
-        }
-        Ok(rule)
-    }
-
-    fn whole_scope(&self) -> Result<(&'a Scope<'a>, Vec<std::sync::Arc<crate::space::Block>>)> {
-        let scope = self
-            .scope
-            .ok_or_else(|| Error::input("the claim has no scope"))?;
-        let too_wide = || Error::input("the scope is not covered: it has too many shapes to list");
-        Ok((scope, scope.blocks()?.ok_or_else(too_wide)?))
-    }
-
-    /// The stored formula is there for outside checkers, so it must be the one that counts.
-    fn check_refutation(&self, number: u32, cnf: &Cnf) -> Result<()> {
-        let [formula, proof] = format::refutation_files(number);
-        let mut stored = self.open(&formula)?;
-        let mut comparison = BufWriter::new(Comparison(&mut stored));
-        let compared = cnf
-            .write_dimacs(&mut comparison)
-            .and_then(|()| comparison.flush());
-        drop(comparison);
-        match compared.and_then(|()| stored.fill_buf()) {
-            Ok([]) => drat::check(cnf, self.open(&proof)?, &proof, self.budget),
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                Err(Error::input(format!("{formula} is cut short")))
-            }
-            _ => Err(Error::input(format!(
-                "{formula} is not the formula that the stored model and claim give"
-            ))),
-        }
-    }
-}
-
-/// Fails unless what is written is what comes next in the reader.
-struct Comparison<R>(R);
-
-impl<R: Read> Write for Comparison<R> {
-    fn write(&mut self, expected: &[u8]) -> io::Result<usize> {
-        let mut found = Vec::with_capacity(expected.len());
-        (self.0.by_ref().take(expected.len() as u64)).read_to_end(&mut found)?;
-        match expected.strip_prefix(&found[..]) {
-            Some([]) => Ok(expected.len()),
-            Some(_) => Err(io::ErrorKind::UnexpectedEof.into()),
-            None => Err(io::ErrorKind::InvalidData.into()),
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// A rejection that says where it applies.
-fn at(place: impl std::fmt::Display, error: Error) -> Error {
-    match error.cause() {
-        Cause::Input => Error::input(format!("{place}: {error}")),
-        _ => error,
-    }
-}
-
-/// Values as a message shows them.
-fn brief(values: &Value) -> String {
-    let text = values.to_string();
-    match text.char_indices().nth(200) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text,
-    }
 }

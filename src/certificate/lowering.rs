@@ -24,7 +24,7 @@ pub fn instance_of(problem: &Problem, scope: Option<&Scope>, values: &Value) -> 
 }
 
 /// An instance's cells, and the key that no answer beats; `None` when it has no answer at all.
-pub type Row = (Vec<i64>, Option<Vec<i64>>);
+pub type Outcome = (Vec<i64>, Option<Vec<i64>>);
 
 /// The model lowered for an instance and those of its shape. It depends on nothing seen earlier,
 /// so that the checker arrives at the writer's formula.
@@ -171,14 +171,14 @@ impl Lowering {
     }
 
     /// "The inputs are those of one of these rows, and an answer beats that row's key."
-    pub fn some_row_is_beaten(&self, rows: &[Row]) -> Result<Cnf> {
+    pub fn some_row_is_beaten(&self, rows: &[Outcome]) -> Result<Cnf> {
         let mut graph = self.task.graph.clone();
         let inputs = graph.input_nodes();
         let filler = rows
             .iter()
             .find_map(|row| row.1.clone())
             .unwrap_or_default();
-        let line = |(cells, key): &Row| {
+        let line = |(cells, key): &Outcome| {
             let inputs = inputs.iter().map(|input| cells[input.0]);
             let rest = key.as_ref().unwrap_or(&filler).iter().copied();
             inputs
@@ -212,7 +212,7 @@ impl Lowering {
     }
 
     /// "An answer agrees with the pins, and is no worse than `key`", for an instance lowered alone.
-    pub fn some_answer_agrees(&self, pins: &[Pin], key: Option<&[i64]>) -> Result<Cnf> {
+    pub fn some_answer_agrees(&self, pins: &[Pin], key: Option<&[i64]>) -> Task {
         let mut graph = self.task.graph.clone();
         let mut constraints = self.task.constraints.clone();
         for &(node, value) in pins {
@@ -227,7 +227,7 @@ impl Lowering {
             let key = key.iter().map(|&value| graph.constant(value)).collect_vec();
             constraints.push(graph.lex_less(&self.task.key, &key, Node::TRUE));
         }
-        Ok(Encoder::new(&Task::new(graph, constraints, Vec::new(), false))?.cnf)
+        Task::new(graph, constraints, Vec::new(), false)
     }
 }
 

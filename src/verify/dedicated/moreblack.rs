@@ -5,12 +5,54 @@
 //! therefore inverts some components. Inverting one with more black than white loses black
 //! squares; inverting a balanced one whose first square is black comes later in reading order.
 
-use super::{Finding, cell_name, counted, ordinal};
+use serde_json::Value;
+
+use super::checker::{Dedicated, Reason, Shown, cell_name, grid, ordinal, read};
 use crate::algorithms::BitGrid;
 use crate::algorithms::moreblack::evidence::Evidence;
+use crate::ir::Field;
+use crate::verify::findings::counted;
+
+pub static MOREBLACK: Dedicated = Dedicated {
+    fingerprints: &["88bec92d02ae6cf7f3f52032a86c14aa222531186204f1f3eb75b7f2ac940235"],
+    variable: "color",
+    has_objective: true,
+    judge,
+};
+
+/// The values of the model's `Color`.
+const HOLE: i64 = 1;
+const BLACK: i64 = 2;
+const WHITE: i64 = 3;
+
+/// The evidence is the best coloring and the components that show it to be. No other is right.
+fn judge(instance: &[Field], shown: Option<Shown>, evidence: &Value) -> Result<Reason, String> {
+    let board = grid(&instance[2]);
+    let black: Vec<usize> = read(&evidence["black"])?;
+    let mut best: Vec<i64> = (board.to_bytes().iter())
+        .map(|&square| if square == 1 { WHITE } else { HOLE })
+        .collect();
+    for cell in black {
+        *best
+            .get_mut(cell)
+            .ok_or("a black square is off the board")? = BLACK;
+    }
+    let flags: Vec<u8> = best.iter().map(|&color| (color == BLACK).into()).collect();
+    let black = BitGrid::from_bytes(board.height(), board.width(), &flags);
+    let truth = check(&board, &black, &read(&evidence["connected"])?)?;
+    let count = black.count_ones() as i64;
+    let Some(Shown { cells, objective }) = shown else {
+        return Ok(Err(truth));
+    };
+    Ok(match (cells, objective) {
+        (_, Some(value)) if value != count => Err(format!("the objective is not {value}: {truth}")),
+        (Some(cells), _) if cells != best => Err(format!("another coloring is best: {truth}")),
+        _ => Ok(truth),
+    })
+}
 
 /// `black` is the answer: the squares of `board` that are colored black.
-pub fn check(board: &BitGrid, black: &BitGrid, evidence: &Evidence) -> Finding {
+fn check(board: &BitGrid, black: &BitGrid, evidence: &Evidence) -> Reason {
     let (height, width) = (board.height(), board.width());
     if (black.height(), black.width()) != (height, width) {
         return Err(format!("the coloring is not {height} by {width}"));

@@ -1,0 +1,74 @@
+//! Evidence that one answer is wrong: a better answer, or that no answer bears it out.
+
+use super::cases::{best, dedicated_ground, disagreement, new_case, write_case};
+use super::grounds::{Grounds, Statements};
+use super::writer::{Writer, excuse};
+use crate::candidate::built_in;
+use crate::certificate::format::{CASES, Case, Claim, Ground, Run, Said};
+use crate::certificate::{Lowering, Obligations, instance_of};
+use crate::encode::cnf::Encoder;
+use crate::engine::Oracle;
+use crate::error::Result;
+use crate::space::{Instance, Scope};
+
+/// Certifies that `said` is wrong. Returns 1 if that comes without evidence, else 0.
+pub fn wrong_answer(
+    writer: &Writer,
+    scope: Option<&Scope>,
+    instance: &Instance,
+    said: Said,
+    candidate: Option<&str>,
+    run: Option<Run>,
+) -> Result<u64> {
+    let mut case = new_case(writer, instance, said)?;
+    if !matches!(case.said, Said::Fault(_)) {
+        let dedicated = built_in::evidence(writer.problem);
+        case.ground = dedicated_ground(dedicated, instance, &case.said, false)?;
+        if case.ground.is_none() {
+            let exposed = expose(writer, &mut case);
+            case.ground = exposed.or_else(|error| excuse(error).map(Some))?;
+        }
+    }
+    let not_certified = matches!(case.ground, Some(Ground::NotCertified(_)));
+    writer.store(CASES, |out| write_case(out, case))?;
+    let candidate = candidate.map(String::from);
+    writer.finish(scope, Claim::Counterexample { candidate, run })?;
+    Ok(not_certified.into())
+}
+
+/// Adds a best answer where that is needed, and refutes a claim that leaves variables open.
+fn expose(writer: &Writer, case: &mut Case) -> Result<Option<Ground>> {
+    let instance = instance_of(writer.problem, None, &case.values)?;
+    let mut lowering = Lowering::new(&writer.problem.model, &instance, writer.budget)?;
+    let pins = match &case.said {
+        Said::Possible(assertions) => Some(lowering.pins(assertions)?),
+        _ => None,
+    };
+    let own = pins.as_ref().and_then(|pins| lowering.spelled_out(pins));
+    let own = own.map(|answer| lowering.rank(&instance.cells, &answer));
+    if own
+        .as_ref()
+        .is_some_and(|own| own.is_err() || !lowering.agrees(pins.as_deref().unwrap_or_default()))
+    {
+        return Ok(None);
+    }
+    let mut oracle = Oracle::new(lowering.task.clone(), false);
+    case.witness = best(&mut oracle, &instance, &[], writer.budget)?;
+    let witness = case.witness.as_ref();
+    let key = witness.and_then(|witness| lowering.rank(&instance.cells, witness).ok());
+    case.objective = key.as_ref().and(lowering.objective());
+    match (pins, own, key) {
+        (None, _, Some(_)) => Ok(None),
+        (_, Some(Ok(own)), Some(key)) if key < own => Ok(None),
+        (Some(pins), None, key) => {
+            let task = lowering.some_answer_agrees(&pins, key.as_deref());
+            let statement = Statements {
+                count: 1,
+                formula: &|_| Ok(Encoder::new(&task)?.cnf),
+                obligations: &|_| Obligations::new(&task, &instance.cells, None),
+            };
+            Ok(Grounds::new(writer).find(&statement, false)?.pop())
+        }
+        _ => Err(disagreement(false)),
+    }
+}

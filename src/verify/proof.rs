@@ -1,0 +1,188 @@
+//! Checks a proof about a rule: each question about each shape in scope has its refutation.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::context::Context;
+use super::findings::{Findings, brief, counted};
+use crate::certificate::Lowering;
+use crate::certificate::format::{Ground, RULE, Said, Step, Worst};
+use crate::error::{Error, Result};
+use crate::ir::Node;
+use crate::questions::{Piece, Question, Ratio, Reading, RuleUnderTest, Table};
+use crate::space::{Block, Cursor, Instance};
+
+pub fn check(
+    context: &Context,
+    name: &str,
+    parameters: &[i64],
+    values: &Value,
+    worst: Option<&Worst>,
+    steps: &[Step],
+    findings: &mut Findings,
+) -> Result<()> {
+    let (model, rule) = (&context.problem.model, &context.rule(name, parameters)?);
+    let subject = RuleUnderTest {
+        model,
+        rule,
+        parameters,
+    };
+    let instance = context.instance_in_scope(values)?;
+    let reached = worst.map(|worst| check_reached(context, subject, &instance, worst));
+    let bound = reached.transpose()?;
+
+    let (mut steps, mut shapes) = (steps.iter().peekable(), 0);
+    for block in context.whole_scope()?.1 {
+        let shape = block.describe(model);
+        let whole = steps.next_if(|step| step.shape == shape && step.question.is_empty());
+        match (whole.map(|step| &step.ground), bound) {
+            (Some(Ground::NotCertified(why)), _) => {
+                findings
+                    .not_certified
+                    .push(format!("the shape {shape}: {why}"));
+                continue;
+            }
+            (Some(&Ground::Enumeration(size)), Some(bound)) if block.size() == size.into() => {
+                enumerate(context, subject, &block, bound)?;
+            }
+            (Some(_), _) => {
+                return Err(Error::input(format!(
+                    "the scope is not covered: the evidence does not fit the shape {shape}"
+                )));
+            }
+            (None, _) => {
+                let _ = subject.each_piece(&block, context.options.budget, &mut |piece| {
+                    check_piece(context, &piece, bound, &mut steps)?;
+                    Ok(ControlFlow::<()>::Continue(()))
+                })?;
+            }
+        }
+        shapes += 1;
+    }
+    if let Some(step) = steps.next() {
+        let shape = &step.shape;
+        return Err(Error::input(format!(
+            "the shape {shape} is not in the scope"
+        )));
+    }
+
+    let shapes = counted(shapes, "shape");
+    let covered = match findings.not_certified[..] {
+        [] => format!("every valid instance in scope ({shapes})"),
+        _ => format!("the valid instances of only {shapes} in scope"),
+    };
+    findings.established.extend(match bound {
+        None => [
+            format!("the rule {name} is right on {covered}, whatever it chooses"),
+            format!("the scope is not empty: it holds {}", brief(values)),
+        ],
+        Some(ratio) => [
+            format!(
+                "on {covered}, whatever it chooses, the rule {name} gives a valid answer if \
+                     there is one, and its ratio to the best is no worse than {ratio}"
+            ),
+            format!(
+                "on {} it gets {} where an answer reaches {}",
+                brief(values),
+                ratio.got,
+                ratio.best
+            ),
+        ],
+    });
+    findings.trusted.push(format!(
+            "that {RULE} states the algorithm you mean: this is a proof about the rule, not about a program"
+        ));
+    Ok(())
+}
+
+/// Evaluates the rule with every choice, and every answer, on every valid instance.
+fn enumerate(
+    context: &Context,
+    subject: RuleUnderTest,
+    block: &Arc<Block>,
+    bound: Ratio,
+) -> Result<()> {
+    let table = Table::of(subject, block, context.options.budget)?;
+    let mut table =
+        table.ok_or_else(|| Error::input("a shape has too many answers to enumerate"))?;
+    let mut cursor = Cursor::new(subject.model, block.clone(), context.options.budget)?;
+    cursor.start_stretch(0..block.size());
+    while let Some(cells) = cursor.next(context.options.budget)? {
+        match table.read(cells) {
+            _ if context.options.budget.is_spent() => return Err(context.options.budget.error()),
+            Reading::Impossible => {}
+            Reading::Ratio(ratio) if ratio.is_defined() && !ratio.is_worse_than(bound) => {}
+            _ => {
+                let values = brief(&context.problem.instance_json(&block.fields(cells))?);
+                return Err(Error::input(format!(
+                    "the rule does worse than {bound} on {values}"
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_piece<'s>(
+    context: &Context,
+    piece: &Piece,
+    bound: Option<Ratio>,
+    steps: &mut impl Iterator<Item = &'s Step>,
+) -> Result<()> {
+    let (shape, mut questions) = (piece.describe(&context.problem.model), piece.questions()?);
+    for question in Question::all(bound) {
+        let condition = questions.condition(question);
+        if condition == Node::FALSE {
+            continue;
+        }
+        let is_due = |step: &&Step| step.shape == shape && step.question == question.to_string();
+        let Some(&Ground::Refutation(number)) =
+            steps.next().filter(is_due).map(|step| &step.ground)
+        else {
+            return Err(Error::input(format!(
+                "the scope is not covered: for the shape {shape}, nothing refutes that {question}"
+            )));
+        };
+        context.check_refutation(number, &questions.encode(&[condition])?.cnf)?;
+    }
+    Ok(())
+}
+
+/// The ratio, once the rule and the witness are seen to reach its two sides.
+fn check_reached(
+    context: &Context,
+    subject: RuleUnderTest,
+    instance: &Instance,
+    worst: &Worst,
+) -> Result<Ratio> {
+    let mut lowering = Lowering::new(subject.model, instance, context.options.budget)?;
+    let answer = match subject.alone(instance)?.run(&worst.choices)? {
+        Said::Possible(assertions) => lowering.spelled_out(&lowering.pins(&assertions)?),
+        _ => None,
+    };
+    let answer =
+        answer.ok_or_else(|| Error::input("the rule has no answer on the worst instance"))?;
+    let mut reach = |what: &str, answer: &[i64], stated: i64| {
+        let key = lowering.rank(&instance.cells, answer);
+        let key = key.map_err(|fault| Error::input(format!("{what} {fault}")))?;
+        match lowering.objective() {
+            Some(found) if found == stated => Ok(key[0]),
+            Some(found) => Err(Error::input(format!(
+                "the objective is stated as {stated}, but {what} has {found}"
+            ))),
+            None => Err(Error::input("a ratio needs an objective")),
+        }
+    };
+    let (got, best) = (worst.got, worst.best);
+    let own_cost = reach("the rule's answer", &answer, got)?;
+    let rival_cost = reach("the witness", &worst.witness, best)?;
+    let ratio = Ratio { got, best };
+    if own_cost < rival_cost || !ratio.is_defined() {
+        return Err(Error::input(format!(
+            "{got} against {best} is no worst ratio"
+        )));
+    }
+    Ok(ratio)
+}
