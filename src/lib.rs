@@ -45,6 +45,7 @@ mod ir;
 mod budget;
 mod clock;
 mod error;
+mod order;
 mod source;
 
 #[cfg(test)]

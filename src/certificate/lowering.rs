@@ -12,6 +12,7 @@ use crate::encode::cnf::{Cnf, Encoder, Int, Lit};
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Evaluator, Node, Op, Pin, Shape, Task};
 use crate::lang::{Lowered, Model};
+use crate::order::Ordered;
 use crate::problem::Problem;
 use crate::space::{Instance, Scope};
 
@@ -186,7 +187,7 @@ impl Lowering {
                 .chain(rest)
                 .collect_vec()
         };
-        let table = rows.iter().map(line).sorted().dedup().collect_vec();
+        let table = rows.iter().map(line).ordered().dedup().collect_vec();
 
         let mut columns = inputs.iter().map(|input| input.1).collect_vec();
         for column in inputs.len()..=inputs.len() + filler.len() {

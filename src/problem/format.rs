@@ -11,6 +11,7 @@ use super::total::Total;
 use super::words::{self, Tolerance};
 use crate::error::Result;
 use crate::lang::Model;
+use crate::order::Order;
 
 pub const DEFAULT: &str = "default";
 pub const IMPOSSIBLE: &str = "impossible";
@@ -60,7 +61,7 @@ impl Format {
     /// The manifest's formats, `default` first, then `dzn` and `json`.
     pub(super) fn all(manifest: &Manifest, model: &Model) -> Result<Vec<Self>> {
         let mut entries: Vec<_> = manifest.formats().collect();
-        entries.sort_by_key(|(name, _)| name.get_ref() != DEFAULT);
+        entries.order_by_key(|(name, _)| name.get_ref() != DEFAULT);
         let default = entries
             .first()
             .filter(|(name, _)| name.get_ref() == DEFAULT);

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use crate::error::{Error, Result};
+use crate::order::Ordered;
 use crate::source::Source;
 
 /// The newest layout of the manifest that is understood.
@@ -145,12 +145,12 @@ impl Manifest {
     /// The graphs, in the order written.
     pub fn graphs(&self) -> impl Iterator<Item = (&Spanned<String>, &GraphEntry)> {
         let graphs = self.entries.graph.iter();
-        graphs.sorted_by_key(|(name, _)| name.span().start)
+        graphs.ordered_by_key(|(name, _)| name.span().start)
     }
 
     pub fn ranges(&self) -> Result<Vec<(String, Source)>> {
         let entries = self.entries.range.iter();
-        let in_order = entries.sorted_by_key(|(_, value)| value.span().start);
+        let in_order = entries.ordered_by_key(|(_, value)| value.span().start);
         in_order
             .map(|(name, value)| {
                 let text = match value.get_ref() {
@@ -172,7 +172,7 @@ impl Manifest {
         self.entries
             .format
             .iter()
-            .sorted_by_key(|(name, _)| name.span().start)
+            .ordered_by_key(|(name, _)| name.span().start)
     }
 
     pub fn error<T>(&self, entry: &Spanned<T>, message: &str) -> Error {

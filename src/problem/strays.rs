@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
-
 use super::{Files, MANIFEST};
+use crate::order::Ordered;
 
 /// Notes that people keep beside their samples and rules.
 const REMARKS: [&str; 4] = ["md", "desc", "hint", "png"];
@@ -45,5 +44,5 @@ pub(super) fn strays(folder: &Path, files: &Files) -> Vec<String> {
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = Path::new(".").join(folder).read_dir();
     let names = entries.into_iter().flatten().flatten();
-    names.map(|entry| folder.join(entry.file_name())).sorted()
+    names.map(|entry| folder.join(entry.file_name())).ordered()
 }

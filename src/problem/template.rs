@@ -7,6 +7,7 @@ use super::cursor::{Cursor, Fault, Scan, is_blank};
 use super::field::Side;
 use super::layout;
 use crate::lang::{Base, Declaration, Model};
+use crate::order::Ordered;
 
 #[derive(Clone, Debug)]
 pub struct Template {
@@ -323,7 +324,7 @@ impl Template {
 
     pub fn targets(&self) -> Vec<usize> {
         let targets = self.slots().flat_map(|slot| slot.kind.targets());
-        targets.copied().sorted().dedup().collect()
+        targets.copied().ordered().dedup().collect()
     }
 
     pub fn shows_objective(&self) -> bool {

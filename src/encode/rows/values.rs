@@ -11,6 +11,7 @@ use super::program::{Bounded, Linear, Program};
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::{Bounds, Domain, Graph, Node, Op};
+use crate::order::Ordered;
 
 /// The most values for which a variable gets flags when a test merely prefers them.
 pub const FEW_VALUES: u64 = 64;
@@ -257,7 +258,7 @@ impl<'a> Values<'a> {
 }
 
 fn sorted(flags: impl Iterator<Item = (i64, Linear)>) -> Flags {
-    let by_value = flags.sorted_by_key(|flag| flag.0);
+    let by_value = flags.ordered_by_key(|flag| flag.0);
     let merge = |a: (i64, Linear), b: (i64, Linear)| match a.0 == b.0 {
         true => Ok((a.0, a.1 + b.1)),
         false => Err((a, b)),

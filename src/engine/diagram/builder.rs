@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::vertex::{Level, Vertex};
 use crate::ir::{Node, Op, Task, apply};
+use crate::order::Ordered;
 
 /// Building gives up after this many steps.
 const BUDGET: usize = 400_000;
@@ -77,7 +78,7 @@ impl Builder<'_> {
             .constraints
             .iter()
             .map(|constraint| built[constraint])
-            .sorted_by_key(|&vertex| self.level(vertex))
+            .ordered_by_key(|&vertex| self.level(vertex))
             .rev();
         bottom_up.into_iter().try_fold(Self::TRUE, |all, next| {
             self.both(all, next, &mut FxHashMap::default())

@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use super::contract::{Engine, Query, Search, Stop};
 use crate::budget::Budget;
 use crate::ir::{Evaluator, LinearForm, Node, Op, Task};
+use crate::order::Ordered;
 use builder::Builder;
 use vertex::{Level, Vertex};
 
@@ -228,7 +229,7 @@ fn order_leaves(task: &Task) -> Option<Vec<Node>> {
         .constraints
         .iter()
         .map(|&constraint| graph.leaves(constraint))
-        .sorted_by_key(Vec::len)
+        .ordered_by_key(Vec::len)
     {
         let first = scope
             .iter()
@@ -243,7 +244,7 @@ fn order_leaves(task: &Task) -> Option<Vec<Node>> {
     (places.len() <= MAX_LEVELS).then(|| {
         places
             .into_iter()
-            .sorted_by_key(|&(leaf, place)| (place, leaf))
+            .ordered_by_key(|&(leaf, place)| (place, leaf))
             .map(|entry| entry.0)
             .collect()
     })

@@ -7,7 +7,6 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, Write};
 
-use itertools::Itertools;
 use varisat::{ExtendFormula, ProofFormat};
 use varisat_internal_proof::ProofStep;
 use varisat_internal_proof::binary_format::Parser;
@@ -15,6 +14,7 @@ use varisat_internal_proof::binary_format::Parser;
 use super::solver::{translate, truth_in};
 use crate::encode::cnf::{Cnf, Encoder, Int, Lit};
 use crate::ir::{Graph, Node, Op};
+use crate::order::Ordered;
 
 /// A disjunction with fewer alternatives is left to the solver.
 const MIN_CASES: usize = 16;
@@ -59,7 +59,7 @@ fn alternatives(graph: &Graph, root: Node) -> Vec<(Node, bool)> {
             _ => leaves.push((node, truth)),
         }
     }
-    leaves.into_iter().sorted().collect()
+    leaves.into_iter().ordered().collect()
 }
 
 /// Keeps varisat's proof, and stops the solver by failing.

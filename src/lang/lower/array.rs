@@ -9,6 +9,7 @@ use super::machine::{Eval, Machine, Reason};
 use super::value::{Array, Items, Num, Value, locate};
 use crate::ir::IndexRange;
 use crate::lang::program::{MAX_RANK, Subscript, Term};
+use crate::order::Ordered;
 
 const OUT_OF_RANGE: Reason = ("an array index is out of range", "");
 
@@ -260,7 +261,7 @@ impl<'a> Machine<'a> {
                 .try_collect()?;
             return Ok(Some(
                 positions
-                    .sorted_by(|&a, &b| keys[a].total_cmp(&keys[b]))
+                    .ordered_by(|&a, &b| keys[a].total_cmp(&keys[b]))
                     .collect(),
             ));
         }
@@ -270,7 +271,7 @@ impl<'a> Machine<'a> {
             .collect();
         Ok(keys.map(|keys| {
             positions
-                .sorted_by_key(|&position| keys[position])
+                .ordered_by_key(|&position| keys[position])
                 .collect()
         }))
     }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::machine::{Eval, Machine};
 use super::value::{Member, Num, Set, Value};
 use crate::ir::{Domain, IndexRange};
+use crate::order::Order;
 
 /// A set made from symbolic inputs is spelled out member by member only up to this size.
 const MAX_SYMBOLIC_MEMBERS: u64 = 256;
@@ -162,7 +163,7 @@ impl<'a> Machine<'a> {
         for set in sets {
             all.extend(self.members(set)?);
         }
-        all.sort_by_key(|member| member.0);
+        all.order_by_key(|member| member.0);
         let merged = all.chunk_by(|a, b| a.0 == b.0).map(|same| {
             (
                 same[0].0,

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::components::Components;
+use crate::order::Ordered;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GraphClass {
@@ -80,7 +81,7 @@ impl GraphClass {
     pub fn defect(self, vertices: usize, edges: &[[usize; 2]]) -> Option<Defect> {
         if vertices > 2 * edges.len() + 1 {
             // Memory must follow the edges, however many vertices a text claims.
-            let used = edges.as_flattened().iter().sorted().dedup().collect_vec();
+            let used = edges.as_flattened().iter().ordered().dedup().collect_vec();
             let rank = |vertex| used.partition_point(|&&other| other < vertex);
             let edges = edges.iter().map(|edge| edge.map(rank)).collect_vec();
             let apart = self.connected.then_some(Defect::Disconnected);
