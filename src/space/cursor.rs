@@ -1,15 +1,22 @@
 //! Steps through a block's valid instances in lexicographic order: all those of one weight, or
-//! all in a stretch. An invalid prefix is skipped whole, so tight preconditions cost little.
+//! all in a stretch. A value that an order, a sum or a difference between cells rules out is never
+//! tried, and any other invalid prefix is skipped whole, so the work follows the valid instances.
+//! The guard has the last word on each.
 
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use super::block::Block;
 use super::guard::Guard;
+use super::narrowing::Narrowing;
+use super::relations::Relations;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::ir::Domain;
+use crate::ir::{Bounds, Domain};
 use crate::lang::Model;
+
+/// Narrowing takes time in proportion to the cells at every step, so it is left out beyond these.
+const NARROWED_CELLS: usize = 512;
 
 struct Digit {
     cell: usize,
@@ -27,12 +34,16 @@ pub struct Cursor<'p> {
     /// What the digits can weigh together, and what everything else weighs.
     spread: (u128, u128),
     base: u128,
+    /// What the digits of a valid instance can weigh.
+    valid_spread: Option<(u128, u128)>,
     /// In a run by weight, what is left for each digit and those after it; else empty.
     left: Vec<u128>,
     end: Option<Vec<i64>>,
-    /// How many leading digits the next instance may share with `cells`; `None` at the end.
-    /// More than there are digits means that `cells` itself is next.
-    keep: Option<usize>,
+    /// The digit that is to change next, and the least value that it may take; `None` at the end.
+    resume: Option<(usize, i64)>,
+    /// What the recognized preconditions leave open, and its state before each digit was fixed.
+    narrowing: Option<Narrowing>,
+    marks: Vec<usize>,
 }
 
 impl<'p> Cursor<'p> {
@@ -64,7 +75,18 @@ impl<'p> Cursor<'p> {
             .map(|input| input.weight(input.fixed.iter().flat_map(|field| field.cells.iter())))
             .sum();
         let guard = Guard::new(model, block.clone(), budget)?;
+        let condition = guard.condition().filter(|_| digits.len() <= NARROWED_CELLS);
+        let relations = condition.map(|(graph, valid)| Relations::of(graph, valid));
+        let mut narrowing = relations
+            .filter(|found| !found.is_empty())
+            .map(|relations| {
+                let free = |digit: &Digit| (digit.cell, Bounds::of(&digit.domain), digit.origin);
+                Narrowing::new(relations, &digits.iter().map(free).collect::<Vec<_>>())
+            });
         Ok(Self {
+            valid_spread: narrowing.as_mut().map_or(Some(spread), Narrowing::weights),
+            marks: vec![0; narrowing.as_ref().map_or(0, |_| digits.len() + 1)],
+            narrowing,
             cells: block.first(),
             block,
             guard,
@@ -73,7 +95,7 @@ impl<'p> Cursor<'p> {
             base,
             left: Vec::new(),
             end: None,
-            keep: None,
+            resume: None,
         })
     }
 
@@ -82,14 +104,33 @@ impl<'p> Cursor<'p> {
         self.base + self.spread.0..=self.base + self.spread.1
     }
 
+    /// The same for the valid instances; `None` when plainly there are none.
+    pub(super) fn valid_weights(&self) -> Option<RangeInclusive<u128>> {
+        let (least, most) = self.valid_spread?;
+        Some(self.base + least..=self.base + most)
+    }
+
     /// Starts on the instances at these positions in the block, which counts invalid ones too.
+    /// A block may have more than positions can name, so `u128::MAX` stands for its end.
     pub fn start_stretch(&mut self, positions: Range<u128>) {
         self.left.clear();
-        self.end = self.at(positions.end);
-        self.keep = self.at(positions.start).map(|cells| {
-            self.cells = cells;
-            self.digits.len() + 1
-        });
+        self.end = self.at(positions.end).filter(|_| positions.end < u128::MAX);
+        self.resume = None;
+        let Some(first) = self.at(positions.start).filter(|_| self.restart(None)) else {
+            return;
+        };
+        for place in 0..self.digits.len() {
+            let wanted = first[self.digits[place].cell];
+            if self.fix_least(place, wanted) != Some(wanted) {
+                self.resume = Some((place, wanted));
+                return;
+            }
+        }
+        self.resume = Some((self.digits.len(), i64::MIN));
+    }
+
+    fn restart(&mut self, weight: Option<u128>) -> bool {
+        (self.narrowing.as_mut()).is_none_or(|narrowing| narrowing.start(weight))
     }
 
     fn at(&self, mut position: u128) -> Option<Vec<i64>> {
@@ -105,56 +146,93 @@ impl<'p> Cursor<'p> {
     pub fn start_weight(&mut self, weight: u128) {
         self.end = None;
         self.left = vec![weight.saturating_sub(self.base); self.digits.len() + 1];
-        let found = self.weights().contains(&weight) && self.seek(0, i64::MIN);
-        self.keep = found.then_some(self.digits.len() + 1);
+        let is_possible = self.weights().contains(&weight) && self.restart(Some(self.left[0]));
+        self.resume = is_possible.then_some((0, i64::MIN));
     }
 
-    /// Gives the digit at `place` its least value from `from` on, and those after it their least,
-    /// backing up as needed. False when that runs off the front.
+    /// Gives the digit at `place` its least value from `from` on. Those before it have theirs.
     #[inline]
-    fn seek(&mut self, mut place: usize, mut from: i64) -> bool {
-        while let Some(digit) = self.digits.get(place) {
-            let value = match self.left.get(place) {
-                None => digit.domain.at_least(from),
-                Some(&left) => digit.least_leaving(left, from),
-            };
-            if let Some(value) = value {
-                self.cells[digit.cell] = value;
-                if let Some(&left) = self.left.get(place) {
-                    self.left[place + 1] = left - u128::from(value.abs_diff(digit.origin));
-                }
-                (place, from) = (place + 1, i64::MIN);
-            } else if place > 0 {
-                place -= 1;
-                from = self.cells[self.digits[place].cell] + 1;
-            } else {
-                return false;
+    fn fix_least(&mut self, place: usize, from: i64) -> Option<i64> {
+        let (digit, left) = (&self.digits[place], self.left.get(place).copied());
+        let next = |from: i64| match left {
+            None => digit.domain.at_least(from),
+            Some(left) => digit.least_leaving(left, from),
+        };
+        let value = match &mut self.narrowing {
+            None => next(from)?,
+            Some(narrowing) => {
+                narrowing.restore(self.marks[place]);
+                let value = narrowing.fix_least(digit.cell, from, next)?;
+                self.marks[place + 1] = narrowing.mark();
+                value
             }
+        };
+        self.cells[digit.cell] = value;
+        if let Some(left) = left {
+            self.left[place + 1] = left - u128::from(value.abs_diff(digit.origin));
         }
-        true
+        Some(value)
     }
 
+    /// Where to go on once all instances that start with so many of these digits are done.
+    #[inline]
+    fn after(&self, digits: usize) -> Option<(usize, i64)> {
+        let last = digits.checked_sub(1)?;
+        Some((last, self.cells[self.digits[last].cell] + 1))
+    }
+
+    /// Whether all instances that start with so many of these cells lie past the stretch.
+    #[inline]
+    fn is_past_end(&self, cells: usize) -> bool {
+        self.end
+            .as_ref()
+            .is_some_and(|end| match cells == end.len() {
+                true => self.cells >= *end,
+                false => self.cells[..cells] > end[..cells],
+            })
+    }
+
+    /// After running out of budget, a later call goes on from the same place.
     #[inline]
     pub fn next(&mut self, budget: Budget) -> Result<Option<&[i64]>> {
-        let mut rejected = 0u32;
-        while let Some(keep) = self.keep.take() {
-            let moved = keep > self.digits.len()
-                || (keep > 0 && self.seek(keep - 1, self.cells[self.digits[keep - 1].cell] + 1));
-            if !moved || self.end.as_ref().is_some_and(|end| self.cells >= *end) {
-                break;
+        let (count, mut misses) = (self.digits.len(), 0u32);
+        while let Some((mut place, mut from)) = self.resume {
+            while place < count && self.fix_least(place, from).is_some() {
+                (place, from) = (place + 1, i64::MIN);
             }
-            if self.guard.admits(&self.cells, budget)? {
-                self.keep = Some(self.digits.len());
+            self.resume = Some((place, from));
+            if self.is_past_end(
+                self.digits
+                    .get(place)
+                    .map_or(self.cells.len(), |digit| digit.cell),
+            ) {
+                self.resume = None;
+            } else if place < count {
+                self.resume = self.after(place);
+            } else if self.guard.admits(&self.cells, budget)? {
+                self.resume = self.after(count);
                 return Ok(Some(&self.cells));
+            } else {
+                self.resume = self.after_invalid();
             }
-            let prefix = self.guard.refuted_prefix(&self.cells);
-            self.keep = Some(self.digits.partition_point(|digit| digit.cell < prefix));
-            rejected = rejected.wrapping_add(1);
-            if rejected.is_multiple_of(256) && budget.is_spent() {
-                return Err(budget.error());
+            misses = misses.wrapping_add(1);
+            if misses.is_multiple_of(256) {
+                budget.check()?;
             }
         }
         Ok(None)
+    }
+
+    /// Skips the shortest prefix that the guard refutes, and the next values that it refutes too.
+    fn after_invalid(&mut self) -> Option<(usize, i64)> {
+        let prefix = self.guard.refuted_prefix(&self.cells);
+        let (place, from) = self.after(self.digits.partition_point(|digit| digit.cell < prefix))?;
+        let digit = &self.digits[place];
+        let greatest = digit.domain.at_most(i64::MAX)?;
+        Some((
+            place,
+            self.guard.first_unrefuted(digit.cell, from, greatest),
+        ))
     }
 }
 

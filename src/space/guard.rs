@@ -8,6 +8,9 @@ use crate::error::Result;
 use crate::ir::{Bounds, Evaluator, Graph, Node, Partial};
 use crate::lang::{Lowered, Model};
 
+/// Fewer values of a cell are not worth refuting together.
+const LEAST_LEAP: i64 = 4;
+
 pub struct Guard<'p> {
     model: &'p Model,
     block: Arc<Block>,
@@ -113,5 +116,31 @@ impl<'p> Guard<'p> {
             held.push((cells[slot], mark));
         }
         cells.len()
+    }
+
+    /// After [`Self::refuted_prefix`] has ended a prefix with this cell: a value from `from` on,
+    /// such that those between are refuted there as well. None above `greatest` is of interest.
+    pub fn first_unrefuted(&mut self, cell: usize, mut from: i64, greatest: i64) -> i64 {
+        let Some(compiled) = &mut self.compiled else {
+            return from;
+        };
+        let next = compiled.leaves.get(compiled.held.len());
+        let Some(&(_, leaf)) = next.filter(|leaf| leaf.0 == cell) else {
+            return from;
+        };
+        let mut reach = LEAST_LEAP;
+        while greatest - from >= LEAST_LEAP {
+            let (mark, high) = (compiled.partial.mark(), from + reach.min(greatest - from));
+            let is_open =
+                compiled
+                    .partial
+                    .narrow(&compiled.graph, leaf, Bounds { low: from, high });
+            compiled.partial.restore(mark);
+            if is_open {
+                break;
+            }
+            (from, reach) = (high + 1, reach.saturating_mul(2));
+        }
+        from
     }
 }

@@ -1,10 +1,14 @@
 //! The instances of a problem: which are in scope, their one total order, and their enumeration.
+//!
+//! Run folders and certificates name instances by their place in that order, so it never changes.
 
 mod block;
 mod blocks;
 mod cache;
 mod cursor;
 mod guard;
+mod narrowing;
+mod relations;
 mod scope;
 #[cfg(test)]
 mod tests;

@@ -140,3 +140,121 @@ fn bad_ranges_are_named() {
     assert!(error(&["k=1"]).contains("`k` is not an input"));
     assert!(error(&["n=1..sum(a)", "a=1..2"]).contains("depend on each other"));
 }
+
+/// Preconditions on `a` and `b`, of every kind that is recognized and some that are not.
+const PRECONDITIONS: [&str; 22] = [
+    "increasing(a)",
+    "strictly_decreasing(a)",
+    "alldifferent(a)",
+    "forall(i, j in 1..n where i < j)(a[i] != a[j])",
+    "forall(v in 1..n)(exists(i in 1..n)(a[i] = v))",
+    "forall(v in 0..n - 1)(count(a, v) = 1)",
+    "forall(v in 1..2)(v in a)",
+    "sum(a) = 4",
+    "sum(a) <= b",
+    "sum(a) in 2..5",
+    "2 * sum(a) >= 7",
+    "sum(i in 1..n)((2 - i) * 3 * a[i]) + b = 1",
+    "a[1] <= 3 - a[1]",
+    "a[1] + a[n] < a[1] + b",
+    "forall(i in 1..n)(a[i] = a[n + 1 - i])",
+    "a[1] * b + a[n] >= 2",
+    "abs(a[1] - b) + sum(a) <= 4",
+    "a[1] < b \\/ (a[1] = b /\\ a[n] > 1)",
+    "a[1] < b /\\ b < a[n]",
+    "b * b > 50 * a[1]",
+    "b != a[n]",
+    "alldifferent(a ++ [b])",
+];
+
+#[test]
+fn preconditions_only_leave_out_the_invalid_instances() {
+    let declared = "int: n; array[1..n] of int: a; int: b;";
+    let ranges = [
+        ["n=1..4", "a=0..3", "b=0..2"],
+        ["n=2..3", "a=-2..2", "b={-1, 2}"],
+        ["n=2..3", "a={1, 2, 3, 7}", "b=1..12"],
+    ];
+    let free = problem(declared);
+    let all = ranges.map(|ranges| walk(&scope(&free, &ranges)).collect_vec());
+    let pairs = PRECONDITIONS.iter().tuple_combinations().step_by(3);
+    let pairs = pairs.map(|(first, second)| format!("({first}) /\\ ({second})"));
+    for (number, condition) in PRECONDITIONS
+        .map(str::to_owned)
+        .into_iter()
+        .chain(pairs)
+        .enumerate()
+    {
+        let problem = problem(&format!("{declared} constraint assert({condition}, \"\");"));
+        let is_valid = |instance: &&Instance| {
+            let violated = problem
+                .model
+                .violated_precondition(&instance.fields(), Budget::UNLIMITED);
+            violated.unwrap().is_none()
+        };
+        let chosen = (0..3).filter(|which| number < PRECONDITIONS.len() || number % 3 == *which);
+        for which in chosen {
+            let valid = all[which].iter().filter(is_valid).cloned().collect_vec();
+            let scope = scope(&problem, &ranges[which]);
+            assert_eq!(walk(&scope).collect_vec(), valid, "{condition}");
+            let by_block = valid
+                .iter()
+                .map(|instance| &instance.cells)
+                .sorted()
+                .collect_vec();
+            assert!(
+                sweep(&scope)
+                    .iter()
+                    .map(|instance| &instance.cells)
+                    .eq(by_block),
+                "{condition}"
+            );
+        }
+    }
+}
+
+/// Trying these prefix by prefix would take from hours to years.
+#[test]
+fn tight_preconditions_cost_what_their_instances_do() {
+    for (condition, ranges, count) in [
+        ("strictly_increasing(a)", ["n=60", "a=1..62"], 1891),
+        (
+            "increasing(a) /\\ a[1] >= 999999998",
+            ["n=4", "a=1..1000000000"],
+            15,
+        ),
+        ("sum(a) = 3999999998", ["n=4", "a=0..1000000000"], 10),
+        (
+            "alldifferent(a) /\\ sum(a) = 22",
+            ["n=6", "a=1..1000000"],
+            720,
+        ),
+        ("alldifferent(a)", ["n=24", "a=1..23"], 0),
+        (
+            "forall(i in 2..n)(a[i] = a[i - 1] + 1000000)",
+            ["n=5", "a=1..4000002"],
+            2,
+        ),
+    ] {
+        let problem = problem(&format!(
+            "int: n; array[1..n] of int: a; constraint assert({condition}, \"\");"
+        ));
+        let scope = scope(&problem, &ranges);
+        assert_eq!(walk(&scope).count(), count, "{condition}");
+        let block = scope.blocks().unwrap().unwrap().remove(0);
+        let mut cursor = Cursor::new(&problem.model, block, Budget::UNLIMITED).unwrap();
+        cursor.start_stretch(0..u128::MAX);
+        let swept = std::iter::from_fn(|| cursor.next(Budget::UNLIMITED).unwrap().map(drop));
+        assert_eq!(swept.count(), count, "{condition}");
+    }
+    for permutation in [
+        "alldifferent(a)",
+        "forall(v in 1..n)(exists(i in 1..n)(a[i] = v))",
+    ] {
+        let problem = problem(&format!(
+            "int: n; array[1..n] of 1..n: a; constraint assert({permutation}, \"\");"
+        ));
+        let second = walk(&scope(&problem, &["n=40"])).nth(1).unwrap();
+        assert_eq!(second.cells[38..], [38, 40, 39]);
+    }
+}

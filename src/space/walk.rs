@@ -77,12 +77,15 @@ impl<'s> Walk<'s> {
     }
 
     fn start_next_weight(&mut self, budget: Budget) -> Result<bool> {
-        self.cursors
-            .retain(|cursor| *cursor.weights().end() >= self.upcoming);
+        self.cursors.retain(|cursor| {
+            cursor
+                .valid_weights()
+                .is_some_and(|weights| *weights.end() >= self.upcoming)
+        });
         let waiting = self
             .cursors
             .iter()
-            .map(|cursor| self.upcoming.max(*cursor.weights().start()));
+            .filter_map(|cursor| Some(self.upcoming.max(*cursor.valid_weights()?.start())));
         let Some(weight) = waiting.chain(self.unlisted).min() else {
             return Ok(false);
         };
