@@ -19,6 +19,7 @@ pub struct Bounds {
 impl Bounds {
     const UNKNOWN_TRUTH: Self = Self { low: 0, high: 1 };
 
+    #[inline]
     pub(super) fn new(low: i128, high: i128) -> Self {
         let limit = i128::from(INFINITY);
         Self {
@@ -27,6 +28,7 @@ impl Bounds {
         }
     }
 
+    #[inline]
     pub fn exactly(value: i64) -> Self {
         Self {
             low: value,
@@ -39,14 +41,17 @@ impl Bounds {
         Self::new(low.into(), high.into())
     }
 
+    #[inline]
     pub fn is_finite(self) -> bool {
         -INFINITY < self.low && self.high < INFINITY
     }
 
+    #[inline]
     pub fn fixed(self) -> Option<i64> {
         (self.low == self.high).then_some(self.low)
     }
 
+    #[inline]
     pub fn contains(self, value: i64) -> bool {
         (self.low..=self.high).contains(&value)
     }
@@ -69,6 +74,7 @@ impl Bounds {
         }
     }
 
+    #[inline]
     pub fn times(self, other: Self) -> Self {
         let corners = [self.low, self.high]
             .map(|a| [other.low, other.high].map(|b| i128::from(a) * i128::from(b)));

@@ -16,6 +16,7 @@ impl IndexRange {
         }
     }
 
+    #[inline]
     pub fn len(self) -> usize {
         if self.high < self.low {
             0
@@ -35,6 +36,7 @@ impl IndexRange {
     }
 
     /// How many cells an array with these index sets has, saturating.
+    #[inline]
     pub fn volume(dims: &[Self]) -> usize {
         dims.iter()
             .fold(1, |cells, dim| cells.saturating_mul(dim.len()))
@@ -57,6 +59,7 @@ impl Cells {
         }
     }
 
+    #[inline]
     pub fn get(&self, index: usize) -> i64 {
         match self {
             Self::Ints(ints) => ints[index],

@@ -45,6 +45,7 @@ impl Domain {
         Self::from_ranges(values.into_iter().map(|value| (value, value)))
     }
 
+    #[inline]
     pub fn ranges(&self) -> &[(i64, i64)] {
         &self.0
     }
@@ -54,22 +55,26 @@ impl Domain {
     }
 
     /// The least and the greatest value.
+    #[inline]
     pub fn hull(&self) -> Option<(i64, i64)> {
         Some((self.0.first()?.0, self.0.last()?.1))
     }
 
     /// How many values there are, saturating.
+    #[inline]
     pub fn size(&self) -> u64 {
         self.0.iter().fold(0, |size: u64, &(low, high)| {
             size.saturating_add(high.abs_diff(low)).saturating_add(1)
         })
     }
 
+    #[inline]
     pub fn contains(&self, value: i64) -> bool {
         self.at_least(value) == Some(value)
     }
 
     /// The least value that is `bound` or more.
+    #[inline]
     pub fn at_least(&self, bound: i64) -> Option<i64> {
         let range = self
             .0
@@ -78,6 +83,7 @@ impl Domain {
     }
 
     /// The greatest value that is `bound` or less.
+    #[inline]
     pub fn at_most(&self, bound: i64) -> Option<i64> {
         let index = self
             .0
@@ -95,6 +101,7 @@ impl Domain {
     }
 
     /// The value at this position, from 0.
+    #[inline]
     pub fn nth(&self, mut position: u64) -> Option<i64> {
         for &(low, high) in &self.0 {
             if position <= high.abs_diff(low) {

@@ -49,10 +49,12 @@ impl Evaluator {
     }
 
     /// The value, in the latest run, of a root or of a node that one needs.
+    #[inline]
     pub fn value(&self, node: Node) -> i64 {
         self.values[node.index()]
     }
 
+    #[inline]
     pub fn holds(&self, node: Node) -> bool {
         self.value(node) != 0
     }

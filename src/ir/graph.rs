@@ -107,10 +107,12 @@ impl Graph {
         node
     }
 
+    #[inline]
     pub fn op(&self, node: Node) -> &Op {
         &self.entries[node.index()].op
     }
 
+    #[inline]
     pub fn bounds(&self, node: Node) -> Bounds {
         self.entries[node.index()].bounds
     }
@@ -123,6 +125,7 @@ impl Graph {
         }
     }
 
+    #[inline]
     pub fn as_constant(&self, node: Node) -> Option<i64> {
         match self.op(node) {
             Op::Const(value) => Some(*value),
@@ -130,15 +133,18 @@ impl Graph {
         }
     }
 
+    #[inline]
     pub fn is_boolean(&self, node: Node) -> bool {
         let bounds = self.bounds(node);
         bounds.low >= 0 && bounds.high <= 1
     }
 
+    #[inline]
     pub fn uses_vars(&self, node: Node) -> bool {
         self.entries[node.index()].uses_vars
     }
 
+    #[inline]
     pub fn uses_inputs(&self, node: Node) -> bool {
         self.entries[node.index()].uses_inputs
     }

@@ -14,6 +14,7 @@ impl Node {
     pub const FALSE: Self = Self(0);
     pub const TRUE: Self = Self(1);
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -55,6 +56,7 @@ pub enum Op {
 }
 
 impl Op {
+    #[inline]
     pub fn operands(&self) -> &[Node] {
         match self {
             Self::Const(_) | Self::Input(_) | Self::Var(_) => &[],

@@ -105,12 +105,18 @@ predicate gainsay_accepts(array[int] of var int: x, array[int, int] of int: next
                           int: i, var int: state) =
   if i > length(x) then state > 0 /\ state in final
   else gainsay_accepts(x, next, final, i + 1, if next[state, x[i]] > 0 then next[state, x[i]] else 0 endif) endif;
+% The same by halves, for a word that is too long to recurse along.
+var int: gainsay_state_after(array[int] of var int: x, array[int, int] of int: next, int: first, int: last, var int: state) =
+  if first = last then if next[state, x[first]] > 0 then next[state, x[first]] else 0 endif
+  else gainsay_state_after(x, next, (first + last) div 2 + 1, last,
+                           gainsay_state_after(x, next, first, (first + last) div 2, state)) endif;
 predicate regular(array[int] of var int: x, int: states, set of int: symbols, array[int, int] of int: next,
                   int: start, set of int: final) =
   assert(index_set_1of2(next) = 1..states /\ index_set_2of2(next) = symbols /\ start in 1..states /\
          final subset 1..states /\ forall(state in next)(state in 0..states),
          "the transitions, the start and the final states must agree with the numbers of states and symbols",
-         gainsay_accepts(array1d(x), next, final, 1, start));
+         if length(x) < 25000 then gainsay_accepts(array1d(x), next, final, 1, start)
+         else gainsay_state_after(array1d(x), next, 1, length(x), start) in final endif);
 predicate regular(array[int] of var int: x, int: states, int: symbols, array[int, int] of int: next,
                   int: start, set of int: final) = regular(x, states, 1..symbols, next, start, final);
 

@@ -83,7 +83,7 @@ pub struct Binder {
 }
 
 /// What the interpreter does itself. The library declares each with its name as an annotation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Native {
     Conjunction,

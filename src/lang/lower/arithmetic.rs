@@ -13,6 +13,7 @@ impl<'a> Machine<'a> {
         self.error("integer overflow")
     }
 
+    #[inline]
     pub(super) fn node(&mut self, num: Num) -> Eval<Node> {
         match num {
             Num::Open(node) => Ok(node),
@@ -30,6 +31,7 @@ impl<'a> Machine<'a> {
         nums.iter().map(|&num| self.node(num)).collect()
     }
 
+    #[inline]
     pub(super) fn num(&self, node: Node) -> Num {
         self.graph
             .as_constant(node)
@@ -37,6 +39,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The node of a truth value.
+    #[inline]
     pub(super) fn flag(truth: Num) -> Node {
         match truth {
             Num::Open(node) => node,
@@ -45,6 +48,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn bounds(&self, num: Num) -> Bounds {
         match num {
             Num::Fixed(value) => Bounds::exactly(value),
@@ -81,6 +85,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn both(&mut self, a: Num, b: Num) -> Num {
         match (a, b) {
             (Num::Open(a), Num::Open(b)) => self.build(|graph| graph.and([a, b])),
@@ -257,6 +262,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn number(&self, value: &Value<'a>) -> Eval<Num> {
         match value {
             Value::Num(num) => Ok(*num),

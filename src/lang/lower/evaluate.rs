@@ -291,9 +291,8 @@ impl<'a> Machine<'a> {
             (Native::Forall | Native::Exists, [list]) => {
                 self.quantify(list, native == Native::Exists)?
             }
-            (Native::Sum, [list]) => self.total(list)?,
-            (Native::Product | Native::Least | Native::Greatest, [list]) => {
-                self.aggregate(term, native, list)?
+            (Native::Sum | Native::Product | Native::Least | Native::Greatest, [list]) => {
+                self.remembered_aggregate(term, native, list)?
             }
             (Native::Assert, [condition, message, rest @ ..]) => {
                 self.assert(term, condition, message)?;
@@ -317,6 +316,28 @@ impl<'a> Machine<'a> {
             }
         };
         Ok(truth.into())
+    }
+
+    fn remembered_aggregate(
+        &mut self,
+        term: &'a Term,
+        native: Native,
+        list: &'a Term,
+    ) -> Eval<Num> {
+        // The items of a global are already computed, so they add no conditions.
+        let key = match list.kind {
+            Kind::Global(id) => Some((native, id)),
+            _ => None,
+        };
+        if let Some(&known) = key.and_then(|key| self.aggregates.get(&key)) {
+            return Ok(known);
+        }
+        let value = match native {
+            Native::Sum => self.total(list)?,
+            _ => self.aggregate(term, native, list)?,
+        };
+        self.aggregates.extend(key.map(|key| (key, value)));
+        Ok(value)
     }
 
     /// The truth of `term` where `guard` holds, and anything elsewhere.

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::value::Value;
+use super::value::{Num, Value};
 use crate::budget::Budget;
 use crate::error::{Cause, Error, Result};
 use crate::ir::{Check, Domain, Field, Graph, IndexRange, Node, Op};
-use crate::lang::program::{Loop, Program, Unit};
+use crate::lang::program::{Loop, Native, Program, Unit};
 use crate::lang::syntax::Span;
 
 /// How many steps one lowering may take.
@@ -143,6 +143,8 @@ pub struct Machine<'a> {
     pub(super) inputs: Inputs<'a>,
     pub(super) graph: Graph,
     pub(super) globals: Vec<Slot<'a>>,
+    /// The sum, minimum or maximum of a global, which a loop may ask for in every round.
+    pub(super) aggregates: FxHashMap<(Native, usize), Num>,
     pub(super) stack: Vec<Value<'a>>,
     pub(super) context: Context<'a>,
     /// Globals from this one on are a rule's.
@@ -184,6 +186,7 @@ impl<'a> Machine<'a> {
             inputs,
             graph: Graph::default(),
             globals: vec![Slot::Empty; program.globals.len()],
+            aggregates: FxHashMap::default(),
             stack: Vec::new(),
             context: Context::new(Mode::Model),
             first_rule_global: usize::MAX,
@@ -218,6 +221,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Errors in the library are reported at the user's call.
+    #[inline]
     pub(super) fn visit(&mut self, at: Span) {
         if !at.is_in_library() {
             self.at = at;
@@ -271,6 +275,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Refuses work that would add `size` to a graph that has no room for it.
+    #[inline]
     pub(super) fn make_room(&self, size: usize) -> Eval<()> {
         if self.graph.size().saturating_add(size) > self.max_graph {
             return Err(self.too_large(format!(

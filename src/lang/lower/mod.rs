@@ -9,6 +9,7 @@ mod bound;
 mod declare;
 mod evaluate;
 mod frame;
+mod intervals;
 mod iterate;
 mod machine;
 mod model;

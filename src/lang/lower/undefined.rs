@@ -40,6 +40,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The value being computed is defined only if `holds`.
+    #[inline]
     pub(super) fn require(&mut self, holds: Num, reason: Reason<'a>) -> Eval<()> {
         match holds {
             Num::Fixed(0) => return Err(self.undefined(reason)),

@@ -218,6 +218,7 @@ impl<'a> Array<'a> {
         IndexRange::volume(&self.dims)
     }
 
+    #[inline]
     pub fn get(&self, position: usize) -> Value<'a> {
         match &self.items {
             Items::Values(values) => values[position].clone(),
