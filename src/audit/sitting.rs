@@ -148,7 +148,7 @@ impl Sitting<'_> {
             let stride = |engine| match engine {
                 EngineKind::Ilp => swept.div_ceil(ILP_QUOTA) as u64,
                 EngineKind::Brute => swept.div_ceil(BRUTE_QUOTA) as u64,
-                EngineKind::Sat | EngineKind::Diagram => 1,
+                _ => 1,
             };
             *truth = self.judge.cross_check(cells, stride, budget)?;
         }

@@ -19,7 +19,7 @@ const MAX_RECORDED: usize = 4_000_000;
 pub struct Deciders(u8);
 
 impl Deciders {
-    pub const NAMES: [&str; 5] = ["evaluator", "sat", "ilp", "brute", "diagram"];
+    pub const NAMES: [&str; 6] = ["evaluator", "sat", "ilp", "brute", "diagram", "search"];
     pub const EVALUATOR: Self = Self(1);
 
     pub fn with(self, engine: EngineKind) -> Self {
@@ -76,6 +76,14 @@ pub struct Failure {
     pub run: Vec<Instance>,
 }
 
+/// A run from before an engine existed has no count for it.
+fn padded<'de, D: serde::Deserializer<'de>, const N: usize>(from: D) -> Result<[u64; N], D::Error> {
+    let counts = Vec::<u64>::deserialize(from)?;
+    Ok(std::array::from_fn(|place| {
+        counts.get(place).copied().unwrap_or(0)
+    }))
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub checked: u64,
@@ -87,7 +95,8 @@ pub struct Tally {
     pub solvable_failures: u64,
     pub kinds: BTreeMap<Kind, u64>,
     /// In the order of [`Deciders::NAMES`].
-    pub decided_by: [u64; 5],
+    #[serde(deserialize_with = "padded")]
+    pub decided_by: [u64; Deciders::NAMES.len()],
     /// Valid instances that a limit kept from being judged, and the first such limit.
     pub undecided: u64,
     pub limit: Option<String>,

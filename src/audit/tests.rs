@@ -72,6 +72,8 @@ fn a_cross_check_catches_clauses_and_rows_that_are_too_loose_or_too_tight() {
         (Bug::TightClauses, "sat"),
         (Bug::LooseRows, "ilp"),
         (Bug::TightRows, "ilp"),
+        (Bug::LooseSearch, "search"),
+        (Bug::TightSearch, "search"),
     ];
     for ((bug, engine), (name, ranges)) in bugs.into_iter().cartesian_product(SMALL) {
         let problem = built_in(name);
@@ -96,11 +98,11 @@ fn a_cross_check_catches_clauses_and_rows_that_are_too_loose_or_too_tight() {
 }
 
 #[test]
-fn clauses_that_are_too_tight_do_not_pass_a_right_candidate_unnoticed() {
+fn an_engine_that_is_too_tight_does_not_pass_a_right_candidate_unnoticed() {
     for (name, ranges) in SMALL {
         let problem = built_in(name);
         let fast = [Candidate::fast(&problem).unwrap()];
-        let error = sabotage::with(Bug::TightClauses, || {
+        let error = sabotage::with(Bug::TightSearch, || {
             sweep(&problem, ranges, &fast, Settings::default())
         })
         .unwrap_err();

@@ -1,20 +1,19 @@
 //! `gainsay solve`
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use serde_json::json;
 
 use super::certificate::{self, CertificateFlag};
 use super::flags::{self, duration};
-use super::output::{Exit, print, print_json, report_limit, warn};
+use super::output::{Exit, complain, print, report_limit, warn};
 use crate::audit::{Examiner, Settings, Truth};
 use crate::budget::Budget;
 use crate::candidate::{Candidate, Reply};
-use crate::engine::EngineKind;
+use crate::engine::{CaseSolver, EngineKind, Solution};
 use crate::error::{Cause, Error, Result};
-use crate::ir::Field;
 use crate::problem::{Answer, Problem, Statement};
 use crate::space::Instance;
 
@@ -24,7 +23,7 @@ pub struct Args {
     problem: String,
     /// The instance [default: standard input]
     file: Option<PathBuf>,
-    /// An engine (sat, ilp, brute), an algorithm or a rule [default: fast, else the engines]
+    /// An engine (sat, ilp, search, brute), an algorithm or a rule [default: fast, else the engines]
     #[arg(long, value_name = "NAME")]
     with: Option<String>,
     /// The format of the input and the output [default: whichever fits the input]
@@ -75,36 +74,57 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
     let mut examiner = Examiner::new(problem, &settings)?;
     let destination = args.certificate.open(args.time)?;
     let mut replies = Vec::new();
+    let mut solver = CaseSolver::new(&problem.model, &cases, engine);
+    let mut printer = Printer::new();
 
-    for fields in &cases {
-        let (answer, by) = budget.enforce(|| {
-            solve(
-                &mut examiner,
-                problem,
-                candidate.as_ref(),
-                args.with.is_none(),
-                fields,
-                json,
-                budget,
-            )
+    for (case, fields) in cases.iter().enumerate() {
+        let own = candidate.as_ref().map(|candidate| {
+            let answer = budget.enforce(|| examiner.answer_of(candidate, fields, json, budget));
+            answer.map(|answer| (answer, candidate.name.as_str(), true))
+        });
+        // The engines take what the default candidate declines.
+        let declines = |error: &Error| args.with.is_none() && error.cause() == Cause::Undecided;
+        let own = own.filter(|own| !own.as_ref().is_err_and(declines));
+        let (answer, by, is_final) = own.unwrap_or_else(|| {
+            let Solution {
+                answer,
+                by,
+                is_best,
+            } = solver.solve(case, budget)?;
+            Ok((answer, by.name(), is_best))
         })?;
-        let output = problem.write_output(format, fields, answer.as_ref())?;
+        let mut output = problem.write_output(format, fields, answer.as_ref())?;
         if destination.is_some() {
             replies.push((
                 Instance::alone(&problem.model, fields),
                 reply(answer.as_ref()),
             ));
         }
-        if !json {
-            print(&output)?;
-            continue;
+        if json {
+            let mut line = json!({
+                "problem": problem.name, "verdict": "solved", "with": by, "solvable": answer.is_some(),
+                "objective": answer.as_ref().and_then(|answer| answer.objective),
+                "answer": answer.map(|answer| problem.answer_json(fields, &answer)).transpose()?, "output": output,
+            });
+            if !is_final {
+                line["verdict"] = "undecided".into();
+                line["reason"] = budget.error().to_string().into();
+                line["proved_best"] = false.into();
+            }
+            output = format!("{line}\n");
         }
-        print_json(&json!({
-            "problem": problem.name, "verdict": "solved", "with": by, "solvable": answer.is_some(),
-            "objective": answer.as_ref().and_then(|answer| answer.objective),
-            "answer": answer.map(|answer| problem.answer_json(fields, &answer)).transpose()?, "output": output,
-        }))?;
+        printer.add(&output)?;
+        if !is_final {
+            printer.flush()?;
+            let which = match cases.len() {
+                1 => "this answer".to_owned(),
+                count => format!("the answer to case {} of {count}", case + 1),
+            };
+            let note = format!("{which} is valid and the best so far, but not proved best");
+            return Ok(complain(&budget.error().note(note)));
+        }
     }
+    printer.flush()?;
     let Some(mut destination) = destination else {
         return Ok(Exit::Success);
     };
@@ -146,22 +166,39 @@ fn reply(answer: Option<&Answer>) -> Reply {
     Reply::Claim(shown.chain(objective.map(Statement::Objective)).collect())
 }
 
-/// The answer, and who gave it. With `fall_back`, the engines take what the candidate declines.
-fn solve(
-    examiner: &mut Examiner,
-    problem: &Problem,
-    candidate: Option<&Candidate>,
-    fall_back: bool,
-    fields: &[Field],
-    whole: bool,
-    budget: Budget,
-) -> Result<(Option<Answer>, String)> {
-    if let Some(candidate) = candidate {
-        match examiner.answer_of(candidate, fields, whole, budget) {
-            Err(error) if fall_back && error.cause() == Cause::Undecided => {}
-            answer => return Ok((answer?, candidate.name.clone())),
+/// Joins the outputs of quick cases, since a write can cost more than a case.
+struct Printer {
+    text: String,
+    written: Instant,
+}
+
+impl Printer {
+    const DELAY: Duration = Duration::from_millis(5);
+
+    fn new() -> Self {
+        Self {
+            text: String::new(),
+            written: Instant::now(),
         }
     }
-    let (answer, by) = examiner.best_answer(&Instance::alone(&problem.model, fields), budget)?;
-    Ok((answer, by.names().join(",")))
+
+    fn add(&mut self, output: &str) -> Result<()> {
+        self.text.push_str(output);
+        match self.written.elapsed() < Self::DELAY {
+            true => Ok(()),
+            false => self.flush(),
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.written = Instant::now();
+        print(&std::mem::take(&mut self.text))
+    }
+}
+
+/// When a case ends in an error, those before it are still shown, and that error is the one to report.
+impl Drop for Printer {
+    fn drop(&mut self) {
+        drop(self.flush());
+    }
 }

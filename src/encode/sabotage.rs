@@ -1,4 +1,4 @@
-//! Lets a test plant a bug in an encoder on its own thread, to see that an audit catches it.
+//! Lets a test plant a bug in an encoder or the search on its own thread, to see that an audit catches it.
 
 use std::cell::Cell;
 
@@ -8,6 +8,8 @@ pub enum Bug {
     TightClauses,
     LooseRows,
     TightRows,
+    LooseSearch,
+    TightSearch,
 }
 
 thread_local!(static PLANTED: Cell<Option<Bug>> = const { Cell::new(None) });

@@ -13,11 +13,12 @@ pub enum EngineKind {
     Brute,
     /// Chosen by the oracle where it suits; it cannot be asked for.
     Diagram,
+    Search,
 }
 
 impl EngineKind {
     /// The engines that can be asked for, and that a cross-check holds against each other.
-    pub const GENERAL: [Self; 3] = [Self::Sat, Self::Ilp, Self::Brute];
+    pub const GENERAL: [Self; 4] = [Self::Sat, Self::Ilp, Self::Brute, Self::Search];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -25,6 +26,7 @@ impl EngineKind {
             Self::Ilp => "ilp",
             Self::Brute => "brute",
             Self::Diagram => "diagram",
+            Self::Search => "search",
         }
     }
 

@@ -4,6 +4,7 @@
 //! each query. No engine's answer leaves this module without passing the exact evaluator.
 
 mod brute;
+mod cases;
 mod contract;
 mod costs;
 mod diagram;
@@ -13,11 +14,14 @@ mod lp;
 mod oracle;
 mod parts;
 mod portfolio;
+mod rewrite;
 mod roster;
 mod sat;
+mod search;
 #[cfg(test)]
 mod tests;
 
+pub use cases::{CaseSolver, Solution};
 pub use contract::{Answer, Goal, Query};
 pub use ilp::prove_linear;
 pub use kind::EngineKind;

@@ -52,9 +52,9 @@ impl Oracle {
         feasible.then(|| key.iter().map(|&node| values.value(node)).collect())
     }
 
-    /// The engines with an encoding that have been asked something.
+    /// The engines with an encoding or rewrites that have been asked something.
     pub fn encodings_in_use(&self) -> Vec<EngineKind> {
-        [EngineKind::Sat, EngineKind::Ilp]
+        [EngineKind::Sat, EngineKind::Ilp, EngineKind::Search]
             .into_iter()
             .filter(|&kind| self.portfolio.has_started(kind))
             .collect()

@@ -18,7 +18,7 @@ use crate::budget::Budget;
 use crate::ir::Task;
 
 /// The first turn of a race: so much, and so much more for each node and operand of the task.
-const FIRST_TURN: (Duration, Duration) = (Duration::from_millis(25), Duration::from_micros(4));
+const FIRST_TURN: (Duration, Duration) = (Duration::from_millis(10), Duration::from_micros(4));
 /// Each round of a race has turns this many times as long as the last.
 const GROWTH: u32 = 4;
 /// The favorite's first turn is at least so many times its usual cost.

@@ -10,7 +10,9 @@ use super::contract::{Engine, Stop};
 use super::diagram::Diagram;
 use super::ilp::Ilp;
 use super::kind::EngineKind;
+use super::rewrite::MAX_VARS;
 use super::sat::Sat;
+use super::search::{PerInstance, PerShape, Processor, Strategy};
 use crate::budget::Budget;
 use crate::ir::Task;
 
@@ -66,15 +68,53 @@ const DIAGRAM: Method = Method {
     floor: Duration::ZERO,
 };
 
+const TREE: Method = Method {
+    kind: EngineKind::Search,
+    start: |task, budget| per_shape(task, Strategy::Tree, budget),
+    share: 16,
+    setup: micros(2),
+    floor: Duration::ZERO,
+};
+
+const TABLE: Method = Method {
+    start: |task, budget| per_shape(task, Strategy::Table, budget),
+    share: 0,
+    ..TREE
+};
+
+const PER_INSTANCE: Method = Method {
+    start: |task, _| Ok(Box::new(PerInstance(task.clone()))),
+    share: 8,
+    floor: micros(300),
+    ..TREE
+};
+
+/// A task without inputs and with more variables is split into parts before it is searched.
+const FEW_VARS: usize = 48;
+
+fn per_shape(task: &Rc<Task>, strategy: Strategy, budget: Budget) -> Result<Box<dyn Engine>, Stop> {
+    let engine = PerShape::new(task, strategy, Processor::widest(), budget)?;
+    Ok(Box::new(engine))
+}
+
 /// The methods for a task, in the order of their first turns. `sweep` says that thousands of
 /// instances will follow, each much like the last.
 pub fn methods(task: &Task, sweep: bool) -> Vec<Method> {
-    if sweep && !task.key.is_empty() {
-        let diagram = Method {
-            share: 16,
-            ..DIAGRAM
-        };
-        return vec![diagram, SAT, ILP, BRUTE];
+    let vars = task.graph.vars().len();
+    let has_inputs = task.roots().any(|root| task.graph.uses_inputs(root));
+    let mut methods = match (has_inputs, vars) {
+        (true, ..=MAX_VARS) => vec![TREE, TABLE, SAT, ILP, PER_INSTANCE, BRUTE, DIAGRAM],
+        (false, ..=FEW_VARS) => vec![TREE, SAT, ILP, BRUTE],
+        _ => vec![SAT, ILP, PER_INSTANCE, BRUTE],
+    };
+    // These two reuse their work on one instance for the next.
+    let reusing = match task.key.is_empty() {
+        true => EngineKind::Sat,
+        false => EngineKind::Diagram,
+    };
+    if let Some(place) = methods.iter().position(|one| sweep && one.kind == reusing) {
+        methods[..=place].rotate_right(1);
+        methods[0].share = 16;
     }
-    vec![SAT, ILP, BRUTE, DIAGRAM]
+    methods
 }

@@ -95,7 +95,7 @@ impl Maker {
 }
 
 /// A task with two inputs and a few variables, and its instances.
-fn random_task(seed: u64, scale: i64) -> Option<(Rc<Task>, Vec<Vec<i64>>)> {
+pub(super) fn random_task(seed: u64, scale: i64) -> Option<(Rc<Task>, Vec<Vec<i64>>)> {
     let mut maker = Maker {
         rng: ChaCha8Rng::seed_from_u64(seed),
         graph: Graph::default(),
@@ -129,6 +129,58 @@ fn random_task(seed: u64, scale: i64) -> Option<(Rc<Task>, Vec<Vec<i64>>)> {
             instances,
         )
     })
+}
+
+/// The same with wide domains and plain comparisons, which rewrites and narrowing act on.
+pub(super) fn wide_task(seed: u64) -> Option<(Rc<Task>, Vec<Vec<i64>>)> {
+    let mut maker = Maker {
+        rng: ChaCha8Rng::seed_from_u64(seed),
+        graph: Graph::default(),
+        leaves: Vec::new(),
+        scale: 3,
+    };
+    let wide = [
+        Domain::range(-6, 9),
+        Domain::range(0, 14),
+        Domain::from_ranges([(-30, -4), (2, 40)]),
+    ];
+    for place in 0..4 {
+        let domain = match place < 2 {
+            true => wide[maker.rng.random_range(0..wide.len() - place)].clone(),
+            false => maker.domain(),
+        };
+        maker.leaves.push(maker.graph.var(domain));
+    }
+    let vars = maker.leaves.clone();
+    let input = Domain::range(1, 7);
+    maker.leaves.push(maker.graph.input(0, &input));
+    let comparison = |maker: &mut Maker| {
+        let depths = [0, 1].map(|_| maker.rng.random_range(0..=1));
+        let [a, b] = depths.map(|depth| maker.int(depth));
+        match maker.rng.random_range(0..4) {
+            0 => maker.graph.eq(a, b),
+            1 => maker.graph.lt(a, b),
+            _ => maker.graph.le(a, b),
+        }
+    };
+    let mut constraints = Vec::new();
+    for _ in 0..maker.rng.random_range(1..=3) {
+        let [a, b, c] = [(); 3].map(|()| comparison(&mut maker));
+        constraints.push(match maker.rng.random_range(0..5) {
+            0 => maker.graph.or([a, b]),
+            1 => maker.graph.ite(a, b, c),
+            _ => a,
+        });
+    }
+    let terms = vars.iter().map(|&var| (maker.number(), var)).collect_vec();
+    let objective = [None, Some(maker.int(1)), Some(maker.graph.sum(terms, 0))][seed as usize % 3];
+    let tie_break = &vars[..if seed.is_multiple_of(5) { 2 } else { 0 }];
+    let key = objective.iter().chain(tie_break).copied().collect();
+    let task = Task::new(maker.graph, constraints, key, objective.is_some());
+    Some((
+        task.into(),
+        input.values().map(|value| vec![value]).collect(),
+    ))
 }
 
 fn assignments(task: &Task) -> Vec<Vec<i64>> {
@@ -226,6 +278,11 @@ fn ilp_agrees_with_enumeration() {
 #[test]
 fn brute_agrees_with_enumeration() {
     agrees_with_enumeration(EngineKind::Brute, 300, 30_000);
+}
+
+#[test]
+fn the_search_agrees_with_enumeration() {
+    agrees_with_enumeration(EngineKind::Search, 300, 30_000);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::folder::{Folder, gainsay};
 
-const SOLVERS: [&str; 4] = ["fast", "sat", "ilp", "brute"];
+const SOLVERS: [&str; 5] = ["fast", "sat", "ilp", "search", "brute"];
 
 /// Rows written with `/` between them.
 fn lines(rows: &str) -> String {

@@ -9,6 +9,7 @@ mod pool;
 mod simulate;
 mod solver;
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -19,6 +20,7 @@ pub use solver::{Limit, Solver};
 use super::contract::{Answer, Engine, Goal, Query, Search, Stop};
 use super::kind::EngineKind;
 use super::parts::search_by_parts;
+use super::rewrite::without_symmetry;
 use crate::budget::Budget;
 use crate::encode::cnf::{Encoder, Int, Lit};
 use crate::error::Result;
@@ -62,6 +64,7 @@ impl Engine for Sat {
             if !part.implied_equations().is_empty() {
                 return Ok(None);
             }
+            let part = &without_symmetry(part).map_or(Cow::Borrowed(part), Cow::Owned);
             Session::new(part)?.solve(part, &mut Vec::new(), best, budget)
         })
     }
