@@ -5,6 +5,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use super::index::rounds_that_matter;
 use super::machine::{Eval, Machine, Mode};
 use super::value::{Items, Num, Set, Value};
 use crate::lang::program::{Kind, Loop, Native, Term};
@@ -24,6 +25,8 @@ struct Stream<'v, 'a> {
     is_decided: bool,
     /// It is meant to end early, however many items there are.
     is_search: bool,
+    /// If the items are Booleans of which only one value has an effect: that value.
+    matters: Option<bool>,
 }
 
 impl<'v, 'a> Stream<'v, 'a> {
@@ -32,6 +35,7 @@ impl<'v, 'a> Stream<'v, 'a> {
             visitor,
             is_decided: false,
             is_search: false,
+            matters: None,
         }
     }
 
@@ -72,6 +76,23 @@ impl<'a> Machine<'a> {
         visitor: &'v mut Visitor<'v, 'a>,
     ) -> Eval<()> {
         self.stream(list, &mut Stream::new(visitor))
+    }
+
+    /// The same, but it may leave out Booleans that are not `wanted`.
+    pub(super) fn each_that_matters<'v>(
+        &mut self,
+        list: &'a Term,
+        wanted: bool,
+        visitor: &'v mut Visitor<'v, 'a>,
+    ) -> Eval<()> {
+        let matters = Some(wanted);
+        self.stream(
+            list,
+            &mut Stream {
+                matters,
+                ..Stream::new(visitor)
+            },
+        )
     }
 
     fn stream(&mut self, list: &'a Term, stream: &mut Stream<'_, 'a>) -> Eval<()> {
@@ -159,7 +180,10 @@ impl<'a> Machine<'a> {
         let Some((this, inner)) = loops.split_first() else {
             return stream.offer(self, Item::Term(body), guard);
         };
-        let source = self.value(&this.source)?;
+        let mut source = self.value(&this.source)?;
+        if let Some(wanted) = stream.matters.filter(|_| inner.is_empty()) {
+            source = rounds_that_matter(self, this, body, wanted, source)?;
+        }
         let items = if this.assigns {
             1
         } else {
@@ -288,7 +312,7 @@ impl<'a> Machine<'a> {
             Ok(may_skip && truth == decisive)
         };
         let mut stream = Stream::new(visitor);
-        stream.is_search = is_exists;
+        (stream.is_search, stream.matters) = (is_exists, Some(is_exists));
         self.stream(list, &mut stream)?;
         Ok(if is_exists {
             self.any(truths)
@@ -299,7 +323,7 @@ impl<'a> Machine<'a> {
 
     pub(super) fn total(&mut self, list: &'a Term) -> Eval<Num> {
         let mut terms = vec![Num::Fixed(0)];
-        self.each(list, &mut |machine, item, guard| {
+        self.each_that_matters(list, true, &mut |machine, item, guard| {
             let value = machine.item_number(item)?;
             match machine.ite(guard, value, Num::Fixed(0))? {
                 constant @ Num::Fixed(_) => terms[0] = machine.add(terms[0], constant)?,

@@ -6,6 +6,7 @@ use std::fmt::Display;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loop_index::LoopIndexes;
 use super::value::{Num, Value};
 use crate::budget::Budget;
 use crate::error::{Cause, Error, Result};
@@ -169,6 +170,7 @@ pub struct Machine<'a> {
     pub(super) free_cells: BTreeMap<usize, Vec<Node>>,
     /// Where a value on inputs alone first passed the graph's range; bound, it could be an error.
     pub(super) overflowed: Option<Span>,
+    pub(super) loop_indexes: LoopIndexes<'a>,
     pub(super) depth: u32,
     pub(super) max_steps: u64,
     /// The step by which such a loop must have ended, and its rounds.
@@ -206,6 +208,7 @@ impl<'a> Machine<'a> {
             unbounded: Vec::new(),
             free_cells: BTreeMap::new(),
             overflowed: None,
+            loop_indexes: LoopIndexes::default(),
             depth: 0,
             max_steps: MAX_STEPS,
             early_end: None,

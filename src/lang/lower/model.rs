@@ -200,13 +200,17 @@ impl<'a> Machine<'a> {
                 self.assert(term, &parts[0], &parts[1])?;
                 self.post(&parts[2], label)
             }
-            Kind::Native(Native::Forall, list) => self.each(&list[0], &mut |machine, item, _| {
-                match item {
-                    Item::Term(term) => machine.post(term, label)?,
-                    Item::Value(truth) => machine.check(Self::flag(machine.number(&truth)?), label),
-                }
-                Ok(false)
-            }),
+            Kind::Native(Native::Forall, list) => {
+                self.each_that_matters(&list[0], false, &mut |machine, item, _| {
+                    match item {
+                        Item::Term(term) => machine.post(term, label)?,
+                        Item::Value(truth) => {
+                            machine.check(Self::flag(machine.number(&truth)?), label)
+                        }
+                    }
+                    Ok(false)
+                })
+            }
             Kind::If(parts) => {
                 let holds = self.truth(&parts[0], Polarity::Mixed)?;
                 let fails = self.not(holds);

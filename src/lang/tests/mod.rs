@@ -3,6 +3,7 @@
 mod declarations;
 mod library;
 mod mutation;
+mod pairs;
 pub mod random;
 mod refusals;
 mod rules;
