@@ -369,9 +369,10 @@ impl Model {
             .violated_precondition(&self.goals)
     }
 
-    /// Whether some assert or assumption fails whatever the other inputs are.
+    /// Whether a quick look shows that some assert or assumption fails, whatever the other inputs are.
     pub fn refutes(&self, known: &Known) -> bool {
-        let mut machine = Machine::new(&self.program, Inputs::Known(known));
+        let briefly = Budget::UNLIMITED.within(std::time::Duration::from_millis(20));
+        let mut machine = Machine::new(&self.program, Inputs::Known(known)).on_budget(briefly);
         matches!(machine.violated_precondition(&self.goals), Ok(Some(_)))
     }
 

@@ -14,6 +14,8 @@ pub enum Purpose {
     Uniform,
     Mutate,
     Probe,
+    Batch,
+    Extreme,
 }
 
 pub fn stream(purpose: Purpose, seed: u64, unit: u64) -> Random {

@@ -24,6 +24,8 @@ pub struct Axis {
     pub spans: Vec<(usize, usize)>,
     /// The inputs whose values seem to name its places, each with the name of the first.
     pub labels: Vec<(usize, i64)>,
+    /// One of those in which only the first two columns name places.
+    pub edge_table: Option<usize>,
 }
 
 fn extents(input: &Input) -> Vec<usize> {
@@ -228,7 +230,13 @@ impl Draft {
 
     fn rename(&mut self, axis: &Axis, new_place: impl Fn(i64) -> i64) {
         for &(input, first) in &axis.labels {
-            for cell in &mut self.0[input].cells {
+            let Table { extents, cells } = &mut self.0[input];
+            let row = if axis.edge_table == Some(input) {
+                extents[1].max(1)
+            } else {
+                1
+            };
+            for cell in cells.chunks_mut(row).flat_map(|row| row.iter_mut().take(2)) {
                 *cell = first + new_place(*cell - first);
             }
         }
@@ -240,6 +248,53 @@ impl Draft {
             let table = &mut self.0[input];
             table.select(dim, &places(span, table.extents[dim]));
         }
+    }
+
+    /// For each place of the axis, whether some value names it.
+    pub fn named_places(&self, axis: &Axis) -> Vec<bool> {
+        let mut is_named = vec![false; axis.len];
+        for &(input, first) in &axis.labels {
+            for name in &self.0[input].cells {
+                let place = usize::try_from(name - first).ok();
+                place
+                    .and_then(|place| is_named.get_mut(place))
+                    .into_iter()
+                    .for_each(|flag| *flag = true);
+            }
+        }
+        is_named
+    }
+
+    /// Keeps only these places, in this order. A value that names a place then names its `heir`.
+    pub fn keep(&mut self, axis: &Axis, places: &[usize], heir: impl Fn(usize) -> usize) {
+        let mut new_places = vec![0; axis.len];
+        (0..)
+            .zip(places)
+            .for_each(|(new, &old)| new_places[old] = new);
+        self.select(axis, |_, len| {
+            places
+                .iter()
+                .copied()
+                .filter(|&place| place < len)
+                .collect()
+        });
+        self.rename(axis, |name| match usize::try_from(name) {
+            Ok(place) if place < axis.len => new_places[heir(place)],
+            _ => 0,
+        });
+        self.recount(axis, places.len() as i64 - axis.len as i64);
+    }
+
+    /// Renames the places that are named by their ranks, as a permutation needs after a cut.
+    pub fn close_gaps(&mut self, axis: &Axis) {
+        let named = self.named_places(axis).into_iter();
+        let ranks = named.scan(0, |count, is_named| {
+            Some(std::mem::replace(count, *count + i64::from(is_named)))
+        });
+        let ranks = ranks.collect_vec();
+        self.rename(axis, |name| {
+            ranks.get(name as usize).copied().unwrap_or(name)
+        });
     }
 
     /// Inserts a copy of a place after it.

@@ -1,12 +1,12 @@
 //! Draws a unit of instances: styled ones, planted ones, and near misses of those.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use rand::Rng;
 
-use super::Sampler;
-use super::chance::{Purpose, Random, any_value, ranked, stream};
+use super::chance::{Purpose, Random, ranked, stream};
 use super::mutate::neighbor;
 use super::plant::{Planter, is_easily_solved, relative};
 use super::repair::Mender;
@@ -14,7 +14,7 @@ use super::sizes::{SMALL_WIDTH, any_block, quotas};
 use super::style::fill_instance;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::space::{Batch, Block, Guard, Instance};
+use crate::space::{Batch, Block, Instance, Scope};
 
 /// Each block costs the oracle a compilation.
 const MAX_BLOCKS: usize = 6;
@@ -35,9 +35,6 @@ const MAX_PASSED_OVER: u32 = 8;
 const STYLE_TRIES: usize = 16;
 /// So many instances in a row may be passed over for being in the unit already.
 const MAX_REPEATS: usize = 3;
-/// Rejection gives up after so many draws for each instance asked for, or so many cells.
-const REJECTIONS: usize = 2000;
-const MAX_REJECTED_CELLS: usize = 20_000_000;
 /// The most instances, and about the most cells, that are solved to learn how much to plant.
 const PROBES: usize = 16;
 const PROBE_CELLS: usize = 3000;
@@ -80,7 +77,23 @@ impl Nursery {
     }
 }
 
-impl<'s> Sampler<'s> {
+pub struct Mixer<'s> {
+    scope: &'s Scope<'s>,
+    /// The share of blocks that get planted instances: a fact of the scope, found on first use.
+    planting: Option<f64>,
+    /// While blocks that are too large may be passed over: the widest that was.
+    spared: Cell<Option<usize>>,
+}
+
+impl<'s> Mixer<'s> {
+    pub fn new(scope: &'s Scope<'s>) -> Self {
+        Self {
+            scope,
+            planting: None,
+            spared: Cell::new(None),
+        }
+    }
+
     /// `count` varied valid instances; fewer only when bounded effort finds none.
     pub fn draw(
         &mut self,
@@ -247,34 +260,6 @@ impl<'s> Sampler<'s> {
         Ok(batch)
     }
 
-    /// Up to `count` instances, independent and uniform among the block's valid ones.
-    pub fn uniform(
-        &mut self,
-        block: &Arc<Block>,
-        seed: u64,
-        unit: u64,
-        count: usize,
-        budget: Budget,
-    ) -> Result<Batch> {
-        let random = &mut stream(Purpose::Uniform, seed, unit);
-        let mut guard = Guard::new(&self.scope.problem.model, block.clone(), budget)?;
-        let (mut batch, mut cells) = (Batch::new(block.clone()), block.first());
-        let mut rejections = count
-            .saturating_mul(REJECTIONS)
-            .min(MAX_REJECTED_CELLS / block.width().max(1));
-        while batch.len() < count && rejections > 0 {
-            budget.check()?;
-            for (cell, input) in block.free_cells() {
-                cells[cell] = any_value(random, &input.domain);
-            }
-            match guard.admits(&cells, budget)? {
-                true => batch.push(&cells),
-                false => rejections -= 1,
-            }
-        }
-        Ok(batch)
-    }
-
     /// A block whose preconditions prove costly is a setback, and makes modest sizes likelier.
     fn plots(
         &self,
@@ -373,7 +358,12 @@ impl Plot<'_> {
                     None => None,
                 }
             }
-            Some(_) if random.random() => neighbor(mender, random, &self.valid, budget)?,
+            Some(_) if random.random() => {
+                let block = mender.block.clone();
+                neighbor(random, &block, &self.valid, |random, cells| {
+                    mender.mend(random, cells, budget)
+                })?
+            }
             _ => None,
         };
         // On the first turn, the instance that the plot was found with is still unused.

@@ -1,41 +1,35 @@
-//! Random valid instances, their neighbors, and smaller failures, all derived from the model.
+//! Random valid instances, their neighbors, the extremes, and smaller failures, all derived from
+//! the model.
 //!
-//! What is drawn depends on the seed, the unit and the count alone: never on earlier calls, on
-//! threads or on time. So solvers start fresh, and their limits count effort.
+//! What is drawn depends on the scope and the arguments alone: never on earlier calls, on threads
+//! or on time. So solvers start fresh, and their limits count effort.
 
+mod batch;
 mod chance;
 mod draft;
 mod draw;
+mod extremes;
+mod generator;
+mod graph;
+mod hints;
 mod mutate;
+mod notable;
 mod plant;
+mod profile;
+mod quantity;
 mod relax;
 mod repair;
+mod sampler;
 mod shrink;
 mod sizes;
+mod sizing;
+mod structure;
 mod style;
 #[cfg(test)]
 mod tests;
+mod uniform;
 
-use std::cell::Cell;
-
+pub use extremes::Extreme;
+pub use quantity::{Limit, Quantity};
+pub use sampler::Sampler;
 pub use shrink::shrink;
-
-use crate::space::Scope;
-
-pub struct Sampler<'s> {
-    scope: &'s Scope<'s>,
-    /// The share of blocks that get planted instances: a fact of the scope, found on first use.
-    planting: Option<f64>,
-    /// While blocks that are too large may be passed over: the widest that was.
-    spared: Cell<Option<usize>>,
-}
-
-impl<'s> Sampler<'s> {
-    pub fn new(scope: &'s Scope<'s>) -> Self {
-        Self {
-            scope,
-            planting: None,
-            spared: Cell::new(None),
-        }
-    }
-}

@@ -3,96 +3,99 @@
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use super::Sampler;
-use super::chance::{Purpose, Random, any_value, clamp, log_uniform, ranked, stream};
+use super::chance::{Random, any_value, clamp, log_uniform, ranked};
 use super::draft::{Axis, Cut, Draft};
-use super::repair::Mender;
+use super::generator::Generator;
+use super::hints::Hints;
 use super::style::{for_each_item_cell, free_inputs, item_count};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::space::{Batch, Block, Input, Instance};
+use crate::lang::Model;
+use crate::space::{Batch, Block, Input, Instance, Scope};
 
-/// A unit is made of about so many families, each of one parent and in one block.
-const FAMILIES: usize = 6;
-const FAMILY_TRIES: usize = 64;
+/// The neighbors come in about so many groups, each of one parent and in one block.
+const GROUPS: usize = 6;
+const GROUP_TRIES: usize = 64;
 const NUDGE_TRIES: usize = 8;
 
-impl Sampler<'_> {
-    /// `count` valid neighbors of some of the parents; fewer when they have hardly any.
-    pub fn mutate(
-        &mut self,
-        parents: &[Instance],
-        seed: u64,
-        unit: u64,
-        count: usize,
-        budget: Budget,
-    ) -> Result<Vec<Batch>> {
-        let random = &mut stream(Purpose::Mutate, seed, unit);
-        let mut children = Vec::new();
-        for _ in 0..FAMILY_TRIES {
-            budget.check()?;
-            let Some(parent) = parents.choose(random).filter(|_| children.len() < count) else {
-                break;
-            };
-            let full = count.min(children.len() + count.div_ceil(FAMILIES));
-            let draft = match random.random_ratio(1, 3) {
-                true => self.resize(random, parent)?,
-                false => Draft::of(&parent.block, &parent.cells),
-            };
-            // A size that the scope refuses to build is no neighbor.
-            let Ok(Some(mut base)) = draft.fit(self.scope) else {
-                continue;
-            };
-            let Some(mut mender) =
-                Mender::new(&self.scope.problem.model, base.block.clone(), budget)?
-            else {
-                continue;
-            };
-            if base != *parent && mender.mend(random, &mut base.cells, budget)? {
-                children.push(base.clone());
-            }
-            while children.len() < full
-                && let Some(cells) = neighbor(&mut mender, random, &base.cells, budget)?
-            {
-                let block = base.block.clone();
-                children.push(Instance { block, cells });
-            }
+/// `count` valid neighbors of some of the parents; fewer when they have hardly any.
+pub fn neighbors(
+    scope: &Scope,
+    hints: &Hints,
+    random: &mut Random,
+    parents: &[Instance],
+    count: usize,
+    budget: Budget,
+) -> Result<Vec<Batch>> {
+    let (model, mut children) = (&scope.problem.model, Vec::new());
+    for _ in 0..GROUP_TRIES {
+        budget.check()?;
+        let Some(parent) = parents.choose(random).filter(|_| children.len() < count) else {
+            break;
+        };
+        let full = count.min(children.len() + count.div_ceil(GROUPS));
+        let draft = match random.random_ratio(1, 3) {
+            true => resize(model, random, parent)?,
+            false => Draft::of(&parent.block, &parent.cells),
+        };
+        // A size that the scope refuses to build is no neighbor.
+        let Ok(Some(mut base)) = draft.fit(scope) else {
+            continue;
+        };
+        let wanted = full - children.len();
+        let mut generator = Generator::new(
+            model,
+            hints,
+            base.block.clone(),
+            &base.cells,
+            wanted,
+            budget,
+        )?;
+        if base != *parent && generator.repair(random, &mut base.cells)? {
+            children.push(base.clone());
         }
-        children.sort_by(|a, b| a.block.key.cmp(&b.block.key));
-        Ok(Batch::group(children))
-    }
-
-    fn resize(&self, random: &mut Random, parent: &Instance) -> Result<Draft> {
-        let mut draft = Draft::of(&parent.block, &parent.cells);
-        let axes = Axis::all(&self.scope.problem.model, parent)?;
-        if let Some(axis) = axes.choose(random) {
-            let place = random.random_range(0..axis.len.max(1));
-            if axis.len == 0 || random.random() {
-                draft.repeat(axis, place);
-            } else {
-                draft.cut(&axes, axis, Cut::at(place, 1));
-            }
-            if random.random() {
-                draft.rebalance(parent, false);
-            }
+        let mut repair = |random: &mut Random, cells: &mut [i64]| generator.repair(random, cells);
+        while children.len() < full
+            && let Some(cells) = neighbor(random, &base.block, &base.cells, &mut repair)?
+        {
+            let block = base.block.clone();
+            children.push(Instance { block, cells });
         }
-        Ok(draft)
     }
+    children.sort_by(|a, b| a.block.key.cmp(&b.block.key));
+    Ok(Batch::group(children))
 }
 
-/// A valid instance that differs a little from `cells`.
-pub(super) fn neighbor(
-    mender: &mut Mender,
+fn resize(model: &Model, random: &mut Random, parent: &Instance) -> Result<Draft> {
+    let mut draft = Draft::of(&parent.block, &parent.cells);
+    let axes = Axis::all(model, parent)?;
+    if let Some(axis) = axes.choose(random) {
+        let place = random.random_range(0..axis.len.max(1));
+        if axis.len == 0 || random.random() {
+            draft.repeat(axis, place);
+        } else {
+            draft.cut(&axes, axis, Cut::at(place, 1));
+        }
+        if random.random() {
+            draft.rebalance(parent, false);
+        }
+    }
+    Ok(draft)
+}
+
+/// An instance that differs a little from `cells`, and that `repair` has made valid.
+pub fn neighbor(
     random: &mut Random,
+    block: &Block,
     cells: &[i64],
-    budget: Budget,
+    mut repair: impl FnMut(&mut Random, &mut [i64]) -> Result<bool>,
 ) -> Result<Option<Vec<i64>>> {
     for _ in 0..NUDGE_TRIES {
         let mut changed = cells.to_vec();
         for _ in 0..log_uniform(random, 3) {
-            nudge(random, &mender.block, &mut changed);
+            nudge(random, block, &mut changed);
         }
-        if mender.mend(random, &mut changed, budget)? && changed != cells {
+        if repair(random, &mut changed)? && changed != cells {
             return Ok(Some(changed));
         }
     }

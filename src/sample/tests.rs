@@ -1,4 +1,6 @@
+mod limits;
 mod shrinking;
+mod structures;
 
 use std::collections::BTreeSet;
 
@@ -10,7 +12,7 @@ use crate::budget::Budget;
 use crate::error::Cause;
 use crate::problem::{Problem, built_in_names};
 use crate::source::Source;
-use crate::space::{Batch, Instance, Walk};
+use crate::space::{Batch, Instance, Scope, Walk};
 
 const NEVER: Budget = Budget::UNLIMITED;
 
@@ -303,7 +305,7 @@ fn odd_inputs_are_drawn_mutated_and_shrunk() {
         let scope = scope(&problem, ranges);
         let parents = drawn(&scope, 8);
         assert_eq!(parents.len(), 8 * 64, "{inputs}");
-        let mut sampler = Sampler::new(&scope);
+        let sampler = Sampler::new(&scope);
         let children = (0..16)
             .flat_map(|unit| instances(&sampler.mutate(&parents, 1, unit, 64, NEVER).unwrap()));
         children
@@ -361,7 +363,7 @@ fn neighbors_differ_from_their_parent_and_include_other_sizes() {
     let problem = built_in("vertex-cover");
     let scope = scope(&problem, &[]);
     let parent = drawn(&self::scope(&problem, &["n=6", "m=7"]), 1).remove(0);
-    let mut sampler = Sampler::new(&scope);
+    let sampler = Sampler::new(&scope);
     let children = (0..10)
         .flat_map(|unit| {
             instances(

@@ -253,7 +253,7 @@ impl<'p> Scope<'p> {
                 declaration.place,
                 declaration.name,
                 input.cells.len()
-            )));
+            )).too_large());
         }
         Ok((input.cells.is_empty() || !input.domain.is_empty()).then_some(input))
     }

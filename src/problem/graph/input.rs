@@ -141,6 +141,15 @@ impl GraphInput {
         self.vertices.needs()
     }
 
+    /// How many vertices there are. Only the [`Self::vertex_needs`] must be known.
+    pub fn vertex_count(&self, model: &Model, known: &Known) -> Result<usize> {
+        let set = model.evaluate_set(&self.vertices, known)?;
+        Ok(match self.is_counted {
+            true => set.nth(0).map_or(0, |count| count.max(0) as usize),
+            false => set.size() as usize,
+        })
+    }
+
     /// A count of vertices names them from 1, or from 0 if the ends are declared so.
     pub fn vertices(&self, model: &Model, known: &Known) -> Result<IndexRange> {
         let set = model.evaluate_set(&self.vertices, known)?;
