@@ -25,7 +25,7 @@ pub fn instance_of(problem: &Problem, scope: Option<&Scope>, values: &Value) -> 
 }
 
 /// An instance's cells, and the key that no answer beats; `None` when it has no answer at all.
-pub type Outcome = (Vec<i64>, Option<Vec<i64>>);
+pub type Optimum = (Vec<i64>, Option<Vec<i64>>);
 
 /// The model lowered for an instance and those of its shape. It depends on nothing seen earlier,
 /// so that the checker arrives at the writer's formula.
@@ -172,14 +172,14 @@ impl Lowering {
     }
 
     /// "The inputs are those of one of these rows, and an answer beats that row's key."
-    pub fn some_row_is_beaten(&self, rows: &[Outcome]) -> Result<Cnf> {
+    pub fn some_row_is_beaten(&self, rows: &[Optimum]) -> Result<Cnf> {
         let mut graph = self.task.graph.clone();
         let inputs = graph.input_nodes();
         let filler = rows
             .iter()
             .find_map(|row| row.1.clone())
             .unwrap_or_default();
-        let line = |(cells, key): &Outcome| {
+        let line = |(cells, key): &Optimum| {
             let inputs = inputs.iter().map(|input| cells[input.0]);
             let rest = key.as_ref().unwrap_or(&filler).iter().copied();
             inputs

@@ -7,5 +7,5 @@ pub mod format;
 mod lowering;
 mod obligations;
 
-pub use lowering::{Lowering, Outcome, instance_of};
+pub use lowering::{Lowering, Optimum, instance_of};
 pub use obligations::{Obligation, Obligations};

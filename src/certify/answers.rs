@@ -14,7 +14,7 @@ use super::writer::{Writer, excuse};
 use crate::candidate::Reply;
 use crate::candidate::built_in::{self, Evidence};
 use crate::certificate::format::{CASES, Case, Claim, Ground, Said};
-use crate::certificate::{Lowering, Obligations, Outcome, instance_of};
+use crate::certificate::{Lowering, Obligations, Optimum, instance_of};
 use crate::engine::Oracle;
 use crate::error::Result;
 use crate::space::{Instance, Scope};
@@ -32,7 +32,7 @@ pub struct Answers<'a> {
     shape: Option<(Lowering, Oracle)>,
     /// The cases since the last refutation, and the rows of those that need the next.
     waiting: Vec<(Case, Option<Instance>)>,
-    rows: Vec<Outcome>,
+    rows: Vec<Optimum>,
     out: BufWriter<File>,
     grounds: Grounds<'a>,
     bare: u64,

@@ -12,10 +12,10 @@ use crate::budget::Budget;
 use crate::certificate::Obligations;
 use crate::certificate::format::{Ground, PART, linear_file};
 use crate::encode::cnf::Cnf;
-use crate::encode::rows::Encoding;
 use crate::engine::prove_linear;
 use crate::error::{Decided, Error, Result};
 use crate::linear::Step;
+use crate::order::Order;
 
 /// Each engine's work on one statement, round by round.
 const TURNS: [Duration; 4] = [
@@ -111,7 +111,7 @@ impl<'a> Grounds<'a> {
 
     fn prove(&mut self, obligations: &Obligations, budget: Budget) -> Result<Ground> {
         let mut proofs = part_proofs(obligations, budget)?;
-        proofs.sort_unstable_by_key(|proof| proof.0);
+        proofs.order_by_key(|proof| proof.0);
         self.linear += 1;
         self.writer.store(&linear_file(self.linear), |out| {
             proofs.iter().try_for_each(|(part, steps)| {
@@ -131,13 +131,7 @@ fn part_proofs(obligations: &Obligations, budget: Budget) -> Result<Vec<(usize, 
         if proofs.len() == *needed {
             break;
         }
-        let attempt = |budget| {
-            prove_linear(
-                &Encoding::new(&part.task, &[], budget)?,
-                &part.conclusion,
-                budget,
-            )
-        };
+        let attempt = |budget| prove_linear(part, budget);
         let steps = match *needed < parts.len() {
             true => {
                 attempt(budget.share(if place + 1 < parts.len() { 0.5 } else { 1.0 })).decided()?

@@ -85,12 +85,15 @@ pub fn write_cnf(shape: &Shape, bound: Option<i64>, out: &mut impl Write) -> io:
 /// A solver takes a value within 10^-5 of an integer for whole (GLPK's default), and
 /// times a coefficient of this size that is half a unit.
 const RISKY_COEFFICIENT: u128 = 50_000;
+/// A column with such a coefficient gets a whole multiple, which divides that tolerance by this.
+const MAGNIFIER: i64 = 1000;
 
 /// A shape's linear rows, ready to be written.
 pub struct Rows {
     encoding: rows::Encoding,
     names: Vec<String>,
     sense: Option<Sense>,
+    largest_coefficient: u128,
 }
 
 impl Rows {
@@ -104,8 +107,14 @@ impl Rows {
             Some(domains) => task = task.rewrite(&[], domains, &mut nodes),
             None => task.constraints = vec![Node::FALSE],
         }
+        let mut encoding = rows::Encoding::new(&task, &nodes[..shown], budget)?;
+        let largest = encoding.program.largest_coefficients();
+        for column in largest.iter().positions(|&size| size >= RISKY_COEFFICIENT) {
+            encoding.program.add_multiple(column, MAGNIFIER);
+        }
         Ok(Self {
-            encoding: rows::Encoding::new(&task, &nodes[..shown], budget)?,
+            largest_coefficient: largest.into_iter().max().unwrap_or(0),
+            encoding,
             names,
             sense: shape.objective.map(|objective| objective.sense),
         })
@@ -113,7 +122,7 @@ impl Rows {
 
     /// Why a solver in floating point may get these rows wrong.
     pub fn warning(&self) -> Option<String> {
-        let largest = self.encoding.program.largest_coefficient();
+        let largest = self.largest_coefficient;
         (largest >= RISKY_COEFFICIENT).then(|| {
             format!(
                 "a row has the coefficient {largest}. A solver that takes 0.00001 for 0 can break \

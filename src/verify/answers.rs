@@ -13,7 +13,7 @@ use super::context::Context;
 use super::findings::{Findings, at, brief, counted};
 use super::linear;
 use crate::certificate::format::{CASES, Case, Ground, Said};
-use crate::certificate::{Lowering, Obligations, Outcome, instance_of};
+use crate::certificate::{Lowering, Obligations, Optimum, instance_of};
 use crate::error::{Error, Result};
 use crate::problem::Problem;
 use crate::space::{Cursor, Instance};
@@ -26,7 +26,7 @@ struct Pass<'a> {
     context: &'a Context<'a>,
     lowering: Option<Lowering>,
     /// The latest refutation, and the cases so far that rest on it.
-    owed: Option<(u32, Vec<Outcome>)>,
+    owed: Option<(u32, Vec<Optimum>)>,
     cases: u64,
     bare: u64,
     explained: Vec<String>,

@@ -96,6 +96,12 @@ fn the_command_reference_runs() {
 }
 
 #[test]
+fn the_pages_on_the_ilp_and_on_certificates_run() {
+    run_page("docs/ilp.md");
+    run_page("docs/certificates.md");
+}
+
+#[test]
 fn the_experiments_run() {
     run_page("docs/experiments.md");
 }

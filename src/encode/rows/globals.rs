@@ -65,7 +65,7 @@ pub fn is_all_different(values: &mut Values, nodes: &[Node], need: Need) -> Resu
 }
 
 struct Arcs {
-    /// From, to, and whether the arc is used; no self-loops.
+    /// From, to, and whether the arc is used, in order; no self-loops.
     arcs: Vec<(usize, usize, Linear)>,
     visited: Vec<Linear>,
     /// How many nodes have each node as their successor.
@@ -143,6 +143,15 @@ pub fn require_subcircuit(values: &mut Values, successors: &[Node]) -> Result<()
     } = Arcs::of(values, successors)?;
     let (program, capacity) = (&mut values.program, successors.len() as i64);
     takers.into_iter().for_each(|taken| program.equal(taken, 1));
+    // The flow says little about short cycles. One of two nodes is ruled out if a third is visited.
+    let is_sure = |flag: &Linear| flag.terms.is_empty() && flag.constant == 1;
+    if visited.iter().filter(|flag| is_sure(flag)).count() > 2 {
+        for (from, to, used) in arcs.iter().filter(|arc| arc.0 < arc.1) {
+            if let Ok(back) = arcs.binary_search_by_key(&(*to, *from), |arc| (arc.0, arc.1)) {
+                program.at_most(used.clone() + arcs[back].2.clone(), 1);
+            }
+        }
+    }
     let mut gain = is_root
         .into_iter()
         .map(|flag| flag * capacity)

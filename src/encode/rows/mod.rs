@@ -9,6 +9,8 @@ mod encoder;
 mod globals;
 mod need;
 mod program;
+#[cfg(test)]
+mod tests;
 mod values;
 mod write;
 

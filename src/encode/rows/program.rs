@@ -240,9 +240,22 @@ impl Program {
         self.and(negated, need.flipped()).negated()
     }
 
-    /// The largest magnitude of a coefficient in a row.
-    pub fn largest_coefficient(&self) -> u128 {
-        let terms = self.rows.iter().flat_map(|row| &row.0.terms);
-        terms.map(|term| term.1.unsigned_abs()).max().unwrap_or(0)
+    /// The largest magnitude of each column's coefficients in the rows.
+    pub fn largest_coefficients(&self) -> Vec<u128> {
+        let mut largest = vec![0; self.columns.len()];
+        for &(column, weight) in self.rows.iter().flat_map(|row| &row.0.terms) {
+            largest[column] = weight.unsigned_abs().max(largest[column]);
+        }
+        largest
+    }
+
+    /// Adds an integer column that is this multiple of another, unless that would overflow.
+    pub fn add_multiple(&mut self, column: usize, factor: i64) {
+        let bounds = self.columns[column].bounds.times(Bounds::exactly(factor));
+        if bounds.is_finite() {
+            let terms = vec![(column, factor.into())];
+            let multiple = self.integer(bounds);
+            self.equal(Linear { terms, constant: 0 }, multiple);
+        }
     }
 }

@@ -1,16 +1,15 @@
 //! Where to split: reliability branching (Achterberg, Koch and Martin, 2005).
 //!
 //! A column is judged by how much splitting on it has raised the objective, and is tried out while
-//! too little is known. Where the objective says nothing, its part in recent refutations decides.
+//! nothing is known. Where the objective says nothing, its part in recent refutations decides.
 
 use super::relaxation::Relaxation;
 use crate::ir::Bounds;
 use crate::linear::Row;
+use crate::order::Order;
 
 /// A value this close to an integer is taken for it.
 pub const WHOLE: f64 = 1e-6;
-/// A column is tried out until each side was seen this often.
-const RELIABLE: f64 = 2.0;
 const MAX_PROBES: usize = 8;
 const PROBE_PIVOTS: usize = 20;
 /// A smaller rise of the objective may be the perturbation's.
@@ -132,13 +131,15 @@ impl Branching {
     }
 
     /// The side to take first; `None` when the relaxation's solution looks whole. Columns that are
-    /// whole once the others are, `implied`, come last.
+    /// whole once the others are, `implied`, come last. A search that `dives` for a first solution
+    /// rounds up what is nearest to that.
     pub fn choose(
         &mut self,
         relaxation: &mut Relaxation,
         bounds: &[Bounds],
         implied: &[bool],
         cutoff: Option<i128>,
+        dives: bool,
     ) -> Option<Side> {
         let objective = Some(relaxation.objective()).filter(|_| relaxation.has_objective());
         let fractional = relaxation.basic_columns().filter_map(|(_, column)| {
@@ -167,12 +168,16 @@ impl Branching {
         if ranked.iter().any(|each| !implied[each.1.column]) {
             ranked.retain(|each| !implied[each.1.column]);
         }
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let is_unknown = |side: &Side| {
-            self.gains[side.column]
-                .iter()
-                .any(|mean| mean.count < RELIABLE)
-        };
+        if dives {
+            let sides = ranked.into_iter().map(|each| each.1);
+            let side = sides.max_by(|a, b| a.fraction.total_cmp(&b.fraction))?;
+            return Some(Side {
+                is_up: true,
+                ..side
+            });
+        }
+        ranked.order_by(|a, b| b.0.total_cmp(&a.0));
+        let is_unknown = |side: &Side| self.gains[side.column].iter().any(|mean| mean.count == 0.0);
         let unknown = ranked
             .iter()
             .enumerate()

@@ -1,25 +1,26 @@
-//! Gomory's mixed-integer cuts (1960), from rows of the tableau and from single rows.
+//! Gomory's mixed-integer cuts (1960), from rows of the tableau, single rows and odd sums.
 //!
 //! They settle parity and rounding arguments, on which branching alone takes exponential time. Each
 //! is a split cut, so the checker needs no rule for it: its negation is refuted on both sides of a split.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use num_integer::Integer;
 
+use super::parity::odd_sums;
 use super::prover::Prover;
 use super::relaxation::{Line, Relaxation, common_denominator};
 use crate::budget::Budget;
 use crate::linear::{Checker, Effect, Row};
+use crate::order::Ordered;
 
-const MAX_CANDIDATES: usize = 100;
+const MAX_CANDIDATES: usize = 50;
 const MAX_PER_ROUND: usize = 40;
 /// A cut is rounded so that its right side, measured from the bounds, is at most this.
 const RESOLUTION: i128 = 1 << 12;
 /// How far the solution must lie outside a cut, and how close to parallel two cuts may be.
 const LEAST_DEPTH: f64 = 1e-3;
 const MAX_COSINE: f64 = 0.9;
+const GREAT_DEPTH: f64 = 0.2;
 
 struct Cut {
     negation: Row,
@@ -35,7 +36,7 @@ pub fn derive(prover: &mut Prover, relaxation: &Relaxation, budget: Budget) -> V
     let sums = candidates(checker, relaxation).take_while(|_| !budget.is_spent());
     let cuts = sums.filter_map(|(sum, divisor)| gomory(checker, relaxation, &sum, divisor));
     let mut chosen: Vec<Cut> = Vec::new();
-    for cut in cuts.sorted_by(|a, b| b.depth.total_cmp(&a.depth)) {
+    for cut in cuts.ordered_by(|a, b| b.depth.total_cmp(&a.depth)) {
         let is_like = |other: &Cut| cosine(&cut.negation, &other.negation) > MAX_COSINE;
         if chosen.len() < MAX_PER_ROUND && !chosen.iter().any(is_like) {
             chosen.push(cut);
@@ -72,7 +73,7 @@ fn candidates(
     let fractional = relaxation
         .basic_columns()
         .filter(move |basic| fraction(basic.1) > 0.01);
-    let fractional = fractional.sorted_by(|a, b| fraction(b.1).total_cmp(&fraction(a.1)));
+    let fractional = fractional.ordered_by(|a, b| fraction(b.1).total_cmp(&fraction(a.1)));
     let from_tableau = fractional.take(MAX_CANDIDATES).filter_map(|(place, _)| {
         let multipliers = relaxation.isolate(place);
         let largest = multipliers
@@ -80,8 +81,7 @@ fn candidates(
             .map(|each| each.1.abs())
             .fold(0.0, f64::max);
         let values = multipliers.iter().map(|each| each.1);
-        // Without a small denominator, rounding leaves a valid sum that is nearly as good.
-        let divisor = common_denominator(values, 1 << 30, 1e-11 * largest).unwrap_or(1 << 30);
+        let divisor = common_denominator(values, 1 << 30, 1e-11 * largest)?;
         let whole =
             |&(line, value): &(usize, f64)| (lines[line], (value * divisor as f64).round() as i128);
         Some((
@@ -103,7 +103,11 @@ fn candidates(
         let divisors = weights.filter(|&weight| weight > 1).unique().take(4);
         divisors.map(move |divisor| (vec![(lines[line], 1)], divisor.into()))
     });
-    from_tableau.chain(from_rows.take(4 * MAX_CANDIDATES))
+    let odd = odd_sums(checker, relaxation).into_iter();
+    let halves = odd.map(|sum| (sum.into_iter().map(|line| (lines[line], 1)).collect(), 2));
+    from_tableau
+        .chain(from_rows.take(8 * MAX_CANDIDATES))
+        .chain(halves)
 }
 
 /// The sum is an equation among distances from bounds: of columns, and of rows (their slacks).
@@ -115,53 +119,59 @@ fn gomory(
     divisor: i128,
 ) -> Option<Cut> {
     let bounds = checker.bounds();
-    let mut equation = Sum::default();
+    let mut equation = Sum::new(bounds.len(), 0);
     for &(line, factor) in sum {
-        equation.add(checker.fact(line.fact), factor)?;
+        let row = checker.fact(line.fact);
+        equation.add(&row.terms, row.bound, factor)?;
     }
-    // A column's distance is `sign * column <= sign * nearer bound`, read as a row.
-    let nearer = |column: usize| {
-        let ((whole, fraction), own) = (relaxation.value(column), bounds[column]);
-        let from_low = (i128::from(whole) - i128::from(own.low)) as f64 + fraction;
-        match from_low > own.high.abs_diff(own.low) as f64 / 2.0 {
-            true => Row::at_most(column, own.high),
-            false => Row::at_least(column, own.low),
-        }
-    };
+    // A column's distance is the slack of `sign * column <= sign * nearer bound`.
     let (mut columns, mut right) = (Vec::new(), equation.bound);
-    for (&column, &weight) in equation.terms.iter().filter(|term| *term.1 != 0) {
-        let row = nearer(column);
-        let factor = -weight * i128::from(row.terms[0].1);
-        right = right.checked_add(factor.checked_mul(row.bound)?)?;
-        if bounds[column].fixed().is_none() {
-            columns.push((row, factor));
+    for (column, &weight) in equation
+        .weights
+        .iter()
+        .enumerate()
+        .filter(|term| *term.1 != 0)
+    {
+        let ((whole, fraction), own) = (relaxation.value(column), bounds[column]);
+        let from_low = whole.saturating_sub(own.low) as f64 + fraction;
+        let is_high = from_low > own.high.abs_diff(own.low) as f64 / 2.0;
+        let (sign, bound) = if is_high {
+            (1, own.high)
+        } else {
+            (-1, -own.low)
+        };
+        let factor = weight.checked_mul((-sign).into())?;
+        right = right.checked_add(factor.checked_mul(bound.into())?)?;
+        if own.fixed().is_none() {
+            columns.push(([(column, sign)], bound, factor));
         }
     }
     let rest = right.rem_euclid(divisor);
     (rest * 200 > divisor && (divisor - rest) * 200 > divisor).then_some(())?;
     let size = rest.lcm(&(divisor - rest)).min(RESOLUTION);
 
-    let (mut negation, mut split) = (Sum::default(), Sum::default());
-    (negation.bound, split.bound) = (size - 1, right.div_euclid(divisor));
+    let mut negation = Sum::new(bounds.len(), size - 1);
+    let mut split = Sum::new(bounds.len(), right.div_euclid(divisor));
     // Gives the distance's remainder, and its weight in the cut.
-    let mut distance = |row: &Row, factor: i128| {
+    let mut distance = |terms: &[(usize, i64)], bound: i128, factor: i128| {
         let remainder = factor.rem_euclid(divisor);
         let remainder = remainder - if remainder > rest { divisor } else { 0 };
         let share = if remainder < 0 { divisor - rest } else { rest };
         let weight = Integer::div_ceil(&(size * remainder.abs()), &share);
-        negation.add(row, -weight)?;
-        split.add(row, (remainder - factor) / divisor)?;
+        negation.add(terms, bound, -weight)?;
+        split.add(terms, bound, (remainder - factor) / divisor)?;
         Some((remainder, weight))
     };
-    for (row, factor) in &columns {
-        distance(row, *factor)?;
+    for (term, bound, factor) in columns {
+        distance(&term, bound.into(), factor)?;
     }
     let mut others = [Vec::new(), Vec::new()];
     for &(line, factor) in sum {
         let factors = match line.is_equation {
             true => [-size * factor, size * factor],
             false => {
-                let (remainder, weight) = distance(checker.fact(line.fact), factor)?;
+                let row = checker.fact(line.fact);
+                let (remainder, weight) = distance(&row.terms, row.bound, factor)?;
                 [
                     rest * weight - size * remainder,
                     (divisor - rest) * weight + size * remainder,
@@ -176,9 +186,10 @@ fn gomory(
     let common = i128::from(negation.divisor());
     let negation = negation.reduced();
     let depth = depth(&negation.negated(), relaxation);
-    let is_sparse = negation.terms.len() <= 100 + bounds.len() / 2;
+    // A dense cut slows every pivot, and must make up for that.
+    let pays = depth > GREAT_DEPTH || negation.terms.len() <= 50 + bounds.len() / 7;
     let is_moderate = negation.terms.iter().all(|term| term.1.abs() < 1 << 24);
-    (depth > LEAST_DEPTH && is_sparse && is_moderate).then_some(())?;
+    (depth > LEAST_DEPTH && pays && is_moderate).then_some(())?;
     let narrow = |factor: i128| i64::try_from(factor).ok();
     let ([first, second], of_side) = (others, narrow(size * divisor)?);
     Some(Cut {
@@ -196,26 +207,29 @@ fn gomory(
     })
 }
 
-#[derive(Default)]
+/// A row with wide coefficients, one for every column.
 struct Sum {
-    terms: BTreeMap<usize, i128>,
+    weights: Vec<i128>,
     bound: i128,
 }
 
 impl Sum {
-    fn add(&mut self, row: &Row, factor: i128) -> Option<()> {
-        if factor != 0 {
-            for &(column, weight) in &row.terms {
-                let total = self.terms.entry(column).or_default();
-                *total = total.checked_add(factor.checked_mul(weight.into())?)?;
-            }
-            self.bound = self.bound.checked_add(factor.checked_mul(row.bound)?)?;
+    fn new(columns: usize, bound: i128) -> Self {
+        let weights = vec![0; columns];
+        Self { weights, bound }
+    }
+
+    fn add(&mut self, terms: &[(usize, i64)], bound: i128, factor: i128) -> Option<()> {
+        let factor = i128::from(i64::try_from(factor).ok()?);
+        for &(column, weight) in if factor == 0 { &[] } else { terms } {
+            self.weights[column] = self.weights[column].checked_add(factor * i128::from(weight))?;
         }
+        self.bound = self.bound.checked_add(factor.checked_mul(bound)?)?;
         Some(())
     }
 
     fn row(self) -> Option<Row> {
-        Row::new(self.terms, self.bound)
+        Row::new(self.weights.into_iter().enumerate(), self.bound)
     }
 }
 

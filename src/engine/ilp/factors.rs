@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::order::Order;
+
 /// Indices with their values.
 pub type Sparse = Vec<(usize, f64)>;
 
@@ -175,7 +177,7 @@ fn pivot_order(columns: &[Sparse], basic: &[usize], open: &[bool]) -> (Vec<usize
     let mut rest: Vec<_> = (0..basic.len())
         .filter(|&index| !is_placed[index])
         .collect();
-    rest.sort_by_key(|&index| lengths[index]);
+    rest.order_by_key(|&index| lengths[index]);
     order.extend(rest.into_iter().map(|index| basic[index]));
     (order, members.iter().map(Vec::len).collect())
 }

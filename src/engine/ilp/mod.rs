@@ -9,6 +9,7 @@ mod cuts;
 mod engine;
 mod factors;
 mod guide;
+mod parity;
 mod prover;
 mod relaxation;
 mod rescue;

@@ -16,16 +16,20 @@ use super::rescue::{self, Advice};
 use super::simplex::Status;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
+use crate::ir::Bounds;
 use crate::linear::{Effect, System};
 
 /// The effort until the search first takes stock. Each later stretch is `GROWTH` times as long.
-const FIRST_STRETCH: u64 = 200_000;
+const FIRST_STRETCH: u64 = 1_000_000;
 const GROWTH: u64 = 3;
 /// It starts again, with cuts and what it has learned, unless it has closed this share of the tree.
-const GOOD_PROGRESS: f64 = 0.1;
-const CUT_ROUNDS: usize = 8;
-/// good_lp gets this share of the work of a stretch, if that is worth starting it for.
-const GUIDE_SHARE: f64 = 0.2;
+const GOOD_PROGRESS: f64 = 0.05;
+/// Cutting ends after this many rounds, or this many that hardly raise the objective.
+const CUT_ROUNDS: usize = 10;
+const MAX_STALLS: usize = 2;
+/// good_lp gets this share of the work of a stretch, if that is worth starting it for: while no
+/// solution is known, and then.
+const GUIDE_SHARES: [f64; 2] = [0.6, 0.2];
 const LEAST_GUIDE_TIME: Duration = Duration::from_millis(2);
 /// An element of the tie-break with no more values is lowered without becoming the objective.
 const FEW_VALUES: i128 = 8;
@@ -39,11 +43,12 @@ enum Visit {
     Improved,
 }
 
-pub struct Search<'a> {
+pub struct BranchAndCut<'a> {
     pub prover: Prover<'a>,
     pub best: Option<Vec<i64>>,
-    /// The key of `best`, or one that is known to be reached.
-    pub key: Option<Vec<i128>>,
+    /// The key of `best`, or the one that it defends.
+    key: Option<Vec<i128>>,
+    defends: bool,
     system: &'a System,
     implied: &'a [bool],
     budget: Budget,
@@ -56,14 +61,18 @@ pub struct Search<'a> {
     held: Vec<usize>,
     target: Option<usize>,
     restarts: u64,
+    /// The effort until the search next takes stock, and how often it has.
+    stretch: u64,
+    stops: u32,
 }
 
-impl<'a> Search<'a> {
+impl<'a> BranchAndCut<'a> {
     pub fn new(system: &'a System, implied: &'a [bool], keeps_log: bool, budget: Budget) -> Self {
         Self {
             prover: Prover::new(system, keeps_log),
             best: None,
             key: None,
+            defends: false,
             system,
             implied,
             budget,
@@ -73,7 +82,14 @@ impl<'a> Search<'a> {
             held: Vec::new(),
             target: None,
             restarts: 0,
+            stretch: FIRST_STRETCH,
+            stops: 0,
         }
+    }
+
+    /// Sets out to show only that no key is less than this, and stops at a solution that beats it.
+    pub fn defend(&mut self, key: Vec<i128>) {
+        (self.key, self.defends) = (Some(key), true);
     }
 
     /// Goes on until the proof is finished, or the budget is spent.
@@ -102,7 +118,6 @@ impl<'a> Search<'a> {
 
     /// Settles the key's next element; or without a key so far, whether there is a solution.
     fn stage(&mut self) -> Result<()> {
-        let mut stretch = FIRST_STRETCH;
         for round in 0.. {
             self.target = None;
             if self.prover.propagation_refutes(None) {
@@ -121,7 +136,7 @@ impl<'a> Search<'a> {
                         .ok_or_else(too_large)?,
                 );
             }
-            if self.explore(&mut stretch, round == 0)? {
+            if self.explore()? {
                 break;
             }
             self.prover.retreat();
@@ -170,15 +185,19 @@ impl<'a> Search<'a> {
         let Some(relaxation) = &mut self.relaxation else {
             return false;
         };
+        let (mut reached, mut stalls) = (f64::NEG_INFINITY, 0);
         for round in 0..=CUT_ROUNDS {
             if relaxation.solve(self.prover.checker().bounds(), None, self.budget)
                 != Status::Optimal
             {
                 break;
             }
-            let cuts = match round {
-                CUT_ROUNDS => Vec::new(),
-                _ => cuts::derive(&mut self.prover, relaxation, self.budget),
+            let objective = relaxation.objective();
+            stalls += usize::from(objective < reached + 1e-4 * (1.0 + objective.abs()));
+            reached = objective;
+            let cuts = match round == CUT_ROUNDS || stalls == MAX_STALLS {
+                true => Vec::new(),
+                false => cuts::derive(&mut self.prover, relaxation, self.budget),
             };
             relaxation.drop_slack_cuts();
             for &cut in &cuts {
@@ -199,7 +218,7 @@ impl<'a> Search<'a> {
     }
 
     /// True when the stage is finished, and false when it should start again.
-    fn explore(&mut self, stretch: &mut u64, is_first: bool) -> Result<bool> {
+    fn explore(&mut self) -> Result<bool> {
         let (mut start, mut start_work) = (self.effort(), self.budget.work());
         // The open splits, each with its share of the tree; the same for the current node.
         let (mut path, mut side, mut share, mut closed) = (Vec::new(), None, 1.0, 0.0);
@@ -211,17 +230,18 @@ impl<'a> Search<'a> {
                 ));
             }
             let mut visit = self.visit(side.take())?;
-            if matches!(visit, Visit::Split(_)) && self.effort() - start > *stretch {
-                *stretch = GROWTH * (self.effort() - start);
+            if matches!(visit, Visit::Split(_)) && self.effort() - start > self.stretch {
+                self.stops += 1;
+                self.stretch = GROWTH * (self.effort() - start);
                 if self.follow_guide(self.budget.work().saturating_sub(start_work)) {
                     visit = Visit::Improved;
-                } else if is_first || closed < GOOD_PROGRESS {
+                } else if self.stops == 1 || closed < GOOD_PROGRESS {
                     return Ok(false);
                 }
                 (start, start_work) = (self.effort(), self.budget.work());
             }
             match visit {
-                Visit::Improved if self.target.is_none() => {
+                Visit::Improved if self.target.is_none() || self.defends => {
                     self.prover.retreat();
                     return Ok(true);
                 }
@@ -306,6 +326,7 @@ impl<'a> Search<'a> {
             }
             let checker = self.prover.checker();
             let bounds = checker.bounds();
+            let dives = self.key.is_none() && self.stops < 2;
             let is_cut_off = |entry: &(usize, _)| {
                 let (column, (whole, rest)) = (entry.0, relaxation.value(entry.0));
                 bounds[column]
@@ -315,9 +336,9 @@ impl<'a> Search<'a> {
             if checker.trail()[trail..].iter().any(is_cut_off) {
                 continue;
             }
-            if let Some(side) = self
-                .branching
-                .choose(relaxation, bounds, self.implied, cutoff)
+            if let Some(side) =
+                self.branching
+                    .choose(relaxation, bounds, self.implied, cutoff, dives)
             {
                 return Ok(Visit::Split(side));
             }
@@ -404,14 +425,27 @@ impl<'a> Search<'a> {
 
     /// Lets good_lp look for a better solution, for a share of the work that the search just did.
     fn follow_guide(&mut self, work: Duration) -> bool {
-        let time = work.mul_f64(GUIDE_SHARE);
-        if time < LEAST_GUIDE_TIME || (self.key.is_some() && self.best.is_none()) {
+        let time = work.mul_f64(GUIDE_SHARES[usize::from(self.key.is_some())]);
+        if time < LEAST_GUIDE_TIME || self.defends {
             return false;
         }
         let checker = self.prover.checker();
         let facts = (0..self.system.rows.len()).chain(self.held.iter().copied().chain(self.target));
+        let mut columns = self.system.columns.clone();
+        // Two times in three it looks only where the best solution and the relaxation disagree:
+        // RINS (Danna, Rothberg and Le Pape, 2005).
+        if let (Some(best), Some(relaxation), 1..) = (&self.best, &self.relaxation, self.stops % 3)
+        {
+            for (column, &value) in best.iter().enumerate() {
+                let (whole, rest) = relaxation.value(column);
+                let is_flag = columns[column].high.abs_diff(columns[column].low) == 1;
+                if is_flag && whole == value && rest.abs() < WHOLE {
+                    columns[column] = Bounds::exactly(value);
+                }
+            }
+        }
         let request = Request {
-            columns: self.system.columns.clone(),
+            columns,
             implied: self.implied.to_vec(),
             rows: facts.map(|fact| checker.fact(fact).clone()).collect(),
             objective: self

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::engine::decide;
 use super::guide::Request;
-use super::search::Search;
+use super::search::BranchAndCut;
 use crate::budget::Budget;
 use crate::ir::Bounds;
 use crate::linear::{Checker, Row, Step, System, replay};
@@ -16,11 +16,11 @@ use crate::linear::{Checker, Row, Step, System, replay};
 /// The least key, and a proof of it that a fresh checker has accepted from its text.
 fn least_key(system: &System) -> (Option<Vec<i128>>, Vec<Step>) {
     let implied = vec![false; system.columns.len()];
-    let mut search = Search::new(system, &implied, false, Budget::UNLIMITED);
+    let mut search = BranchAndCut::new(system, &implied, false, Budget::UNLIMITED);
     let point = decide(&mut search).unwrap().into_point();
     let key = point.as_ref().map(|point| system.rank(point).unwrap());
-    let mut search = Search::new(system, &implied, true, Budget::UNLIMITED);
-    search.key = key.clone();
+    let mut search = BranchAndCut::new(system, &implied, true, Budget::UNLIMITED);
+    key.iter().for_each(|key| search.defend(key.clone()));
     search.run().unwrap();
     let (mut checker, steps) = (Checker::new(system), search.prover.into_log());
     for step in &steps {

@@ -15,6 +15,7 @@ use super::entry::Entry;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::linear::Row;
+use crate::order::Order;
 
 /// A line's constant and its infinitesimal part come before the coordinates.
 const CONSTANTS: usize = 2;
@@ -147,7 +148,7 @@ impl Lp {
             .filter_map(|(owner, entry)| Some(((*owner)?, -entry.big())))
             .chain([(row, self.denominator.big())])
             .collect();
-        all.sort_unstable_by_key(|multiplier| multiplier.0);
+        all.order_by_key(|multiplier| multiplier.0);
         if self.denominator != Entry::Small(1) {
             let divisor = (all.iter()).fold(BigInt::ZERO, |divisor, next| divisor.gcd(&next.1));
             all.iter_mut().for_each(|each| each.1 /= &divisor);

@@ -86,3 +86,73 @@ fn a_case_split_on_comparisons_finds_each_order_once() {
     let pairs: Vec<_> = (0..7).flat_map(|b| (0..b).map(move |a| (a, b))).collect();
     assert_eq!(orders(&mut Lp::new(7), &pairs), 5040);
 }
+
+/// Sets of jobs are bit masks. The lengths are any positive numbers, longest first.
+struct Lpt {
+    lp: Lp,
+    programs: usize,
+    bound: (i128, i128),
+}
+
+const JOBS: usize = 7;
+type Machines = [u32; 3];
+
+impl Lpt {
+    /// Adds "`a` times the load of the first set is at most `b` times that of the second".
+    fn push(&mut self, (a, first): (i128, u32), (b, second): (i128, u32), strict: bool) {
+        let weight = |job| a * i128::from(first >> job & 1) - b * i128::from(second >> job & 1);
+        let row = Row::new((0..JOBS).map(|job| (job, weight(job))), 0);
+        self.lp.push(&row.unwrap(), strict);
+    }
+
+    fn is_possible(&mut self) -> bool {
+        self.programs += 1;
+        matches!(self.lp.solve(Budget::UNLIMITED), Ok(Feasibility::Point(_)))
+    }
+
+    /// Whether some lengths, on which LPT has placed the earlier jobs so, break the bound.
+    fn fails(&mut self, job: usize, placed: Machines) -> bool {
+        if job == JOBS {
+            return placed.iter().any(|&load| self.is_beaten(0, [0; 3], load));
+        }
+        (0..3).any(|least| {
+            (0..3)
+                .for_each(|other| self.push((1, placed[least]), (1, placed[other]), other < least));
+            let mut next = placed;
+            next[least] |= 1 << job;
+            let fails = self.is_possible() && self.fails(job + 1, next);
+            (0..3).for_each(|_| self.lp.pop());
+            fails
+        })
+    }
+
+    fn is_beaten(&mut self, job: usize, rival: Machines, load: u32) -> bool {
+        job == JOBS
+            || (0..3).any(|machine| {
+                let mut next = rival;
+                next[machine] |= 1 << job;
+                self.push((self.bound.0, next[machine]), (self.bound.1, load), true);
+                let is_beaten = self.is_possible() && self.is_beaten(job + 1, next, load);
+                self.lp.pop();
+                is_beaten
+            })
+    }
+}
+
+#[test]
+fn lpt_is_within_grahams_ratio_for_all_lengths_and_within_no_smaller_one() {
+    let search = |bound| {
+        let (lp, programs) = (Lp::new(JOBS), 0);
+        let mut lpt = Lpt {
+            lp,
+            programs,
+            bound,
+        };
+        for job in 0..JOBS {
+            lpt.push((1, 2 << job), (1, 1 << job), job + 1 == JOBS);
+        }
+        (lpt.fails(0, [0; 3]), lpt.programs)
+    };
+    assert_eq!(search((11, 9)), (false, 17_286));
+    assert!(search((10_999_999, 9_000_000)).0);
+}

@@ -137,10 +137,12 @@ fn a_wrong_multiplier_a_dropped_branch_and_a_bound_off_by_one_have_their_own_rea
             format!("{start} {}", number.parse::<i64>().unwrap() + 1),
         )
     };
-    let first_row = lines[leaf].split_once("*r").unwrap().1;
+    let is_sum = |line: &String| line.starts_with("refute") && line.matches("*r").count() > 1;
+    let sum = lines.iter().position(is_sum).unwrap();
+    let wrong = lines[sum].replacen("*r", "0*r", 1);
     stored.rejects(
         name,
-        with(leaf, format!("refute 999999999999999999*r{first_row}")),
+        with(sum, wrong),
         "the multipliers give no contradiction",
     );
     stored.rejects(

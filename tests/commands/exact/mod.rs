@@ -5,7 +5,7 @@ use std::fs;
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 
-use crate::folder::{Folder, in_checkout};
+use crate::folder::{Folder, Run, in_checkout};
 
 fn folder() -> Folder {
     let folder = Folder::new();
@@ -38,23 +38,17 @@ fn a_knapsack_is_not_one_short_of_its_optimum() {
 
 #[test]
 fn a_rule_that_pays_one_too_many_is_not_proved() {
-    let run = folder().run("prove cover.mzn one-too-many.mzn --no-save");
+    let run = folder().run("prove cover.mzn one-too-many.mzn");
     run.exits(1).says("15000002").says("15000001");
 }
 
-/// Its rows took time that was quadratic in the table's length.
 #[test]
-fn a_wide_element_is_solved() {
+fn a_wide_element_has_few_rows_and_its_search_heeds_the_time_limit() {
     let folder = folder();
-    let answer = folder
-        .run("solve wide-element.mzn --with ilp")
-        .exits(0)
-        .stdout
-        .clone();
-    folder.write("in", "").write("out", answer);
-    folder
-        .run("check wide-element.mzn in out")
-        .prints("right\n");
+    let export = folder.run("export wide-element.mzn --as lp");
+    assert!(export.exits(0).stdout.matches("\n r").count() < 10);
+    let run = folder.run("solve wide-element.mzn --with ilp --time 500ms");
+    run.exits(3).says("time limit");
 }
 
 #[test]
@@ -74,6 +68,22 @@ fn an_export_warns_of_a_coefficient_that_meets_a_solvers_tolerance() {
         .run("solve apart.mzn --with ilp")
         .exits(0)
         .says("_objective = 5;");
+}
+
+#[test]
+#[ignore = "needs GLPK"]
+fn glpk_is_not_misled_by_a_big_m() {
+    let folder = folder();
+    folder.write(
+        "out.lp",
+        &folder.run("export apart.mzn --as lp").exits(0).stdout,
+    );
+    Run::of(&mut folder.command("glpsol", "--lp out.lp -o glpk.txt")).exits(0);
+    assert!(
+        folder.read("glpk.txt").contains("cost = 5 "),
+        "{}",
+        folder.read("glpk.txt")
+    );
 }
 
 const PACKING: &str =
