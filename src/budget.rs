@@ -19,10 +19,6 @@ pub struct Budget {
     work_end: Option<Duration>,
 }
 
-thread_local! {
-    static AMBIENT: std::cell::Cell<Budget> = const { std::cell::Cell::new(Budget::UNLIMITED) };
-}
-
 fn sooner(end: Option<Duration>, other: Option<Duration>) -> Option<Duration> {
     end.into_iter().chain(other).min()
 }
@@ -157,29 +153,6 @@ impl Budget {
     pub fn catch_up(self, work: Duration) {
         self.charge(work.saturating_sub(self.work()));
     }
-
-    pub fn enforce<T>(self, work: impl FnOnce() -> T) -> T {
-        let outer = AMBIENT.replace(self);
-        let result = work();
-        AMBIENT.set(outer);
-        result
-    }
-
-    pub fn ambient() -> Self {
-        AMBIENT.get()
-    }
-
-    pub fn after(time: Duration) -> Self {
-        Self::from_limit(Some(time))
-    }
-
-    pub fn from_limit(time: Option<Duration>) -> Self {
-        Self::on(Self::ambient().clock).renewed().timed(time)
-    }
-
-    pub fn adopt(self) {
-        AMBIENT.set(self);
-    }
 }
 
 #[cfg(test)]
@@ -197,9 +170,9 @@ mod tests {
         clock.wait(8 * SECOND);
         assert!(!slice.is_spent());
         slice.charge(SECOND);
-        assert!(slice.is_spent() && !slice.renewed().is_spent());
+        assert!(slice.is_spent() && !timed.is_spent());
         clock.wait(SECOND);
-        assert!(slice.renewed().is_spent());
+        assert!(timed.is_spent());
     }
 
     #[test]

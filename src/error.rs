@@ -66,7 +66,7 @@ impl Error {
     }
 
     /// For an instance that Gainsay chose itself, being too large only leaves it undecided.
-    pub(crate) fn excuse_size(self) -> Self {
+    pub(crate) fn size_as_undecided(self) -> Self {
         match self.is_too_large {
             true => Self::undecided(self.message.lines().next().unwrap_or_default()),
             false => self,

@@ -15,14 +15,22 @@ mod library;
 mod report;
 
 mod prove;
+mod suite;
 mod survey;
 
-mod certify;
+mod runs;
 
 mod audit;
+mod certify;
+
+mod pipeline;
+
+mod judge;
 
 mod candidate;
 mod sample;
+
+mod settings;
 
 mod engine;
 
@@ -46,6 +54,7 @@ mod budget;
 mod clock;
 mod error;
 mod order;
+mod parallel;
 mod source;
 
 #[cfg(test)]

@@ -4,11 +4,13 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use crate::audit::{Coverage, Outcome, Settings, Verdict, audit};
-use crate::candidate::{Candidate, Kind, Reply, Subject};
+use crate::audit::audit;
+use crate::candidate::{Candidate, Closure, Kind, Reply};
 use crate::error::{Error, Result};
 use crate::ir::Field;
+use crate::pipeline::{Outcome, Pipeline, Verdict};
 use crate::problem::{Problem, Statement};
+use crate::settings::{Coverage, Settings};
 use crate::source::Source;
 use crate::space::Scope;
 
@@ -127,17 +129,14 @@ impl Audit {
                 )
             }
         };
-        let candidate = Candidate {
-            name: "closure".to_owned(),
-            subject: Subject::Closure(Box::new(closure)),
+        let candidates = [Candidate::new("closure", Closure(Box::new(closure)))];
+        let scope = Scope::new(&problem, &self.ranges)?;
+        let settings = Settings {
+            budget: self.settings.budget.timed(self.settings.time),
+            ..self.settings.clone()
         };
         Ok(Report(
-            audit(
-                &Scope::new(&problem, &self.ranges)?,
-                &[candidate],
-                &self.settings,
-            )?
-            .remove(0),
+            audit(Pipeline::new(&scope, &candidates, &settings)?)?.remove(0),
         ))
     }
 }

@@ -2,15 +2,16 @@
 
 use std::hint::black_box;
 
-use crate::audit::{Examiner, Settings};
 use crate::budget::Budget;
-use crate::candidate::{Candidate, Subject, run_cases};
+use crate::candidate::{Invocation, Setup, run_cases};
 use crate::engine::EngineKind;
 use crate::ir::{Evaluator, Shape, Task};
+use crate::judge::ModelJudge;
 use crate::lang::Lowered;
 use crate::problem::Problem;
+use crate::settings::Settings;
 use crate::source::Source;
-use crate::space::Instance;
+use crate::space::{Case, Instance};
 
 fn open(problem: &str, input: &str) -> (Problem, Instance) {
     let problem = Problem::open(&format!("builtin:{problem}"), &[]).expect("a built-in problem");
@@ -57,8 +58,9 @@ pub fn engine(problem: &str, input: &str, engine: &str) -> impl FnMut() + use<> 
         ..Settings::default()
     };
     move || {
-        let answer = Examiner::new(&problem, &settings)
-            .and_then(|examiner| examiner.best_answer(&instance, Budget::UNLIMITED));
+        let answer = Setup::new(&problem, &settings).and_then(|setup| {
+            ModelJudge::new(setup).best_answer(Case::of(&instance), Budget::UNLIMITED)
+        });
         black_box(answer.expect("an answer"));
     }
 }
@@ -66,13 +68,7 @@ pub fn engine(problem: &str, input: &str, engine: &str) -> impl FnMut() + use<> 
 /// One run of a command, from printing its input to reading its claim.
 pub fn runner(problem: &str, input: &str, command: &str) -> impl FnMut() + use<> {
     let (problem, instance) = open(problem, input);
-    let Ok(Candidate {
-        subject: Subject::Program(program),
-        ..
-    }) = Candidate::command(&[command.to_owned()])
-    else {
-        panic!("no `{command}`")
-    };
+    let program = Invocation::command(&[command.to_owned()]).expect("a command");
     let timeout = Settings::default().timeout;
     move || {
         let format = problem.format(None).expect("a default format");

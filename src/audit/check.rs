@@ -1,18 +1,18 @@
 //! Judges an output that is already there.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 
-use super::examiner::Examiner;
-use super::judge::Truth;
-use super::outcome::Verdict;
-use super::settings::Settings;
-use crate::budget::Budget;
-use crate::candidate::{Kind, Reply};
-use crate::error::{Cause, Result};
+use super::minimize::show;
+use crate::candidate::{Candidate, Care, Kind, Recorded, Reply, Setup};
+use crate::error::Result;
 use crate::ir::Field;
-use crate::problem::Problem;
+use crate::pipeline::source::{Allowance, Origin, listed};
+use crate::pipeline::{Aim, Ledger, Pipeline, Stage, Verdict};
+use crate::settings::Settings;
 use crate::source::Source;
-use crate::space::{Batch, Instance};
+use crate::space::{Instance, Scope, Statement};
 
 pub enum Finding {
     Right,
@@ -37,63 +37,57 @@ impl Finding {
     }
 }
 
+/// What an output says of each case, up to the first that cannot be read.
+pub fn replies(setup: Setup, cases: &[Vec<Field>], output: &Source) -> Vec<Reply> {
+    let cases = cases.iter().map(Vec::as_slice).collect_vec();
+    let claims = setup.problem.read_output(setup.format, &cases, output);
+    claims.into_iter().map(Reply::read).collect()
+}
+
 /// A wrong case outweighs one that could not be decided.
-pub fn check(
-    problem: &Problem,
-    cases: &[Vec<Field>],
-    output: &Source,
-    settings: &Settings,
-) -> Result<Finding> {
-    let budget = Budget::from_limit(settings.time);
-    let mut examiner = Examiner::new(problem, settings)?;
-    let claims = problem.read_output(
-        examiner.format,
-        &cases.iter().map(Vec::as_slice).collect_vec(),
-        output,
-    );
-    if let (true, Some(Err(error))) = (cases.is_empty(), claims.first()) {
+pub fn check(setup: Setup, cases: &[Vec<Field>], output: &Source) -> Result<Finding> {
+    let (problem, settings): (_, &Settings) = (setup.problem, setup.settings);
+    if cases.is_empty() && !output.text.trim().is_empty() {
         return Ok(Finding::Wrong {
             case: 1,
             kind: Kind::Malformed,
-            reason: error.to_string(),
+            reason: format!(
+                "{}: the input has no case, so the output should be empty",
+                output.name
+            ),
             got: output.text.clone(),
             expected: Some(String::new()),
         });
     }
-    let mut finding = Finding::Right;
-    for (case, (fields, claim)) in (1..).zip(cases.iter().zip(claims)) {
-        let instance = Instance::alone(&problem.model, fields);
-        let reply = claim.map_or_else(
-            |error| Reply::Fault(Kind::Malformed, error.to_string()),
-            Reply::from,
-        );
-        let rule = || examiner.rule(&instance, &reply, &mut Truth::default(), budget);
-        let ruling = match budget.enforce(rule) {
-            Err(error) if error.cause() == Cause::Undecided => {
-                finding = Finding::Undecided(error.to_string());
-                continue;
-            }
-            ruling => ruling?,
-        };
-        if let Some(kind) = ruling.failure {
-            let reason = examiner.judge(&Batch::of(&instance), 0)?.0.explain(
-                &instance.cells,
-                &reply,
-                ruling,
-            );
-            let got = if cases.len() == 1 || kind == Kind::Malformed {
-                output.text.clone()
-            } else {
-                examiner.print_reply(&instance, &reply)?
-            };
-            return Ok(Finding::Wrong {
-                case,
-                kind,
-                reason,
-                got,
-                expected: examiner.print_expected(std::slice::from_ref(&instance))?,
-            });
-        }
-    }
-    Ok(finding)
+    let candidates = [Candidate::new(
+        "output",
+        Recorded(replies(setup, cases, output)),
+    )];
+    let scope = Scope::from_statement(problem, &Statement::default())?;
+    let pipeline = Pipeline::new(&scope, &candidates, settings)?;
+    let alone = |fields: &Vec<Field>| Instance::alone(&problem.model, fields);
+    let instances = cases.iter().map(alone).collect_vec();
+    let mut source = listed(&instances, instances.len()).update(|unit| {
+        unit.allowance = Some(Allowance::each(Duration::MAX));
+    });
+    let mut stage = Stage::new(Origin::Given, Care::Alone, settings.budget);
+    stage.is_strict = true;
+    let mut ledger = Ledger::new(Aim::Count(cases.len() as u64));
+    ledger.enter(pipeline.run(&mut source, &[0], stage)?.remove(0));
+    let Some(failure) = ledger.least().cloned() else {
+        let outcome = ledger.close(&scope, "output", None, settings);
+        return Ok(outcome.limit.map_or(Finding::Right, Finding::Undecided));
+    };
+    let found = show(pipeline, &mut pipeline.worker(), failure)?;
+    let (failure, tally) = (found.failure, ledger.tally());
+    Ok(Finding::Wrong {
+        case: (tally.checked + tally.gaps.undecided) as usize,
+        got: match cases.len() == 1 || failure.kind == Kind::Malformed {
+            true => output.text.clone(),
+            false => failure.got,
+        },
+        kind: failure.kind,
+        reason: failure.reason,
+        expected: found.expected,
+    })
 }

@@ -2,61 +2,122 @@
 
 use itertools::Itertools;
 
-use super::examiner::{Examiner, Mode};
-use super::outcome::{Covered, Outcome};
-use super::settings::{Coverage, Settings};
-use super::tally::Tally;
-use crate::candidate::{Candidate, Subject};
+use super::minimize::{Minimizer, show};
+use super::sequence::shorten;
+use crate::candidate::{Care, Kind};
 use crate::error::Result;
 use crate::ir::Field;
-use crate::space::{Batch, Instance, Scope};
+use crate::pipeline::source::{Origin, listed};
+use crate::pipeline::{Aim, Ledger, Outcome, Pipeline, Stage};
+use crate::space::{Instance, Scope};
 
-/// Tries each case alone and, for a program whose format allows it, all in one run.
+/// Tries each case alone and, for a program whose format allows it, all in one run. With
+/// `shrinks`, a failure is then made smaller.
 pub fn replay(
-    scope: &Scope,
-    candidate: &Candidate,
+    pipeline: Pipeline,
+    place: usize,
     cases: &[Vec<Field>],
-    settings: &Settings,
+    shrinks: bool,
 ) -> Result<Outcome> {
-    let settings = &Settings {
-        coverage: Coverage::Random(cases.len() as u64),
-        ..settings.clone()
-    };
-    let budget = settings.budget();
-    let cases = cases
-        .iter()
-        .map(|fields| Instance::alone(&scope.problem.model, fields))
-        .collect_vec();
-    let mut examiner = Examiner::new(scope.problem, settings)?;
-    let mode = Mode {
-        alone: true,
-        spare_size: true,
-        ..Mode::default()
-    };
-    let tally: Tally = examiner
-        .examine(
-            &cases.iter().map(Batch::of).collect_vec(),
-            &[candidate],
-            mode,
-            budget,
-        )?
-        .remove(0);
-    let found = match (&tally.smallest, &candidate.subject) {
-        (Some(failure), _) => Some(examiner.confirm(candidate, failure, false)?),
-        (None, Subject::Program(program)) if cases.len() > 1 && examiner.format.cases.is_some() => {
-            examiner.sequence(program, &cases, budget)?
+    let (setup, candidate) = (pipeline.setup, &pipeline.candidates[place]);
+    let settings = setup.settings;
+    let alone = |fields: &Vec<Field>| Instance::alone(&setup.problem.model, fields);
+    let cases = cases.iter().map(alone).collect_vec();
+    let mut ledger = Ledger::new(Aim::Count(cases.len() as u64));
+    let mut stage = Stage::new(Origin::Given, Care::Alone, settings.budget.share(0.8));
+    stage.stops = false;
+    ledger.enter(
+        pipeline
+            .run(&mut listed(&cases, 16), &[place], stage)?
+            .remove(0),
+    );
+    if ledger.least().is_none()
+        && candidate.is_program()
+        && cases.len() > 1
+        && setup.format.cases.is_some()
+    {
+        let stage = Stage::new(Origin::Given, Care::Together, stage.budget);
+        let pass = pipeline
+            .run(&mut listed(&cases, cases.len()), &[place], stage)?
+            .remove(0);
+        if !pass.tally.gaps.is_thorough() || !pass.is_complete() {
+            ledger.leave_out("the time limit ended the run of all cases together");
         }
-        (None, _) => None,
+        ledger.enter_probe(pass, true);
+    }
+    let Some(mut failure) = ledger.least().cloned() else {
+        return Ok(ledger.close(pipeline.scope, &candidate.name, None, settings));
     };
-    Ok(Outcome::new(
-        scope,
-        &candidate.name,
-        tally,
-        Covered {
-            given: true,
-            ..Covered::default()
-        },
-        found,
-        settings,
-    ))
+    let mut worker = pipeline.worker();
+    Minimizer::new(pipeline, &mut worker, place).confirm(&mut failure)?;
+    let given = show(pipeline, &mut worker, failure.clone())?;
+
+    let budget = settings.budget.share(0.7).within(settings.work());
+    let fields = failure.cases().iter().map(Instance::fields).collect_vec();
+    if let Some((scope, mut located)) = shrinks.then(|| around(pipeline.scope, &fields)).flatten() {
+        if failure.kind == Kind::Sequence {
+            failure.run = located;
+            shorten(&scope, &mut worker, place, &mut failure, budget)?;
+        } else if failure.run.is_empty() {
+            failure.instance = located.remove(0);
+        }
+        Minimizer::new(pipeline, &mut worker, place).shrink(&scope, &mut failure, budget)?;
+    }
+    let (found, given) = match setup.input(failure.cases())? == given.input {
+        true => (given, None),
+        false => (show(pipeline, &mut worker, failure)?, Some(given)),
+    };
+    Ok(Outcome {
+        given,
+        ..ledger.close(pipeline.scope, &candidate.name, Some(found), settings)
+    })
+}
+
+/// A scope that holds these cases, and each of them in it. That is the problem's own if it can
+/// be, and else the same with its ranges stretched as far as the cases go.
+fn around<'p>(own: &Scope<'p>, cases: &[Vec<Field>]) -> Option<(Scope<'p>, Vec<Instance>)> {
+    let within = |scope: Scope<'p>| {
+        let located = cases.iter().map(|fields| scope.locate(fields).ok()?);
+        let located: Option<Vec<_>> = located.collect();
+        Some((scope, located?))
+    };
+    let mut statement = own.statement.clone();
+    if let Some(found) = within(Scope::from_statement(own.problem, &statement).ok()?) {
+        return Some(found);
+    }
+    for (input, declared) in own.problem.model.inputs().iter().enumerate() {
+        let fields = || cases.iter().map(|case| &case[input]);
+        let mut stretch = |name: String, values: Vec<i64>, floor: i64| {
+            let (low, high) = values.into_iter().minmax().into_option()?;
+            let range = match statement.range.get(&name) {
+                Some(range) if range.contains(char::is_alphabetic) => return None,
+                Some(range) => format!("min(min({range}), {low})..max(max({range}), {high})"),
+                None => format!("{}..{high}", low.min(floor)),
+            };
+            statement.range.insert(name, range)
+        };
+        if !declared.is_set {
+            let floor = if declared.rank == 0 { 1 } else { i64::MAX };
+            stretch(
+                declared.name.clone(),
+                fields().flat_map(|field| field.cells.iter()).collect(),
+                floor,
+            );
+        }
+        let known = cases[0].iter().map(Some).collect_vec();
+        if own
+            .problem
+            .model
+            .input_frame(input, &known)
+            .ok()?
+            .dims
+            .contains(&None)
+        {
+            let lengths = fields()
+                .flat_map(|field| &field.dims)
+                .map(|dim| dim.len() as i64);
+            stretch(format!("length({})", declared.name), lengths.collect(), 1);
+        }
+    }
+    within(Scope::from_statement(own.problem, &statement).ok()?)
 }

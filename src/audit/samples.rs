@@ -3,17 +3,18 @@
 use std::time::Duration;
 
 use super::check::{Finding, check};
-use super::settings::Settings;
 use crate::budget::Budget;
-use crate::candidate::Kind;
+use crate::candidate::{Kind, Setup};
 use crate::error::{Decided, Error, Result};
 use crate::ir::Field;
 use crate::problem::Problem;
+use crate::settings::Settings;
 
-const TIME_PER_SAMPLE: Duration = Duration::from_secs(1);
+const WORK_PER_SAMPLE: Duration = Duration::from_secs(1);
 
 /// Returns the samples' instances. A sample that is too hard to judge in time is passed over.
-pub fn check_samples(problem: &Problem, budget: Budget) -> Result<Vec<Vec<Field>>> {
+pub fn check_samples(setup: Setup, budget: Budget) -> Result<Vec<Vec<Field>>> {
+    let problem = setup.problem;
     // A sample need not meet what this run assumes.
     let unassuming = (!problem.assumptions.is_empty())
         .then(|| Problem::from_files(&problem.name, problem.files.clone(), &[]))
@@ -21,17 +22,18 @@ pub fn check_samples(problem: &Problem, budget: Budget) -> Result<Vec<Vec<Field>
     let problem = unassuming.as_ref().unwrap_or(problem);
     let mut instances = Vec::new();
     for (input, answer) in problem.samples() {
-        let read = budget.enforce(|| problem.read_input(input, None, Budget::ambient()));
-        let Some((cases, format)) = read.decided()? else {
+        let Some((cases, format)) = problem.read_input(input, None, budget).decided()? else {
             continue;
         };
         let settings = Settings {
             format: Some(format.name.clone()),
-            time: budget.within(TIME_PER_SAMPLE).remaining(),
+            budget: budget.within(WORK_PER_SAMPLE),
+            jobs: 1,
             ..Settings::default()
         };
         if let Some(answer) = answer
-            && let Finding::Wrong { reason, kind, .. } = check(problem, &cases, answer, &settings)?
+            && let Finding::Wrong { reason, kind, .. } =
+                check(Setup::new(problem, &settings)?, &cases, answer)?
         {
             if kind == Kind::Malformed {
                 return Err(Error::input(format!(

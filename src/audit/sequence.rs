@@ -1,83 +1,61 @@
 //! Failures that need several cases in one run: finding the shortest such run.
 
-use itertools::Itertools;
-
-use super::examiner::Examiner;
 use crate::budget::Budget;
-use crate::candidate::{Invocation, Transcript};
-use crate::error::{Cause, Result};
+use crate::candidate::{Care, Kind};
+use crate::error::{Decided, Result};
+use crate::pipeline::{Failure, Worker};
 use crate::sample::shrink;
-use crate::space::{Batch, Instance, Scope};
+use crate::space::{Instance, Scope};
 
-impl Examiner<'_> {
-    /// If the program goes wrong in a run on these cases: the run, and what is wrong with it.
-    pub(super) fn run_together(
-        &mut self,
-        program: &Invocation,
-        cases: &[Instance],
-        budget: Budget,
-    ) -> Result<Option<(Transcript, String)>> {
-        let transcript = self.run(
-            program,
-            &cases.iter().collect_vec(),
-            self.settings.timeout,
-            budget,
-        )?;
-        let replies = match &transcript.replies {
-            Ok(replies) => replies.clone(),
-            Err((_, why)) => {
-                let why = why.clone();
-                return Ok(Some((transcript, why)));
+/// Drops ever shorter stretches of cases, then shrinks each case, while the run still fails. If
+/// a case of what is left fails alone, that becomes the failure.
+pub fn shorten(
+    scope: &Scope,
+    worker: &mut Worker,
+    place: usize,
+    failure: &mut Failure,
+    budget: Budget,
+) -> Result<()> {
+    let (mut run, shortening) = (failure.run.clone(), budget.share(0.7));
+    let mut fails = |cases: &[Instance]| {
+        let found = worker
+            .fails(place, cases, Care::Together, shortening)
+            .decided()?;
+        Ok(found.flatten().map(|found| *failure = found).is_some())
+    };
+    // Running it whole once more says which case goes wrong.
+    fails(&run)?;
+    let mut stretch = run.len().div_ceil(2);
+    while run.len() > 1 && !shortening.is_spent() {
+        let (before, mut end) = (run.len(), run.len());
+        while end > 0 && run.len() > stretch && !shortening.is_spent() {
+            let start = end.saturating_sub(stretch);
+            let rest = [&run[..start], &run[end..]].concat();
+            if fails(&rest)? {
+                run = rest;
             }
-        };
-        for (number, (case, reply)) in (1..).zip(cases.iter().zip(replies)) {
-            let ruling = self.rule_again(case, &reply, budget)?;
-            if ruling.failure.is_some() {
-                let why = self
-                    .judge(&Batch::of(case), 0)?
-                    .0
-                    .explain(&case.cells, &reply, ruling);
-                return Ok(Some((transcript, format!("in case {number}, {why}"))));
-            }
+            end = start;
         }
-        Ok(None)
+        if stretch == 1 && run.len() == before {
+            break;
+        }
+        stretch = stretch.div_ceil(2);
     }
-
-    /// Drops ever shorter stretches of cases, then shrinks each case, while the run still fails.
-    pub(super) fn shorten(
-        &mut self,
-        scope: &Scope,
-        program: &Invocation,
-        mut run: Vec<Instance>,
-        budget: Budget,
-    ) -> Result<Vec<Instance>> {
-        let mut fails = |cases: &[Instance]| match self.run_together(program, cases, budget) {
-            Err(error) if error.cause() == Cause::Undecided => Ok(false),
-            outcome => outcome.map(|outcome| outcome.is_some()),
-        };
-        let mut stretch = run.len().div_ceil(2);
-        while run.len() > 1 && !budget.is_spent() {
-            let (before, mut end) = (run.len(), run.len());
-            while end > 0 && run.len() > stretch {
-                let start = end.saturating_sub(stretch);
-                let rest = [&run[..start], &run[end..]].concat();
-                if fails(&rest)? {
-                    run = rest;
-                }
-                end = start;
-            }
-            if stretch == 1 && run.len() == before {
-                break;
-            }
-            stretch = stretch.div_ceil(2);
-        }
-        for place in 0..run.len() {
-            let mut trial = run.clone();
-            run[place] = shrink(scope, run[place].clone(), budget, &mut |case| {
-                trial[place] = case.clone();
-                fails(&trial)
-            })?;
-        }
-        Ok(run)
+    for index in (0..run.len()).take_while(|_| !shortening.is_spent()) {
+        let mut trial = run.clone();
+        run[index] = shrink(scope, run[index].clone(), shortening, &mut |case| {
+            trial[index] = case.clone();
+            fails(&trial)
+        })?;
     }
+    if failure.run.is_empty() {
+        return Ok(());
+    }
+    failure.kind = Kind::Sequence;
+    match worker.fails(place, &run, Care::Alone, budget).decided()? {
+        Some(Some(alone)) => *failure = alone,
+        Some(None) => failure.reason += "; each case is right in a run of its own",
+        None => {}
+    }
+    Ok(())
 }

@@ -3,12 +3,16 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::candidate::{Algorithm, Call, Candidate, Found, Kind, Reply, Subject};
+use crate::candidate::{
+    Algorithm, Call, Candidate, Closure, Found, Kind, Reply, algorithms, fast, for_cross_check,
+};
 use crate::encode::sabotage::{self, Bug};
 use crate::engine::EngineKind;
 use crate::error::{Cause, Result};
 use crate::ir::Cells;
+use crate::pipeline::{Outcome, Pipeline, Verdict};
 use crate::problem::{Problem, Statement};
+use crate::settings::{Coverage, Settings};
 use crate::source::Source;
 use crate::space::Scope;
 
@@ -22,16 +26,19 @@ fn sweep(
         problem,
         &ranges.iter().map(|range| range.to_string()).collect_vec(),
     )?;
-    Ok(audit(
-        &scope,
-        candidates,
-        &Settings {
-            coverage: Coverage::Exhaustive,
-            jobs: 1,
-            ..settings
-        },
-    )?
-    .remove(0))
+    let settings = Settings {
+        coverage: Coverage::Exhaustive,
+        cross_check: settings.cross_check || candidates.is_empty(),
+        jobs: 1,
+        ..settings
+    };
+    let own = [for_cross_check(problem)];
+    let candidates = if candidates.is_empty() {
+        &own
+    } else {
+        candidates
+    };
+    Ok(audit(Pipeline::new(&scope, candidates, &settings)?)?.remove(0))
 }
 
 /// Without samples, so that it is the sweep that must notice.
@@ -53,10 +60,10 @@ fn model(text: &str) -> Problem {
 }
 
 fn closure(reply: impl Fn(i64) -> Reply + Send + Sync + 'static) -> Candidate {
-    Candidate {
-        name: "closure".to_owned(),
-        subject: Subject::Closure(Box::new(move |fields| reply(fields[0].cells.get(0)))),
-    }
+    Candidate::new(
+        "closure",
+        Closure(Box::new(move |fields| reply(fields[0].cells.get(0)))),
+    )
 }
 
 const SMALL: [(&str, &[&str]); 3] = [
@@ -101,7 +108,7 @@ fn a_cross_check_catches_clauses_and_rows_that_are_too_loose_or_too_tight() {
 fn an_engine_that_is_too_tight_does_not_pass_a_right_candidate_unnoticed() {
     for (name, ranges) in SMALL {
         let problem = built_in(name);
-        let fast = [Candidate::fast(&problem).unwrap()];
+        let fast = [fast(&problem).unwrap()];
         let error = sabotage::with(Bug::TightSearch, || {
             sweep(&problem, ranges, &fast, Settings::default())
         })
@@ -118,9 +125,10 @@ fn an_engine_that_is_too_tight_does_not_pass_a_right_candidate_unnoticed() {
 #[test]
 fn a_cross_check_catches_a_bug_in_a_dedicated_algorithm() {
     let problem = built_in("margins");
-    let Subject::Algorithm(fast) = Candidate::fast(&problem).unwrap().subject else {
-        panic!("fast is an algorithm")
-    };
+    let fast = algorithms(&problem)
+        .into_iter()
+        .find(|one| one.name == "fast")
+        .unwrap();
     let right = fast.run;
     let forgets_a_full_board = move |call: &mut Call| {
         Ok(match right(call)? {
@@ -131,13 +139,13 @@ fn a_cross_check_catches_a_bug_in_a_dedicated_algorithm() {
             found => found,
         })
     };
-    let planted = Candidate {
-        name: "fast".to_owned(),
-        subject: Subject::Algorithm(Algorithm {
+    let planted = Candidate::new(
+        "fast",
+        Algorithm {
             run: Box::new(forgets_a_full_board),
             ..fast
-        }),
-    };
+        },
+    );
     let settings = Settings {
         cross_check: true,
         oracles: vec![EngineKind::Sat],
@@ -148,7 +156,7 @@ fn a_cross_check_catches_a_bug_in_a_dedicated_algorithm() {
         .counterexample
         .unwrap();
     assert_eq!(
-        (found.kind, found.smallest, found.input.as_str()),
+        (found.failure.kind, found.smallest, found.input.as_str()),
         (Kind::Missed, true, "3\n3 3 3\n3 3 3\n")
     );
 }
@@ -197,7 +205,7 @@ fn a_partial_claim_is_right_when_a_best_answer_agrees_with_it() {
         .unwrap();
         assert_eq!(
             (
-                outcome.counterexample.map(|found| found.kind),
+                outcome.counterexample.map(|found| found.failure.kind),
                 outcome.tally.checked
             ),
             (kind, 1),

@@ -1,12 +1,15 @@
-//! How a Rust algorithm is called: on an instance from a sweep, or on one read from a file.
+//! A built-in algorithm as a candidate: called on an instance from a sweep, or from a file.
 
 use std::borrow::Cow;
 
+use super::reply::Reply;
+use super::subject::{Care, Definition, Response, Runner, Setup, Speed, Subject};
 use crate::algorithms::BitGrid;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Cells, Field};
-use crate::space::Block;
+use crate::problem::Answer;
+use crate::space::{Block, Case};
 
 type Run = dyn Fn(&mut Call) -> Result<Found> + Send + Sync;
 
@@ -18,6 +21,81 @@ pub struct Algorithm {
     /// What [`Call::counts`] counts.
     pub counters: &'static [&'static str],
     pub run: Box<Run>,
+}
+
+impl Subject for Algorithm {
+    fn speed(&self) -> Speed {
+        Speed::Native
+    }
+
+    fn start<'a>(&'a self, _: Setup<'a>) -> Box<dyn Runner + 'a> {
+        Box::new(self)
+    }
+
+    fn counters(&self) -> &[&'static str] {
+        self.counters
+    }
+
+    fn definition(&self) -> Definition<'_> {
+        Definition::BuiltIn
+    }
+
+    fn answer(
+        &self,
+        setup: Setup,
+        fields: &[Field],
+        whole: bool,
+    ) -> Option<Result<Option<Answer>>> {
+        let model = &setup.problem.model;
+        let mut call = Call::new(Args::Fields(fields), setup.settings.budget);
+        call.wants_answer = whole;
+        Some((self.run)(&mut call).and_then(|found| {
+            let mut answer = Answer {
+                variables: vec![None; model.variables().len()],
+                objective: None,
+            };
+            match found {
+                Found::Impossible => return Ok(None),
+                Found::Possible => {}
+                Found::Answer { cells, objective } => {
+                    let variable = model.variables().iter().position(|one| one.is_answer);
+                    let (variable, known) = (variable.unwrap_or(0), fields.iter().map(Some));
+                    let frame = model.variable_frame(variable, &known.collect::<Vec<_>>())?;
+                    let dims = frame.dims.into_iter().flatten().collect();
+                    answer.variables[variable] = Some(Field::array(dims, cells));
+                    answer.objective = objective;
+                }
+            }
+            Ok(Some(answer))
+        }))
+    }
+}
+
+impl Runner for &Algorithm {
+    fn respond(
+        &mut self,
+        cases: &[Case],
+        _: Care,
+        budget: Budget,
+        responses: &mut Vec<Response>,
+    ) -> Result<()> {
+        for case in cases {
+            let mut call = Call::new(Args::Flat(case.block, case.cells), budget);
+            let reply = match (self.run)(&mut call)? {
+                Found::Impossible => Reply::Impossible,
+                Found::Possible => Reply::Claim(Vec::new()),
+                Found::Answer { cells, .. } => Reply::Answer(match cells {
+                    Cells::Ints(cells) => cells,
+                    Cells::Bytes(cells) => cells.into_iter().map(i64::from).collect(),
+                }),
+            };
+            responses.push(Response {
+                counts: call.counts,
+                ..Response::of(reply)
+            });
+        }
+        Ok(())
+    }
 }
 
 /// An algorithm's problem has one answer variable.

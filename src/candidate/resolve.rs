@@ -5,8 +5,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::built_in::algorithms;
+use super::engines::Engines;
+use super::program::Invocation;
 use super::program::build;
-use super::{Candidate, Invocation, Subject, algorithms};
+use super::rule;
+use super::subject::{Candidate, Subject};
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::problem::Problem;
@@ -15,93 +19,90 @@ use crate::source::Source;
 const MAX_FAMILY: usize = 10_000;
 
 /// A member of a family: each parameter with its value as written, and the member itself.
-type Member = (Vec<(String, String)>, Subject);
+type Member = (Vec<(String, String)>, Box<dyn Subject>);
 
-impl Candidate {
-    /// A family gives all its members; `NAME:key=value,...` keeps those that match.
-    /// A source file is compiled, within the budget.
-    pub fn resolve(
-        problem: &Problem,
-        text: &str,
-        prefer_rule: bool,
-        budget: Budget,
-    ) -> Result<Vec<Self>> {
-        let (prefix, rest) = ["rule:", "builtin:"]
-            .into_iter()
-            .find_map(|prefix| Some((prefix, text.strip_prefix(prefix)?)))
-            .unwrap_or(("", text));
-        let split = rest
-            .rsplit_once(':')
-            .filter(|split| split.1.contains('=') && !Path::new(rest).exists());
-        let (name, wanted) = split.unwrap_or((rest, ""));
-        let path = Path::new(name);
+/// A family gives all its members; `NAME:key=value,...` keeps those that match.
+/// A source file is compiled, within the budget.
+pub fn resolve(
+    problem: &Problem,
+    text: &str,
+    prefer_rule: bool,
+    budget: Budget,
+) -> Result<Vec<Candidate>> {
+    let (prefix, rest) = ["rule:", "builtin:"]
+        .into_iter()
+        .find_map(|prefix| Some((prefix, text.strip_prefix(prefix)?)))
+        .unwrap_or(("", text));
+    let split = rest
+        .rsplit_once(':')
+        .filter(|split| split.1.contains('=') && !Path::new(rest).exists());
+    let (name, wanted) = split.unwrap_or((rest, ""));
+    let path = Path::new(name);
 
-        let named = algorithms(problem)
-            .into_iter()
-            .filter(|algorithm| algorithm.name == name && prefix != "rule:")
-            .collect_vec();
-        let rule = problem
-            .rule_source(name)
-            .filter(|_| prefer_rule || named.is_empty());
-        let members: Vec<Member> = match (rule, named.is_empty()) {
-            (Some(_), _) | (_, false) if prefix.is_empty() && path.exists() => {
-                return Err(Error::input(format!(
-                    "`{name}` is both built in and a local file or folder; write builtin:{name} or ./{name}"
-                )));
-            }
-            (Some(source), _) => rule_members(problem, source.clone())?,
-            (None, false) => {
-                let texts = |parameters: &[(&str, &str)]| {
-                    parameters
-                        .iter()
-                        .map(|&(key, value)| (key.into(), value.into()))
-                        .collect()
-                };
-                named
-                    .into_iter()
-                    .map(|algorithm| (texts(&algorithm.parameters), Subject::Algorithm(algorithm)))
+    let named = algorithms(problem)
+        .into_iter()
+        .filter(|algorithm| algorithm.name == name && prefix != "rule:")
+        .collect_vec();
+    let rule = problem
+        .rule_source(name)
+        .filter(|_| prefer_rule || named.is_empty());
+    let members: Vec<Member> = match (rule, named.is_empty()) {
+        (Some(_), _) | (_, false) if prefix.is_empty() && path.exists() => {
+            return Err(Error::input(format!(
+                "`{name}` is both built in and a local file or folder; write builtin:{name} or ./{name}"
+            )));
+        }
+        (Some(source), _) => rule_members(problem, source.clone())?,
+        (None, false) => {
+            let texts = |parameters: &[(&str, &str)]| {
+                parameters
+                    .iter()
+                    .map(|&(key, value)| (key.into(), value.into()))
                     .collect()
-            }
-            _ if prefix == "builtin:" => return Err(unknown(problem, name)),
-            _ if path
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("mzn")) =>
-            {
-                rule_members(problem, Source::open(path)?)?
-            }
-            _ if prefix.is_empty() && (path.exists() || name.contains(['/', '.'])) => {
-                vec![(Vec::new(), Subject::Program(build(path, budget)?))]
-            }
-            _ => return Err(unknown(problem, name)),
-        };
-        let shown = if prefix == "rule:" {
-            format!("rule:{name}")
-        } else {
-            name.to_owned()
-        };
-        select(&shown, members, wanted)
-    }
+            };
+            named
+                .into_iter()
+                .map(|algorithm| (texts(&algorithm.parameters), Box::new(algorithm) as _))
+                .collect()
+        }
+        _ if prefix == "builtin:" => return Err(unknown(problem, name)),
+        _ if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("mzn")) =>
+        {
+            rule_members(problem, Source::open(path)?)?
+        }
+        _ if prefix.is_empty() && (path.exists() || name.contains(['/', '.'])) => {
+            vec![(Vec::new(), Box::new(build(path, budget)?))]
+        }
+        _ => return Err(unknown(problem, name)),
+    };
+    let shown = if prefix == "rule:" {
+        format!("rule:{name}")
+    } else {
+        name.to_owned()
+    };
+    select(&shown, members, wanted)
+}
 
-    /// The program that these words start.
-    pub fn command(words: &[String]) -> Result<Self> {
-        let name =
-            shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "));
-        Ok(Self {
-            name,
-            subject: Subject::Program(Invocation::command(words)?),
-        })
-    }
+/// The program that these words start.
+pub fn command(words: &[String]) -> Result<Candidate> {
+    let name =
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "));
+    Ok(Candidate::new(name, Invocation::command(words)?))
+}
 
-    /// The problem's dedicated algorithm, if it has one.
-    pub fn fast(problem: &Problem) -> Option<Self> {
-        let fast = algorithms(problem)
-            .into_iter()
-            .find(|algorithm| algorithm.name == "fast")?;
-        Some(Self {
-            name: fast.name.to_owned(),
-            subject: Subject::Algorithm(fast),
-        })
-    }
+/// The problem's dedicated algorithm, if it has one.
+pub fn fast(problem: &Problem) -> Option<Candidate> {
+    let fast = algorithms(problem)
+        .into_iter()
+        .find(|algorithm| algorithm.name == "fast")?;
+    Some(Candidate::new(fast.name, fast))
+}
+
+/// What a cross-check holds the engines against: `fast`, or else each other.
+pub fn for_cross_check(problem: &Problem) -> Candidate {
+    fast(problem).unwrap_or_else(|| Candidate::new("engines", Engines))
 }
 
 fn unknown(problem: &Problem, name: &str) -> Error {
@@ -144,11 +145,11 @@ fn rule_members(problem: &Problem, source: Source) -> Result<Vec<Member>> {
         let (texts, parameters) = setting.into_iter().unzip();
         (
             texts,
-            Subject::Rule {
+            Box::new(rule::Member {
                 rule: rule.clone(),
                 parameters,
                 source: source.clone(),
-            },
+            }) as Box<dyn Subject>,
         )
     };
     Ok(settings.multi_cartesian_product().map(member).collect())
@@ -192,6 +193,7 @@ fn select(name: &str, mut members: Vec<Member>, wanted: &str) -> Result<Vec<Cand
             } else {
                 format!("{name}:{setting}")
             },
+            parameters,
             subject,
         }
     };

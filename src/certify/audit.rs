@@ -8,10 +8,10 @@ use super::cases::said;
 use super::counterexample::wrong_answer;
 use super::destination::Destination;
 use super::proof::{Stored, failing_run};
-use crate::audit::Outcome;
-use crate::candidate::{Candidate, Reply, Subject};
+use crate::candidate::{Candidate, Reply};
 use crate::certificate::format::Program;
 use crate::error::Result;
+use crate::pipeline::Outcome;
 use crate::problem::Problem;
 use crate::space::{Instance, Scope};
 
@@ -44,39 +44,42 @@ impl Destination {
         })
     }
 
-    /// Takes the replies that the audit recorded. A cross-check has no `candidate`.
+    /// Takes the replies that the audit recorded.
     pub fn add_audit(
         &mut self,
         scope: &Scope,
-        candidate: Option<&Candidate>,
+        candidate: &Candidate,
         outcome: &mut Outcome,
     ) -> Result<()> {
-        let mut recorded = std::mem::take(&mut outcome.tally.recorded);
+        let log = std::mem::take(&mut outcome.tally.finds.log).into_iter();
+        let mut recorded = log
+            .map(|(instance, reply, _)| (instance, reply))
+            .collect_vec();
         let (problem, name) = (scope.problem, Some(outcome.candidate.as_str()));
         let within = Some(scope).filter(|_| !outcome.covered.given);
-        let program = match candidate.map(|candidate| &candidate.subject) {
-            Some(Subject::Program(program)) => Some(Program {
-                digest: program.digest()?,
+        let program = match candidate.is_program() {
+            true => Some(Program {
+                digest: candidate.subject.digest()?,
                 packed: outcome.packed && outcome.counterexample.is_none(),
             }),
-            _ => None,
+            false => None,
         };
         if let Some(found) = &outcome.counterexample {
-            let rule = candidate.and_then(|candidate| Stored::of(&problem.model, candidate));
+            let rule = Stored::of(&problem.model, candidate);
             return self.add(problem, |writer| match rule {
                 Some(rule) => failing_run(
                     &writer,
                     within,
                     &rule,
-                    &found.instance,
-                    found.chosen.clone(),
+                    &found.failure.instance,
+                    found.failure.chosen.clone(),
                 ),
                 None => {
-                    let said = said(problem, found.reply.clone());
+                    let said = said(problem, found.failure.reply.clone());
                     wrong_answer(
                         &writer.of_program(program),
                         within,
-                        &found.instance,
+                        &found.failure.instance,
                         said,
                         name,
                         None,

@@ -6,13 +6,13 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::writer::{Writer, manifest, seal};
+use crate::budget::Budget;
 use crate::certificate::format::{
     self, CASES, Claim, DIGESTS, LINEAR, MANIFEST, PROBLEM, REFUTATIONS, RULE,
 };
@@ -27,7 +27,7 @@ pub struct Destination {
     /// What an earlier certificate here consists of, besides its manifest.
     replaced: Vec<String>,
     members: Vec<String>,
-    time: Option<Duration>,
+    budget: Budget,
     not_certified: u64,
     /// After `draft`, so that it is dropped later.
     _made: Option<NewFolder>,
@@ -51,8 +51,8 @@ pub struct Written {
 }
 
 impl Destination {
-    /// Refuses a folder that holds anything but a certificate. `time` is for each certificate.
-    pub fn open(path: &Path, time: Option<Duration>) -> Result<Self> {
+    /// Refuses a folder that holds anything but a certificate.
+    pub fn open(path: &Path, budget: Budget) -> Result<Self> {
         let failed = |error| Error::io(path, error);
         let made = (!path.exists()).then(|| NewFolder(path.to_owned()));
         fs::create_dir_all(path).map_err(failed)?;
@@ -92,7 +92,7 @@ impl Destination {
             path: path.to_owned(),
             replaced,
             members: Vec::new(),
-            time,
+            budget,
             not_certified: 0,
             _made: made,
             _lock: lock,
@@ -110,7 +110,7 @@ impl Destination {
             .replace(|letter: char| !letter.is_alphanumeric(), "-");
         let name = format!("{}-{plain}", self.members.len() + 1);
         let root = self.draft.path().join(&name);
-        self.not_certified += write(Writer::new(root, problem, self.time)?)?;
+        self.not_certified += write(Writer::new(root, problem, self.budget)?)?;
         self.members.push(name);
         Ok(())
     }

@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use super::counterexample::wrong_answer;
 use super::writer::{Writer, excuse};
-use crate::audit::side_by_side;
-use crate::candidate::{Candidate, Subject};
+use crate::candidate::{Candidate, Definition};
 use crate::certificate::format::{Claim, Ground, RULE, Run, Step, Worst};
 use crate::engine::cases;
 use crate::error::{Error, Result};
 use crate::ir::Node;
+use crate::ir::Ratio;
 use crate::lang::Model;
-use crate::questions::{Question, Ratio, RuleUnderTest};
+use crate::parallel::side_by_side;
+use crate::questions::{Question, RuleUnderTest};
 use crate::source::Source;
 use crate::space::{Block, Instance, Scope};
 
@@ -27,11 +28,11 @@ pub struct Stored<'a> {
 impl<'a> Stored<'a> {
     /// `None` unless the candidate is a rule.
     pub fn of(model: &'a Model, candidate: &'a Candidate) -> Option<Self> {
-        let Subject::Rule {
+        let Definition::Rule {
             rule,
             parameters,
             source,
-        } = &candidate.subject
+        } = candidate.subject.definition()
         else {
             return None;
         };
@@ -146,14 +147,19 @@ fn refute_block(
         let open = conditions.into_iter().filter(|each| each.1 != Node::FALSE);
         let numbered: Vec<_> = open.zip(*refutations + 1..).collect();
         *refutations += numbered.len() as u32;
-        let grounds = side_by_side(&numbered, jobs, |&((_, condition), number)| {
-            let formula = || {
-                let encoder = questions.encode(&[condition])?;
-                let cases = cases(&questions.graph, &encoder, condition);
-                Ok((encoder.cnf, cases))
-            };
-            writer.refute(number, formula, writer.budget)
-        })?;
+        let grounds = side_by_side(
+            &numbered,
+            jobs,
+            writer.budget,
+            |&((_, condition), number)| {
+                let formula = || {
+                    let encoder = questions.encode(&[condition])?;
+                    let cases = cases(&questions.graph, &encoder, condition);
+                    Ok((encoder.cnf, cases))
+                };
+                writer.refute(number, formula, writer.budget)
+            },
+        )?;
         let mut flow = ControlFlow::Continue(());
         for (((question, _), _), ground) in numbered.into_iter().zip(grounds) {
             match ground? {

@@ -28,11 +28,11 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(root: PathBuf, problem: &'a Problem, time: Option<Duration>) -> Result<Self> {
+    pub(super) fn new(root: PathBuf, problem: &'a Problem, budget: Budget) -> Result<Self> {
         let writer = Self {
             root,
             problem,
-            budget: Budget::after(time.unwrap_or(DEFAULT_TIME)),
+            budget: budget.within(budget.remaining().unwrap_or(DEFAULT_TIME)),
             program: None,
             files: Mutex::default(),
         };

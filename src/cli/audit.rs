@@ -2,20 +2,21 @@
 
 use std::path::PathBuf;
 
-use itertools::Itertools;
-
 use super::certificate::{self, CertificateFlag};
 use super::flags::{self, RunFlags, ScopeFlags};
 use super::long_run::{LongFlags, ReportFlags};
 use super::output::{Exit, complain, print, print_json, warn, with_progress};
 use super::saved::{self, SaveFlags};
-use crate::audit::{Coverage, DEFAULT_BUDGET, Outcome, Settings, audit, replay, stand_in};
-use crate::candidate::Candidate;
+use crate::audit::{audit, replay};
+use crate::budget::Budget;
+use crate::candidate::for_cross_check;
 use crate::certify::Destination;
 use crate::error::{Error, Result};
+use crate::pipeline::{Outcome, Pipeline};
 use crate::report::audit::{self as report, Replay};
+use crate::runs::Job;
+use crate::settings::{Coverage, Settings};
 use crate::space::Scope;
-use crate::survey::Job;
 
 /// What `audit` cross-checks when it is given no problem.
 const FOUNDING: [&str; 3] = ["builtin:moreblack", "builtin:margins", "builtin:snake"];
@@ -39,7 +40,7 @@ pub struct Args {
     /// Count all failures instead of stopping at the smallest
     #[arg(long)]
     keep_going: bool,
-    /// Try just the instances in this file
+    /// Try just the instances in this file, and shrink one that fails
     #[arg(long, value_name = "FILE", conflicts_with_all = ["exhaustive", "random", "range"], requires = "problem")]
     input: Option<PathBuf>,
     #[command(flatten)]
@@ -51,130 +52,98 @@ pub struct Args {
     long: LongFlags,
 }
 
-pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    let mut destination = args.certificate.open(args.run.budget.time)?;
+pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let mut settings = Settings {
-        record: destination.is_some(),
         keep_going: args.keep_going,
-        ..args.run.settings()
+        cross_check: args.candidates.is_empty() && args.command.is_empty(),
+        ..args.run.settings(budget)
     };
-    if let Some(reference) = args.problem.as_deref().filter(|_| args.long.is_used()) {
-        return long_run(args, reference, settings, json);
+    let mut destination = args.certificate.open(settings.budget)?;
+    settings.record = destination.is_some();
+    let is_default = settings.coverage == Coverage::Default;
+    if settings.record && is_default && args.input.is_none() {
+        // It would otherwise leave no time for the certificate.
+        settings = settings.part(0.5);
     }
-    let references = args
-        .problem
-        .as_deref()
-        .map_or(FOUNDING.to_vec(), |problem| vec![problem]);
-    if references.len() > 1 {
-        let budget = settings
-            .time
-            .or((settings.coverage == Coverage::Default).then_some(DEFAULT_BUDGET));
-        settings.time = budget.map(|budget| budget / references.len() as u32);
+    let names = (args.problem.as_deref()).map_or(FOUNDING.to_vec(), |problem| vec![problem]);
+    if is_default && names.len() > 1 {
+        settings.time = Some(settings.work() / names.len() as u32);
     }
     let (mut results, mut exits) = (Vec::new(), Vec::new());
-    for reference in references {
-        match audit_problem(args, reference, &settings, &mut destination, &mut exits) {
+    for (done, name) in names.iter().enumerate() {
+        let settings = settings.part(1.0 / (names.len() - done) as f64);
+        match audit_problem(args, name, settings, json, &mut destination, &mut exits) {
             Ok(outcomes) => results.extend(outcomes),
             Err(error) => exits.push(complain(&error)),
         }
     }
     show(&results, json)?;
     exits.push(certificate::finish(destination));
-    Ok(Exit::gravest(
-        results
-            .iter()
-            .map(|result| result.0.verdict.into())
-            .chain(exits),
-    ))
+    let verdicts = results.iter().map(|result| result.0.verdict.into());
+    Ok(Exit::gravest(verdicts.chain(exits)))
 }
 
-fn long_run(args: &Args, reference: &str, mut settings: Settings, json: bool) -> Result<Exit> {
-    let problem = flags::problem(reference, &args.scope.assume)?;
-    let scope = Scope::new(&problem, &args.scope.range)?;
-    flags::catch_interrupts()?;
-    let mut candidates = flags::candidates(&problem, &args.candidates, &args.command)?;
-    settings.cross_check = candidates.is_empty();
-    candidates.extend(settings.cross_check.then(|| stand_in(&problem)));
-    let reports = ReportFlags::default();
-    args.long
-        .run(Job::Audit, &scope, &candidates, &settings, &reports, json)
-}
-
+/// A long run reports by itself, and gives only its exit code.
 fn audit_problem(
     args: &Args,
-    reference: &str,
-    settings: &Settings,
+    name: &str,
+    mut settings: Settings,
+    json: bool,
     destination: &mut Option<Destination>,
     exits: &mut Vec<Exit>,
 ) -> Result<Vec<(Outcome, Option<Replay>)>> {
-    let problem = flags::problem(reference, &args.scope.assume)?;
+    let problem = flags::problem(name, &args.scope.assume)?;
     let scope = Scope::new(&problem, &args.scope.range)?;
-    let format = args.run.format.as_deref();
+    let (format, budget) = (args.run.format.as_deref(), settings.budget);
     problem.format(format)?;
-    let settings = &mut settings.clone();
-    let given = args
-        .input
-        .as_deref()
-        .map(|file| flags::cases_in_time(&problem, &flags::read(Some(file))?, settings))
-        .transpose()?;
-    flags::catch_interrupts()?;
-    let candidates = flags::candidates(&problem, &args.candidates, &args.command)?;
-    // A certificate that cannot be written must not cost the verdict.
-    let mut certify = |outcome: &mut Outcome, candidate| {
-        let added = destination
-            .as_mut()
-            .map(|to| to.add_audit(&scope, candidate, outcome));
-        exits.extend(added.and_then(Result::err).map(|error| complain(&error)));
-    };
-    if let Some((cases, _)) = given {
-        if candidates.is_empty() {
-            return Err(Error::input(
-                "--input needs a candidate to try; `solve` answers an instance",
-            ));
-        }
-        return candidates
-            .iter()
-            .map(|candidate| {
-                let mut outcome = replay(&scope, candidate, &cases, settings)?;
-                certify(&mut outcome, Some(candidate));
-                Ok((outcome, None))
-            })
-            .collect();
+    let read = |file| problem.read_input(&flags::read(Some(file))?, format, budget);
+    let given = args.input.as_deref().map(read).transpose()?;
+    if given.is_some() && settings.cross_check {
+        return Err(Error::input(
+            "--input needs a candidate to try; `solve` answers an instance",
+        ));
     }
-    let saved = args.saved.load(&problem, format);
-    let outcomes = with_progress(
-        &problem.name,
-        &Settings {
-            saved,
-            ..settings.clone()
-        },
-        |settings| audit(&scope, &candidates, settings),
-    )?;
-    let kept = outcomes
-        .into_iter()
-        .enumerate()
-        .map(|(place, mut outcome)| {
-            certify(&mut outcome, candidates.get(place));
-            let replay = keep(
-                args,
-                reference,
-                &outcome,
-                candidates
-                    .get(place)
-                    .filter(|_| place + 1 == candidates.len()),
+    budget.catch_signals()?;
+    let mut candidates = flags::candidates(&problem, &args.candidates, &args.command, budget)?;
+    candidates.extend(settings.cross_check.then(|| for_cross_check(&problem)));
+    match &given {
+        Some((cases, _)) => settings.coverage = Coverage::Random(cases.len() as u64),
+        None if args.long.is_used() => {}
+        None => settings.saved = args.saved.load(&problem, &settings),
+    }
+    let pipeline = Pipeline::new(&scope, &candidates, &settings)?;
+    let outcomes = match &given {
+        Some((cases, _)) => (0..candidates.len())
+            .map(|place| replay(pipeline, place, cases, true))
+            .collect::<Result<_>>()?,
+        None if args.long.is_used() => {
+            exits.push(
+                args.long
+                    .run(Job::Audit, pipeline, &ReportFlags::default(), json)?,
             );
-            (outcome, replay)
-        });
-    Ok(kept.collect())
+            Vec::new()
+        }
+        None => with_progress(&problem.name, &settings, |settings| {
+            audit(pipeline.with(settings))
+        })?,
+    };
+    let mut results = Vec::new();
+    for (place, (mut outcome, candidate)) in outcomes.into_iter().zip(&candidates).enumerate() {
+        // A certificate that cannot be written must not cost the verdict.
+        let added = (destination.as_mut()).map(|to| to.add_audit(&scope, candidate, &mut outcome));
+        exits.extend(added.and_then(Result::err).map(|error| complain(&error)));
+        let is_command = !args.command.is_empty() && place + 1 == candidates.len();
+        let is_new = given.is_none() || outcome.given.is_some();
+        let replay = is_new
+            .then(|| keep(args, name, &outcome, is_command))
+            .flatten();
+        results.push((outcome, replay));
+    }
+    Ok(results)
 }
 
-/// Saves the outcome's counterexample. `last` is its candidate, if that came last.
-fn keep(
-    args: &Args,
-    reference: &str,
-    outcome: &Outcome,
-    last: Option<&Candidate>,
-) -> Option<Replay> {
+/// Saves the outcome's counterexample.
+fn keep(args: &Args, name: &str, outcome: &Outcome, is_command: bool) -> Option<Replay> {
     let found = outcome.counterexample.as_ref()?;
     let saved = saved::save(args.saved.folder()?, &outcome.problem, &found.input);
     let file = saved
@@ -187,8 +156,7 @@ fn keep(
         .display()
         .to_string();
     let timeout = humantime::format_duration(args.run.timeout).to_string();
-    let mut words = vec!["gainsay", "audit", reference];
-    let is_command = last.is_some() && !args.command.is_empty();
+    let mut words = vec!["gainsay", "audit", name];
     words.extend((!is_command).then_some(outcome.candidate.as_str()));
     words.extend(["--input", &file]);
     words.extend(
@@ -214,24 +182,11 @@ fn keep(
     })
 }
 
-pub fn show(results: &[(Outcome, Option<Replay>)], json: bool) -> Result<()> {
+fn show(results: &[(Outcome, Option<Replay>)], json: bool) -> Result<()> {
     if json {
         return results
             .iter()
             .try_for_each(|(outcome, replay)| print_json(&report::json(outcome, replay.as_ref())));
     }
-    print(&text(results))
-}
-
-/// One outcome in full; several as a table, after the counterexamples.
-pub fn text(results: &[(Outcome, Option<Replay>)]) -> String {
-    let in_full = results
-        .iter()
-        .filter(|result| results.len() == 1 || result.0.counterexample.is_some());
-    let summary = (results.len() > 1)
-        .then(|| report::summary(&results.iter().map(|result| &result.0).collect_vec()));
-    in_full
-        .map(|(outcome, replay)| report::text(outcome, replay.as_ref()))
-        .chain(summary)
-        .join("\n")
+    print(&report::all(results))
 }

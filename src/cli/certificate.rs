@@ -1,9 +1,9 @@
 //! The `--certificate` flag.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::output::{Exit, complain, warn};
+use crate::budget::Budget;
 use crate::certify::{Destination, Written};
 use crate::error::Result;
 use crate::report::text::number;
@@ -17,9 +17,9 @@ pub struct CertificateFlag {
 
 impl CertificateFlag {
     /// Call it before the work, so that an unfit folder is refused at once.
-    pub fn open(&self, time: Option<Duration>) -> Result<Option<Destination>> {
+    pub fn open(&self, budget: Budget) -> Result<Option<Destination>> {
         let path = self.certificate.as_deref();
-        path.map(|path| Destination::open(path, time)).transpose()
+        path.map(|path| Destination::open(path, budget)).transpose()
     }
 }
 

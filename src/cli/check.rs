@@ -9,17 +9,15 @@ use super::certificate::{self, CertificateFlag};
 use super::contest::{self, Role};
 use super::flags::{self, duration, engine};
 use super::output::{Exit, print, print_json, report_limit};
-use crate::audit::{Finding, Settings, check};
-use crate::candidate::{Kind, Reply};
+use crate::audit::{Finding, check, replies};
+use crate::budget::Budget;
+use crate::candidate::Setup;
 use crate::certify::is_plainly_right;
 use crate::engine::EngineKind;
-use crate::error::{Error, Result};
-use crate::ir::Field;
-use crate::problem::Format;
-use crate::problem::Problem;
+use crate::error::Result;
 use crate::report::counterexample::answers;
 use crate::report::text::block;
-use crate::source::Source;
+use crate::settings::Settings;
 use crate::space::Instance;
 
 #[derive(clap::Args)]
@@ -61,10 +59,11 @@ pub struct Args {
     certificate: CertificateFlag,
 }
 
-pub fn run(args: &Args, json: bool) -> Result<Exit> {
+pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let mut settings = Settings {
         oracles: args.oracle.clone(),
         format: args.format.clone(),
+        budget: budget.timed(args.time),
         time: args.time,
         jobs: 1,
         ..Settings::default()
@@ -86,17 +85,25 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let problem = flags::problem(&args.problem, &[])?;
     let input = flags::read(args.input.as_deref())?;
     let output = flags::read(args.output.as_deref())?;
-    let read = flags::cases_in_time(&problem, &input, &mut settings);
+    let read = problem.read_input(&input, args.format.as_deref(), settings.budget);
     let (cases, format) = report_limit(read, &problem.name, json)?;
     drop(input);
     settings.format = Some(format.name.clone());
-    let mut destination = args.certificate.open(args.time)?;
-    let mut replies =
-        (destination.as_ref()).map_or(Vec::new(), |_| replies(&problem, format, &cases, &output));
+    let mut destination = args.certificate.open(settings.budget)?;
+    let setup = Setup::new(&problem, &settings)?;
+    let mut replies: Vec<_> = match destination {
+        None => Vec::new(),
+        Some(_) => {
+            let instances = cases
+                .iter()
+                .map(|case| Instance::alone(&problem.model, case));
+            instances.zip(replies(setup, &cases, &output)).collect()
+        }
+    };
     let dedicated = args.oracle.is_empty();
     let finding = match replies[..] {
         [_, ..] if dedicated && is_plainly_right(&problem, &replies) => Finding::Right,
-        _ => check(&problem, &cases, &output, &settings)?,
+        _ => check(setup, &cases, &output)?,
     };
     let mut object =
         json!({"problem": problem.name, "verdict": finding.verdict(), "checked": cases.len()});
@@ -150,21 +157,4 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         finding.verdict().into(),
         certificate::finish(destination),
     ]))
-}
-
-fn replies(
-    problem: &Problem,
-    format: &Format,
-    cases: &[Vec<Field>],
-    output: &Source,
-) -> Vec<(Instance, Reply)> {
-    let fields: Vec<_> = cases.iter().map(Vec::as_slice).collect();
-    let malformed = |error: Error| Reply::Fault(Kind::Malformed, error.to_string());
-    let claims = problem.read_output(format, &fields, output).into_iter();
-    let instances = cases
-        .iter()
-        .map(|case| Instance::alone(&problem.model, case));
-    instances
-        .zip(claims.map(|claim| claim.map_or_else(malformed, Reply::from)))
-        .collect()
 }

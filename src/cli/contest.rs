@@ -12,12 +12,12 @@ use itertools::Itertools;
 
 use super::flags;
 use super::output::{Exit, complain, warn};
-use crate::audit::{Finding, Settings, check};
-use crate::budget::Budget;
-use crate::candidate::Kind;
+use crate::audit::{Finding, check};
+use crate::candidate::{Kind, Setup};
 use crate::error::{Cause, Error, Result};
 use crate::problem::Problem;
 use crate::report::text::harmless;
+use crate::settings::Settings;
 use crate::source::Source;
 use crate::space::Scope;
 
@@ -105,9 +105,9 @@ fn judge(
     settings: &Settings,
 ) -> Result<Option<(Kind, String)>> {
     let mut settings = settings.clone();
-    let (cases, format) = flags::cases_in_time(problem, input, &mut settings)?;
+    let (cases, format) = problem.read_input(input, settings.format.as_deref(), settings.budget)?;
     settings.format = Some(format.name.clone());
-    match check(problem, &cases, output, &settings)? {
+    match check(Setup::new(problem, &settings)?, &cases, output)? {
         Finding::Right => Ok(None),
         Finding::Wrong {
             case, kind, reason, ..
@@ -235,7 +235,7 @@ fn validate(scope: &Scope, settings: &Settings) -> Result<()> {
     read.map_err(|error| Error::io(Path::new("<stdin>"), error))?;
     let source = Source::decode("<stdin>", bytes.clone());
     let format = problem.format(settings.format.as_deref())?;
-    let (cases, _) = problem.read_input(&source, Some(&format.name), Budget::ambient())?;
+    let (cases, _) = problem.read_input(&source, Some(&format.name), settings.budget)?;
     let most = format.cases.unwrap_or(1);
     if !(1..=most).contains(&cases.len()) {
         return Err(source.error_at(0, format_args!("the number of cases must be in 1..{most}")));

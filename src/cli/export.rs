@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use super::flags;
 use super::output::{Exit, stream, warn};
-use crate::audit::{Examiner, Settings};
 use crate::budget::Budget;
+use crate::candidate::Setup;
 use crate::encode::export::{Rows, write_cnf};
 use crate::error::{Error, Result};
-use crate::space::{Batch, Instance};
+use crate::judge::ModelJudge;
+use crate::settings::Settings;
+use crate::space::{Case, Instance};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Target {
@@ -44,7 +46,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         ));
     }
     let source = flags::read(args.file.as_deref())?;
-    let (cases, _) = problem.read_input(&source, args.format.as_deref(), Budget::ambient())?;
+    let (cases, _) = problem.read_input(&source, args.format.as_deref(), Budget::UNLIMITED)?;
     let [fields] = &cases[..] else {
         return Err(Error::input(format!(
             "{}: export takes one case, and this has {}",
@@ -54,13 +56,12 @@ pub fn run(args: &Args) -> Result<Exit> {
     };
     let instance = Instance::alone(&problem.model, fields);
     let settings = Settings::default();
-    let mut examiner = Examiner::new(&problem, &settings)?;
-    let (judge, _) = examiner.judge(&Batch::of(&instance), 0)?;
-    judge.check_model(&instance.cells)?;
+    let mut judge = ModelJudge::new(Setup::new(&problem, &settings)?);
+    let shape = judge.shape(Case::of(&instance), settings.budget)?;
     if args.target == Target::Cnf {
-        stream(|out| write_cnf(&judge.shape, args.bound, out))?;
+        stream(|out| write_cnf(shape, args.bound, out))?;
     } else {
-        let rows = Rows::new(&judge.shape, Budget::ambient())?;
+        let rows = Rows::new(shape, settings.budget)?;
         if let Some(warning) = rows.warning() {
             warn(format_args!("warning: {warning}"));
         }

@@ -6,13 +6,12 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::output::warn;
-use crate::audit::{Coverage, Settings};
 use crate::budget::Budget;
-use crate::candidate::Candidate;
+use crate::candidate::{self, Candidate};
 use crate::engine::EngineKind;
 use crate::error::Result;
-use crate::ir::Field;
-use crate::problem::{Format, Problem};
+use crate::problem::Problem;
+use crate::settings::{Coverage, Settings};
 use crate::source::Source;
 
 const MAX_JOBS: u64 = 1024;
@@ -63,9 +62,10 @@ pub struct RunFlags {
 }
 
 impl BudgetFlags {
-    pub fn settings(&self) -> Settings {
+    pub fn settings(&self, budget: Budget) -> Settings {
         let defaults = Settings::default();
         Settings {
+            budget: budget.timed(self.time),
             time: self.time,
             jobs: self.jobs.map_or(defaults.jobs, |jobs| jobs as usize),
             ..defaults
@@ -74,7 +74,7 @@ impl BudgetFlags {
 }
 
 impl RunFlags {
-    pub fn settings(&self) -> Settings {
+    pub fn settings(&self, budget: Budget) -> Settings {
         Settings {
             coverage: if self.exhaustive {
                 Coverage::Exhaustive
@@ -90,7 +90,7 @@ impl RunFlags {
                 .collect(),
             timeout: self.timeout,
             format: self.format.clone(),
-            ..self.budget.settings()
+            ..self.budget.settings(budget)
         }
     }
 }
@@ -119,15 +119,16 @@ pub fn candidates(
     problem: &Problem,
     names: &[String],
     command: &[String],
+    budget: Budget,
 ) -> Result<Vec<Candidate>> {
     let mut candidates: Vec<Candidate> = names
         .iter()
         .unique()
-        .map(|name| Candidate::resolve(problem, name, false, Budget::ambient()))
+        .map(|name| candidate::resolve(problem, name, false, budget))
         .flatten_ok()
         .try_collect()?;
     if !command.is_empty() {
-        candidates.push(Candidate::command(command)?);
+        candidates.push(candidate::command(command)?);
     }
     Ok(candidates
         .into_iter()
@@ -139,25 +140,6 @@ pub fn candidates(
 pub fn read(file: Option<&Path>) -> Result<Source> {
     file.filter(|path| *path != Path::new("-"))
         .map_or_else(Source::stdin, Source::open)
-}
-
-/// From here on Ctrl-C ends the run in an orderly way, with its children stopped.
-pub fn catch_interrupts() -> Result<()> {
-    Budget::ambient().catch_signals()
-}
-
-/// The cases of `input`. Checking their preconditions can be slow, so it is charged to the time
-/// in `settings`.
-pub fn cases_in_time<'p>(
-    problem: &'p Problem,
-    input: &Source,
-    settings: &mut Settings,
-) -> Result<(Vec<Vec<Field>>, &'p Format)> {
-    let budget = Budget::from_limit(settings.time);
-    let read =
-        budget.enforce(|| problem.read_input(input, settings.format.as_deref(), Budget::ambient()));
-    settings.time = budget.remaining();
-    read
 }
 
 /// Opens a problem, and shows its warnings.

@@ -6,13 +6,12 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::output::{Exit, print, print_json, warn, with_progress};
-use crate::audit::Settings;
-use crate::candidate::Candidate;
 use crate::error::{Error, Result};
+use crate::pipeline::Pipeline;
 use crate::report;
 use crate::report::text::harmless;
-use crate::space::Scope;
-use crate::survey::{Cost, Findings, Job, MAX_SHARDS, Run, Shard, Submission, quote, write_whole};
+use crate::runs::{Job, MAX_SHARDS, Run, Shard, Submission, quote, write_whole};
+use crate::survey::{Cost, Findings};
 
 /// These flags take a value, and say where or how fast a run is done, not what it is.
 const PLACEMENT: [&str; 7] = [
@@ -65,12 +64,11 @@ impl LongFlags {
     pub fn run(
         &self,
         job: Job,
-        scope: &Scope,
-        candidates: &[Candidate],
-        settings: &Settings,
+        pipeline: Pipeline,
         reports: &ReportFlags,
         json: bool,
     ) -> Result<Exit> {
+        let (scope, settings) = (pipeline.scope, pipeline.setup.settings);
         reports.check()?;
         let typed = std::env::args_os()
             .skip(1)
@@ -78,7 +76,7 @@ impl LongFlags {
         let words = essential(typed);
         let command = format!("gainsay {}", quote(&words)?);
         let shard = self.shard.unwrap_or(Shard::WHOLE);
-        let run = Run::new(job, scope, candidates, settings, shard, command)?;
+        let run = Run::new(job, pipeline, shard, command)?;
         if let (Some(shards), Some(folder)) = (self.slurm, &self.out) {
             let is_limited = std::env::args_os()
                 .take_while(|word| word != "--")
@@ -94,9 +92,10 @@ impl LongFlags {
             return submit(&submission, &run, json);
         }
         let out = self.out.as_deref();
-        let (findings, is_done) = with_progress(&scope.problem.name, settings, |settings| {
+        let (results, is_done) = with_progress(&scope.problem.name, settings, |settings| {
             run.execute(out, settings)
         })?;
+        let findings = Findings::new(scope, run.header, &results, settings.budget)?;
         let exit = reports.deliver(findings, out.filter(|_| is_done), json)?;
         if !is_done {
             let hint = if out.is_some() {
@@ -230,7 +229,7 @@ fn text(findings: &Findings) -> String {
         .entries
         .iter()
         .map(|entry| (entry.outcome.clone(), None));
-    let text = super::audit::text(&results.collect_vec());
+    let text = report::audit::all(&results.collect_vec());
     match findings.header.shard {
         Shard::WHOLE => text,
         shard => {

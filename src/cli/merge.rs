@@ -4,8 +4,11 @@ use std::path::PathBuf;
 
 use super::long_run::ReportFlags;
 use super::output::Exit;
+use crate::budget::Budget;
 use crate::error::Result;
-use crate::survey::merge;
+use crate::runs::merge;
+use crate::space::Scope;
+use crate::survey::Findings;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +23,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    args.reports
-        .deliver(merge(&args.folders)?, args.out.as_deref(), json)
+    let (problem, header, results) = merge(&args.folders)?;
+    let scope = Scope::from_statement(&problem, &header.identity.scope)?;
+    let findings = Findings::new(&scope, header, &results, Budget::UNLIMITED)?;
+    args.reports.deliver(findings, args.out.as_deref(), json)
 }

@@ -22,6 +22,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use output::Exit;
 
@@ -90,16 +91,16 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { command, json }: Cli) -> Result<Exit> {
-    crate::budget::Budget::for_command().adopt();
+    let budget = Budget::for_command();
     match command {
         Command::List(args) => list::run(&args, json),
-        Command::Solve(args) => solve::run(&args, json),
-        Command::Check(args) => check::run(&args, json),
-        Command::Audit(args) => audit::run(&args, json),
-        Command::Prove(args) => prove::run(&args, json),
-        Command::Verify(args) => verify::run(&args, json),
-        Command::Survey(args) => survey::run(&args, json),
-        Command::Suite(args) => suite::run(&args, json),
+        Command::Solve(args) => solve::run(&args, json, budget),
+        Command::Check(args) => check::run(&args, json, budget),
+        Command::Audit(args) => audit::run(&args, json, budget),
+        Command::Prove(args) => prove::run(&args, json, budget),
+        Command::Verify(args) => verify::run(&args, json, budget),
+        Command::Survey(args) => survey::run(&args, json, budget),
+        Command::Suite(args) => suite::run(&args, json, budget),
         Command::Merge(args) => merge::run(&args, json),
         Command::Export(args) => export::run(&args),
         Command::New(args) => new::run(&args, json),

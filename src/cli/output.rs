@@ -8,9 +8,10 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use crate::audit::{Settings, Verdict};
 use crate::error::{Cause, Error, Result};
+use crate::pipeline::Verdict;
 use crate::report::text::{harmless, number};
+use crate::settings::{Coverage, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -115,7 +116,13 @@ pub fn with_progress<T>(label: &str, settings: &Settings, work: impl FnOnce(&Set
         .with_style(style)
         .with_prefix(harmless(label));
     bar.enable_steady_tick(Duration::from_millis(250));
-    let (shown, budget) = (bar.clone(), settings.budget().remaining());
+    let (shown, budget) = (
+        bar.clone(),
+        settings
+            .budget
+            .remaining()
+            .or((settings.coverage == Coverage::Default).then(|| settings.work())),
+    );
     let progress = move |checked: u64, share: Option<f64>| {
         let share = share
             .or(budget.map(|budget| shown.elapsed().div_duration_f64(budget)))

@@ -3,12 +3,13 @@
 use super::certificate::{self, CertificateFlag};
 use super::flags::{self, BudgetFlags, ScopeFlags};
 use super::output::{Exit, complain, print, print_json};
-use crate::audit::Settings;
 use crate::budget::Budget;
-use crate::candidate::Candidate;
+use crate::candidate;
 use crate::error::Result;
-use crate::prove::Prover;
+use crate::pipeline::Pipeline;
+use crate::prove::{Proof, Prover};
 use crate::report::proof as report;
+use crate::settings::{Coverage, Settings};
 use crate::space::Scope;
 
 #[derive(clap::Args)]
@@ -32,32 +33,29 @@ pub struct Args {
     certificate: CertificateFlag,
 }
 
-pub fn run(args: &Args, json: bool) -> Result<Exit> {
+pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let problem = flags::problem(&args.problem, &args.scope.assume)?;
     let scope = Scope::new(&problem, &args.scope.range)?;
-    let rules = Candidate::resolve(&problem, &args.rule, true, Budget::ambient())?;
-    let share = args
-        .budget
-        .time
-        .map(|time| time / rules.len().max(1) as u32);
     let settings = Settings {
         format: args.format.clone(),
-        time: share,
-        ..args.budget.settings()
+        coverage: Coverage::Exhaustive,
+        ..args.budget.settings(budget)
     };
-    flags::catch_interrupts()?;
-    let mut destination = args.certificate.open(share)?;
+    let rules = candidate::resolve(&problem, &args.rule, true, settings.budget)?;
+    budget.catch_signals()?;
+    let mut destination = args.certificate.open(settings.budget)?;
     let mut exits = Vec::new();
-    for rule in &rules {
-        let prover = Prover::new(&scope, rule, args.worst, &settings)?;
-        let proof = prover.prove()?;
+    for (done, rule) in rules.chunks(1).enumerate() {
+        let settings = settings.part(1.0 / (rules.len() - done) as f64);
+        let prover = Prover::new(Pipeline::new(&scope, rule, &settings)?, args.worst)?;
+        let proof = Proof::new(&prover)?;
         if json {
             print_json(&report::json(&proof))?;
         } else {
             print(&report::text(&proof))?;
         }
-        exits.push(proof.verdict().into());
-        let certified = destination.as_mut().map(|to| prover.certify(&proof, to));
+        exits.push(proof.outcome.verdict.into());
+        let certified = destination.as_mut().map(|to| proof.certify(&prover, to));
         exits.extend(
             certified
                 .and_then(Result::err)

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
-use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::Field;
 use crate::problem::Problem;
+use crate::settings::Settings;
 use crate::source::Source;
 
 const MAX_TRIED: usize = 1000;
@@ -28,14 +28,14 @@ impl SaveFlags {
         (!self.no_save).then_some(&self.save)
     }
 
-    pub fn load(&self, problem: &Problem, format: Option<&str>) -> Vec<Vec<Field>> {
+    pub fn load(&self, problem: &Problem, settings: &Settings) -> Vec<Vec<Field>> {
         self.folder()
-            .map_or(Vec::new(), |folder| load(folder, problem, format))
+            .map_or(Vec::new(), |folder| load(folder, problem, settings))
     }
 }
 
 /// Files that no longer fit the model or the assumptions are left alone.
-fn load(folder: &Path, problem: &Problem, format: Option<&str>) -> Vec<Vec<Field>> {
+fn load(folder: &Path, problem: &Problem, settings: &Settings) -> Vec<Vec<Field>> {
     let files = std::fs::read_dir(folder.join(&problem.name))
         .into_iter()
         .flatten()
@@ -47,8 +47,8 @@ fn load(folder: &Path, problem: &Problem, format: Option<&str>) -> Vec<Vec<Field
         .filter_map(|path| Source::open(&path).ok());
     let read = |source: Source| {
         problem
-            .read_input(&source, format, Budget::ambient())
-            .or_else(|_| problem.read_input(&source, None, Budget::ambient()))
+            .read_input(&source, settings.format.as_deref(), settings.budget)
+            .or_else(|_| problem.read_input(&source, None, settings.budget))
             .ok()
     };
     sources

@@ -9,12 +9,13 @@ use serde_json::json;
 use super::certificate::{self, CertificateFlag};
 use super::flags::{self, duration};
 use super::output::{Exit, complain, print, report_limit, warn};
-use crate::audit::{Examiner, Settings, Truth};
+use crate::audit::Answerer;
 use crate::budget::Budget;
-use crate::candidate::{Candidate, Reply};
+use crate::candidate::{self, Reply, Setup};
 use crate::engine::{CaseSolver, EngineKind, Solution};
 use crate::error::{Cause, Error, Result};
-use crate::problem::{Answer, Problem, Statement};
+use crate::problem::Problem;
+use crate::settings::Settings;
 use crate::space::Instance;
 
 #[derive(clap::Args)]
@@ -36,16 +37,20 @@ pub struct Args {
     certificate: CertificateFlag,
 }
 
-pub fn run(args: &Args, json: bool) -> Result<Exit> {
+pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let problem = flags::problem(&args.problem, &[])?;
-    report_limit(answer_all(&problem, args, json), &problem.name, json)
+    report_limit(
+        answer_all(&problem, args, json, budget),
+        &problem.name,
+        json,
+    )
 }
 
-fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
+fn answer_all(problem: &Problem, args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let engine = args.with.as_deref().and_then(EngineKind::named);
     let candidate = match (&args.with, engine) {
         (_, Some(_)) => None,
-        (None, _) => Candidate::fast(problem),
+        (None, _) => candidate::fast(problem),
         (Some(name), _) => {
             let family = || {
                 Error::input(format!(
@@ -53,7 +58,7 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
                 ))
             };
             Some(
-                Candidate::resolve(problem, name, false, Budget::ambient())?
+                candidate::resolve(problem, name, false, budget.timed(args.time))?
                     .into_iter()
                     .exactly_one()
                     .map_err(|_| family())?,
@@ -61,27 +66,34 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
         }
     };
     let input = flags::read(args.file.as_deref())?;
-    let budget = Budget::from_limit(args.time);
-    let (cases, format) =
-        budget.enforce(|| problem.read_input(&input, args.format.as_deref(), Budget::ambient()))?;
+    let budget = budget.timed(args.time);
+    let (cases, format) = problem.read_input(&input, args.format.as_deref(), budget)?;
     drop(input);
     let settings = Settings {
         oracles: engine.into_iter().collect(),
         format: Some(format.name.clone()),
         jobs: 1,
+        budget,
         ..Settings::default()
     };
-    let mut examiner = Examiner::new(problem, &settings)?;
-    let destination = args.certificate.open(args.time)?;
+    let setup = Setup::new(problem, &settings)?;
+    let mut answerer = candidate
+        .as_ref()
+        .map(|candidate| Answerer::new(setup, candidate))
+        .transpose()?;
+    let destination = args.certificate.open(budget)?;
     let mut replies = Vec::new();
     let mut solver = CaseSolver::new(&problem.model, &cases, engine);
     let mut printer = Printer::new();
 
     for (case, fields) in cases.iter().enumerate() {
-        let own = candidate.as_ref().map(|candidate| {
-            let answer = budget.enforce(|| examiner.answer_of(candidate, fields, json, budget));
-            answer.map(|answer| (answer, candidate.name.as_str(), true))
-        });
+        let own = candidate
+            .as_ref()
+            .zip(answerer.as_mut())
+            .map(|(candidate, answerer)| {
+                let answer = answerer.answer(fields, json);
+                answer.map(|answer| (answer, candidate.name.as_str(), true))
+            });
         // The engines take what the default candidate declines.
         let declines = |error: &Error| args.with.is_none() && error.cause() == Cause::Undecided;
         let own = own.filter(|own| !own.as_ref().is_err_and(declines));
@@ -97,7 +109,7 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
         if destination.is_some() {
             replies.push((
                 Instance::alone(&problem.model, fields),
-                reply(answer.as_ref()),
+                Reply::stating(answer.as_ref()),
             ));
         }
         if json {
@@ -129,10 +141,12 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
         return Ok(Exit::Success);
     };
     // Only `fast` and the engines are meant to be right; any other answer is judged first.
-    let is_heuristic = candidate.is_some_and(|candidate| candidate.name != "fast");
-    for (case, (instance, reply)) in replies.iter().enumerate().filter(|_| is_heuristic) {
-        let ruling = examiner.rule(instance, reply, &mut Truth::default(), budget)?;
-        if let Some(kind) = ruling.failure {
+    let mut heuristic =
+        answerer.filter(|_| candidate.as_ref().is_some_and(|one| one.name != "fast"));
+    for (case, (instance, reply)) in replies.iter().enumerate() {
+        if let Some(answerer) = &mut heuristic
+            && let Some(kind) = answerer.fault(instance, reply)?
+        {
             let (case, kind) = (case + 1, kind.name());
             warn(format_args!(
                 "the answer to case {case} is wrong ({kind}), as the certificate shows"
@@ -146,24 +160,6 @@ fn answer_all(problem: &Problem, args: &Args, json: bool) -> Result<Exit> {
     }
     destination.add_answers(problem, replies, engine.is_none())?;
     Ok(certificate::finish(Some(destination)))
-}
-
-fn reply(answer: Option<&Answer>) -> Reply {
-    let Some(Answer {
-        variables,
-        objective,
-    }) = answer
-    else {
-        return Reply::Impossible;
-    };
-    let shown = variables
-        .iter()
-        .enumerate()
-        .filter_map(|(variable, field)| {
-            let cells = field.as_ref()?.cells.iter().collect();
-            Some(Statement::Cells { variable, cells })
-        });
-    Reply::Claim(shown.chain(objective.map(Statement::Objective)).collect())
 }
 
 /// Joins the outputs of quick cases, since a write can cost more than a case.

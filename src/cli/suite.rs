@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use super::output::{Exit, print, print_json, warn, with_progress};
 use super::saved::SaveFlags;
 use super::survey::Field;
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::report::suite as report;
-use crate::survey::{check_vacant, package, suite};
+use crate::settings::Settings;
+use crate::suite::{check_vacant, package, suite};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,12 +22,16 @@ pub struct Args {
     saved: SaveFlags,
 }
 
-pub fn run(args: &Args, json: bool) -> Result<Exit> {
+pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     args.out.as_deref().map_or(Ok(()), check_vacant)?;
-    args.field.open(|scope, candidates, mut settings| {
-        settings.saved = args.saved.load(scope.problem, settings.format.as_deref());
+    args.field.open(budget, |pipeline| {
+        let (scope, settings) = (pipeline.scope, pipeline.setup.settings);
+        let settings = Settings {
+            saved: args.saved.load(scope.problem, settings),
+            ..settings.clone()
+        };
         let suite = with_progress(&scope.problem.name, &settings, |settings| {
-            suite(scope, candidates, settings)
+            suite(pipeline.with(settings))
         })?;
         match json {
             true => print_json(&report::json(scope, &suite))?,
@@ -36,7 +42,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
                 warn("note: there is no test, so no package was written")
             }
             Some(folder) => {
-                let package = package(scope, candidates, &suite, &settings)?;
+                let package = package(pipeline, &suite)?;
                 package.write(folder)?;
                 (package.notes.iter()).for_each(|note| warn(format_args!("note: {note}")));
             }

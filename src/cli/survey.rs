@@ -3,11 +3,12 @@
 use super::flags::{self, RunFlags, ScopeFlags};
 use super::long_run::{LongFlags, ReportFlags};
 use super::output::Exit;
-use crate::audit::Settings;
-use crate::candidate::{Candidate, Subject};
+use crate::budget::Budget;
 use crate::error::Result;
+use crate::pipeline::Pipeline;
+use crate::runs::{Job, Method};
+use crate::settings::Settings;
 use crate::space::Scope;
-use crate::survey::{Job, Method};
 
 /// A problem, the candidates to compare on it, and the instances to try.
 #[derive(clap::Args)]
@@ -27,16 +28,15 @@ pub struct Field {
 }
 
 impl Field {
-    pub fn open<T>(
-        &self,
-        work: impl FnOnce(&Scope, &[Candidate], Settings) -> Result<T>,
-    ) -> Result<T> {
+    pub fn open<T>(&self, budget: Budget, work: impl FnOnce(Pipeline) -> Result<T>) -> Result<T> {
         let problem = flags::problem(&self.problem, &self.scope.assume)?;
         let scope = Scope::new(&problem, &self.scope.range)?;
         problem.format(self.run.format.as_deref())?;
-        flags::catch_interrupts()?;
-        let candidates = flags::candidates(&problem, &self.candidates, &self.command)?;
-        work(&scope, &candidates, self.run.settings())
+        let settings = self.run.settings(budget);
+        budget.catch_signals()?;
+        let candidates =
+            flags::candidates(&problem, &self.candidates, &self.command, settings.budget)?;
+        work(Pipeline::new(&scope, &candidates, &settings)?)
     }
 }
 
@@ -67,26 +67,24 @@ pub struct Args {
     long: LongFlags,
 }
 
-pub fn run(args: &Args, json: bool) -> Result<Exit> {
+pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let job = Job::Survey(match args.distribution {
         Distribution::Uniform => Method::Uniform,
         Distribution::Mixed => Method::Mixed,
     });
-    args.field.open(|scope, candidates, settings| {
+    args.field.open(budget, |pipeline| {
         if let Some(cost) = &args.reports.cost {
-            let counters = candidates
+            let counters = pipeline
+                .candidates
                 .iter()
-                .flat_map(|candidate| match &candidate.subject {
-                    Subject::Algorithm(algorithm) => algorithm.counters,
-                    _ => &[],
-                });
+                .flat_map(|one| one.subject.counters());
             cost.check(counters.copied())?;
         }
         let settings = Settings {
             keep_going: true,
-            ..settings
+            ..pipeline.setup.settings.clone()
         };
         args.long
-            .run(job, scope, candidates, &settings, &args.reports, json)
+            .run(job, pipeline.with(&settings), &args.reports, json)
     })
 }

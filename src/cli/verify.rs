@@ -26,11 +26,11 @@ pub struct Args {
     veripb: Option<PathBuf>,
 }
 
-pub fn run(args: &Args, json: bool) -> Result<Exit> {
+pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let options = Options {
         checkers: &built_in::checkers(),
         veripb: args.veripb.as_deref(),
-        budget: Budget::from_limit(args.time),
+        budget: budget.timed(args.time),
     };
     let results = verify(&args.folder, options)?;
     if json {

@@ -14,6 +14,7 @@ mod linear;
 mod op;
 mod partial;
 mod parts;
+mod ratio;
 mod shape;
 mod task;
 
@@ -27,5 +28,6 @@ pub use graph::Graph;
 pub use linear::LinearForm;
 pub use op::{Node, Op, apply};
 pub use partial::Partial;
+pub use ratio::Ratio;
 pub use shape::{Check, Objective, Output, RuleShape, Sense, Shape};
 pub use task::{Pin, Task};

@@ -2,78 +2,82 @@
 
 use std::sync::Arc;
 
-use super::Prover;
+use super::prover::Prover;
 use super::query::find;
 use super::smallest::descend;
-use crate::audit::{Counterexample, DEFAULT_BUDGET, Examiner, Mode};
 use crate::budget::Budget;
+use crate::candidate::Care;
 use crate::error::{Decided, Error, Result};
+use crate::pipeline::source::{ByWeight, Origin};
+use crate::pipeline::{Counterexample, Failure, Ledger, Stage, Worker};
 use crate::questions::Question;
 use crate::sample::shrink;
-use crate::space::{Batch, Block, Instance, Walk};
+use crate::space::{Block, Instance};
 
-impl Prover<'_> {
-    /// `open` are the blocks in which the rule is not known to be right.
-    pub(super) fn expose(&self, failing: Instance, open: &[Arc<Block>]) -> Result<Counterexample> {
-        let mut examiner = Examiner::new(self.scope.problem, &self.settings)?;
-        let first = self.replay(&mut examiner, &failing)?;
-        let budget = self.minimizing_deadline();
-        let mut fails = |instance: &Instance| match self.about_ratio {
-            true => self.is_faulty(instance, budget),
-            false => Ok(examiner
-                .try_alone(self.candidate, instance, Mode::default(), budget)?
-                .is_some()),
-        };
-        let mut lower = |instance| shrink(self.scope, instance, budget.share(0.25), &mut fails);
-        let mut best = lower(failing.clone())?;
-        let (subject, faults) = (self.rule.subject, self.faults());
-        let mut smallest =
-            descend(subject, open, &faults, &mut best, &mut lower, budget).decided()?;
-        if smallest.is_none() && !self.about_ratio {
-            smallest = self.walk_to(&mut examiner, &mut best, budget).decided()?;
+/// `open` are the blocks in which the rule is not known to be right.
+pub fn expose(
+    prover: &Prover,
+    failing: Instance,
+    open: &[Arc<Block>],
+    ledger: &mut Ledger,
+) -> Result<Counterexample> {
+    let (pipeline, mut worker) = (prover.pipeline, prover.pipeline.worker());
+    let mut failure = replay(prover, &mut worker, &failing)?;
+    let budget = prover.minimizing_budget();
+    let mut fails = |instance: &Instance| match prover.about_ratio {
+        true => is_faulty(prover, instance, budget),
+        false => {
+            Ok((worker.fails(0, std::slice::from_ref(instance), Care::Alone, budget)?).is_some())
         }
-        let found = match best == failing {
-            true => Some(first.clone()),
-            false => self.replay(&mut examiner, &best).decided()?,
-        };
-        Ok(found.map_or(first, |found| Counterexample {
-            smallest: smallest.is_some(),
-            ..found
-        }))
+    };
+    let mut lower = |instance| shrink(pipeline.scope, instance, budget.share(0.25), &mut fails);
+    let mut best = lower(failing)?;
+    let (subject, faults) = (prover.rule.subject, prover.faults());
+    if descend(subject, open, &faults, &mut best, &mut lower, budget)
+        .decided()?
+        .is_some()
+    {
+        ledger.enter_descent(best.clone());
+    } else if !prover.about_ratio {
+        // Where no formula can be had, every earlier instance is tried.
+        let mut walk = ByWeight::new(pipeline.scope, None).up_to(Some(best.clone()));
+        let pass = pipeline
+            .run(
+                &mut walk,
+                &[0],
+                Stage::new(Origin::Walk, Care::Alone, budget),
+            )?
+            .remove(0);
+        ledger.enter_probe(pass, true);
+        best = ledger.least().map_or(best, |least| least.instance.clone());
     }
+    if best != failure.instance {
+        failure = replay(prover, &mut worker, &best)
+            .decided()?
+            .unwrap_or(failure);
+    }
+    let budget = prover.replay_budget().share(0.1);
+    Counterexample::new(failure, pipeline.setup, &mut *worker.judge, budget)
+}
 
-    /// Where no formula can be had, every earlier instance is tried.
-    fn walk_to(&self, examiner: &mut Examiner, best: &mut Instance, budget: Budget) -> Result<()> {
-        let mut walk = Walk::new(self.scope);
-        while let Some(instance) = walk.next(budget)?.filter(|instance| instance < best) {
-            let batch = [Batch::of(&instance)];
-            let tally = examiner.examine(&batch, &[self.candidate], Mode::default(), budget)?;
-            if tally[0].failures > 0 {
-                *best = instance;
-            } else if !tally[0].is_thorough() {
-                return Err(budget.error());
-            }
-        }
-        Ok(())
-    }
+/// Whether some choice makes the rule crash, err or miss an answer, so that it has no ratio.
+fn is_faulty(prover: &Prover, instance: &Instance, budget: Budget) -> Result<bool> {
+    let piece = prover.rule.subject.alone(instance)?;
+    let mut questions = piece.questions()?;
+    let ways = [Question::Crash, Question::Invalid, Question::Missed];
+    let ways = ways.map(|way| questions.condition(way));
+    let faulty = questions.graph.or(ways);
+    Ok(find(&piece, &questions, &[faulty], budget, &|| false)?.is_some())
+}
 
-    /// Whether some choice makes the rule crash, err or miss an answer, so that it has no ratio.
-    fn is_faulty(&self, instance: &Instance, budget: Budget) -> Result<bool> {
-        let piece = self.rule.subject.alone(instance)?;
-        let mut questions = piece.questions()?;
-        let ways = [Question::Crash, Question::Invalid, Question::Missed];
-        let ways = ways.map(|way| questions.condition(way));
-        let faulty = questions.graph.or(ways);
-        let found = find(&piece, &questions, &[faulty], &|| budget.is_spent())?;
-        Ok(found.is_some())
-    }
-
-    /// The replay does not count against the budget.
-    fn replay(&self, examiner: &mut Examiner, instance: &Instance) -> Result<Counterexample> {
-        let grace = Budget::after(6 * DEFAULT_BUDGET);
-        let found = examiner.counterexample(self.candidate, instance, Mode::default(), grace)?;
-        found.ok_or_else(|| {
-            Error::contradiction("a counterexample did not come back when it was replayed")
-        })
-    }
+fn replay(prover: &Prover, worker: &mut Worker, instance: &Instance) -> Result<Failure> {
+    let found = worker.fails(
+        0,
+        std::slice::from_ref(instance),
+        Care::Alone,
+        prover.replay_budget(),
+    )?;
+    found.ok_or_else(|| {
+        Error::contradiction("a counterexample did not come back when it was replayed")
+    })
 }

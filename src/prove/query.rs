@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use itertools::Itertools;
 
-use crate::audit::side_by_side;
 use crate::budget::Budget;
 use crate::encode::cnf::Encoder;
 use crate::engine::{Ending, cases, solve_once};
 use crate::error::{Cause, Error, Result};
 use crate::ir::{Evaluator, Node};
+use crate::parallel::side_by_side;
 use crate::questions::{Piece, Question, Questions};
 use crate::space::Instance;
 
@@ -24,6 +24,7 @@ pub fn find(
     piece: &Piece,
     questions: &Questions,
     conditions: &[Node],
+    budget: Budget,
     stop: &dyn Fn() -> bool,
 ) -> Result<Option<Found>> {
     if conditions.contains(&Node::FALSE) {
@@ -34,6 +35,7 @@ pub fn find(
         questions,
         questions.encode(conditions)?,
         conditions,
+        budget,
         stop,
     )
 }
@@ -45,8 +47,7 @@ pub fn valid_instance(
     questions: &mut Questions,
     budget: Budget,
 ) -> Result<Option<Instance>> {
-    let stop = &|| budget.is_spent();
-    let Some(Found { instance, .. }) = find(piece, questions, &[], stop)? else {
+    let Some(Found { instance, .. }) = find(piece, questions, &[], budget, &|| false)? else {
         return Ok(None);
     };
     let conditions = Question::all(None).map(|question| questions.condition(question));
@@ -67,7 +68,7 @@ pub fn valid_instance(
         let pinned = encoder.int(graph, node)?.equals(&mut encoder.cnf, value);
         encoder.cnf.add(&[pinned]);
     }
-    match search(piece, questions, encoder, &[], stop)? {
+    match search(piece, questions, encoder, &[], budget, &|| false)? {
         Some(_) => Ok(Some(instance)),
         None => Err(Error::contradiction(
             "the clauses rule out a run of the rule that the evaluator has just made",
@@ -80,14 +81,15 @@ fn search(
     questions: &Questions,
     encoder: Encoder,
     conditions: &[Node],
+    budget: Budget,
     stop: &dyn Fn() -> bool,
 ) -> Result<Option<Found>> {
     let split = |&condition| cases(&questions.graph, &encoder, condition);
     let cases = conditions.first().map(split).unwrap_or_default();
-    let holds = match solve_once(&encoder.cnf, &cases, None, stop) {
+    let holds = match solve_once(&encoder.cnf, &cases, None, &|| stop() || budget.is_spent()) {
         Ok(Ending::Satisfied(holds)) => holds,
         Ok(Ending::Refuted) => return Ok(None),
-        Ok(Ending::Stopped) | Err(_) => return Err(Budget::ambient().error()),
+        Ok(Ending::Stopped) | Err(_) => return Err(budget.error()),
     };
     let mut instance = piece.first.clone();
     for (cell, &node) in instance.cells.iter_mut().zip(&questions.cells) {
@@ -118,7 +120,7 @@ pub fn first_answer(
     // Nothing else means anything on an instance where the model is undefined.
     if open.first() == Some(&Question::ModelUndefined) {
         let undefined = [questions.condition(Question::ModelUndefined)];
-        if let Some(found) = find(piece, questions, &undefined, &|| budget.is_spent())? {
+        if let Some(found) = find(piece, questions, &undefined, budget, &|| false)? {
             let flaw = piece.flaw(&found.instance.cells).unwrap_or_default();
             return Err(Error::input(flaw).note(format_args!(
                 "(on the valid instance whose cells are {:?})",
@@ -132,9 +134,9 @@ pub fn first_answer(
         .map(|&each| questions.condition(each))
         .collect_vec();
     let answered = AtomicBool::new(false);
-    let results = side_by_side(&conditions, jobs, |&condition| {
-        let stop = || answered.load(Ordering::Relaxed) || budget.is_spent();
-        let result = find(piece, questions, &[condition], &stop);
+    let results = side_by_side(&conditions, jobs, budget, |&condition| {
+        let stop = || answered.load(Ordering::Relaxed);
+        let result = find(piece, questions, &[condition], budget, &stop);
         answered.fetch_or(matches!(result, Ok(Some(_))), Ordering::Relaxed);
         result
     })?;

@@ -31,7 +31,7 @@ pub fn descend(
         if block.width() as u128 > best.weight() + block.inputs.len() as u128 {
             continue;
         }
-        let lightest = *Cursor::new(subject.model, block.clone(), Budget::ambient())?
+        let lightest = *Cursor::new(subject.model, block.clone(), budget)?
             .weights()
             .start();
         if lightest > best.weight() {
@@ -75,7 +75,7 @@ fn descend_in(
             conditions.push(graph.or([lighter, earlier]));
         }
         match (
-            find(piece, &questions, &conditions, &|| budget.is_spent())?,
+            find(piece, &questions, &conditions, budget, &|| false)?,
             middle,
         ) {
             (Some(found), _) => *best = shrink(found.instance)?,

@@ -10,51 +10,10 @@ use crate::budget::Budget;
 use crate::certificate::format::Said;
 use crate::encode::cnf::Encoder;
 use crate::error::{Error, Result};
+use crate::ir::Ratio;
 use crate::ir::{Check, Evaluator, Graph, Leaf, Node, RuleFailure, RuleShape, Sense, Shape, Task};
 use crate::lang::{Lowered, Model, Rule};
 use crate::space::{Block, Instance};
-
-/// A rule's objective over the best one. The two are equal, or neither is negative.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ratio {
-    pub got: i64,
-    pub best: i64,
-}
-
-impl Ratio {
-    pub const ONE: Self = Self { got: 1, best: 1 };
-
-    /// The larger and the smaller value in lowest terms, so that more is worse in either sense.
-    fn gap(self) -> (i64, i64) {
-        if self.got == self.best {
-            return (1, 1);
-        }
-        let (high, low) = (self.got.max(self.best), self.got.min(self.best));
-        let (mut divisor, mut rest) = (high, low);
-        while rest != 0 {
-            (divisor, rest) = (rest, divisor % rest);
-        }
-        (high / divisor, low / divisor)
-    }
-
-    pub fn is_defined(self) -> bool {
-        self.got == self.best || self.got.min(self.best) >= 0
-    }
-
-    pub fn is_worse_than(self, other: Self) -> bool {
-        let [own, other] = [self.gap(), other.gap()].map(|gap| (gap.0 as i128, gap.1 as i128));
-        own.0 * other.1 > other.0 * own.1
-    }
-}
-
-impl fmt::Display for Ratio {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.gap() {
-            (high, low) if self.got >= self.best => write!(f, "{high}/{low}"),
-            (high, low) => write!(f, "{low}/{high}"),
-        }
-    }
-}
 
 /// "Is there a valid instance, and a choice for the rule, such that ...?"
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -323,7 +282,7 @@ impl Questions {
             Some((Sense::Maximize, [own, rival])) => [graph.negate(rival), graph.negate(own)],
             None => return self.ways[3],
         };
-        let (above, below) = ratio.gap();
+        let (above, below) = ratio.reduced();
         let (found, allowed) = (graph.sum([(below, high)], 0), graph.sum([(above, low)], 0));
         let too_far = [compare(graph, allowed, found), graph.lt(low, Node::FALSE)];
         let beaten = [graph.lt(low, high), graph.or(too_far)];

@@ -6,5 +6,5 @@
 mod formulas;
 mod table;
 
-pub use formulas::{Piece, Question, Questions, Ratio, RuleUnderTest};
+pub use formulas::{Piece, Question, Questions, RuleUnderTest};
 pub use table::{Reading, Table};

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::formulas::{Question, Questions, Ratio, RuleUnderTest};
+use super::formulas::{Question, Questions, RuleUnderTest};
 use crate::budget::Budget;
 use crate::error::Result;
+use crate::ir::Ratio;
 use crate::ir::{Evaluator, Graph, Leaf, Node, Sense};
 use crate::space::Block;
 

@@ -1,11 +1,13 @@
 //! What an audit found, and exactly what it covered.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::counterexample;
 use super::text::{counted, harmless, number, table};
-use crate::audit::{Outcome, Size, Verdict};
+use crate::pipeline::{Outcome, Reached, Verdict};
 use crate::space::Statement;
 
 /// A run is close to vacuous when fewer than one instance in this many has an answer.
@@ -28,15 +30,22 @@ pub fn json(outcome: &Outcome, replay: Option<&Replay>) -> Value {
         "problem": outcome.problem, "candidate": outcome.candidate, "verdict": outcome.verdict,
         "scope": outcome.scope, "exhaustive": outcome.exhaustive, "packed": outcome.packed,
         "checked": tally.checked, "solvable": tally.solvable, "failures": tally.failures, "kinds": tally.kinds,
-        "undecided": tally.undecided, "solvability_unknown": tally.solvability_unknown,
+        "undecided": tally.gaps.undecided, "solvability_unknown": tally.solvability_unknown,
         "decided_by": decided_by, "properties": outcome.properties,
         "cross_check": outcome.cross_check, "seed": outcome.seed, "warnings": warnings(outcome),
     });
     if outcome.verdict != Verdict::Failed && covered.by_weight + covered.random > 0 {
-        object["covered"] = json!({"by_weight": covered.by_weight, "below_weight": covered.below_weight.map(|weight| weight as u64), "corners": tally.corners, "random": covered.random});
+        object["covered"] = json!({"by_weight": covered.by_weight, "below_weight": covered.below_weight.map(|weight| weight as u64), "corners": covered.extreme, "skipped": tally.gaps.skipped, "random": covered.random});
     }
     if let Some(largest) = &outcome.largest {
         object["largest"] = json!(largest);
+    }
+    if let Some((time, input)) = slowest(outcome) {
+        let (seconds, limit) = (time.as_secs_f64(), outcome.timeout.as_secs_f64());
+        object["slowest"] = json!({"seconds": seconds, "limit": limit, "input": input});
+    }
+    if let Some(given) = &outcome.given {
+        object["given"] = counterexample::json(given);
     }
     if let Some(limit) = &outcome.limit {
         object["reason"] = limit.as_str().into();
@@ -73,10 +82,33 @@ pub fn scope(scope: &Statement) -> String {
 
 fn verdict(outcome: &Outcome) -> String {
     match (&outcome.counterexample, outcome.verdict) {
-        (Some(found), _) => format!("FAILED ({})", found.kind.name()),
+        (Some(found), _) => format!("FAILED ({})", found.failure.kind.name()),
         (None, Verdict::Passed) => "passed".to_owned(),
         (None, _) => "undecided".to_owned(),
     }
+}
+
+/// A pass on a part of the scope says how far it reached.
+fn heading(outcome: &Outcome) -> String {
+    if outcome.verdict != Verdict::Passed || outcome.exhaustive {
+        return verdict(outcome);
+    }
+    let sizes = outcome.largest.iter().flat_map(|largest| &largest.sizes);
+    let mut sizes = sizes.map(|(name, value, top)| format!("{name} = {value} of {top}"));
+    let reach = match sizes.join(", ") {
+        none if none.is_empty() => none,
+        sizes => format!(", up to {sizes}"),
+    };
+    format!(
+        "passed on {}{reach}",
+        counted(outcome.tally.checked, "instance")
+    )
+}
+
+/// Of a default audit that ran a program on the extremes.
+fn slowest(outcome: &Outcome) -> Option<&(Duration, String)> {
+    let is_shown = outcome.verdict != Verdict::Failed && outcome.covered.ran_extremes;
+    outcome.tally.finds.slowest.as_ref().filter(|_| is_shown)
 }
 
 fn coverage(outcome: &Outcome) -> String {
@@ -100,7 +132,7 @@ fn coverage(outcome: &Outcome) -> String {
     });
     let random = (covered.random > 0)
         .then(|| format!("{} random (seed {})", number(covered.random), outcome.seed));
-    let corners = Some(outcome.tally.corners).filter(|&count| count > 0);
+    let corners = Some(covered.extreme).filter(|&count| count > 0);
     let corners = corners.map(|count| format!("{count} extreme"));
     let light = lightest.into_iter().chain(corners).join(", ");
     let parts = std::iter::once(light).chain(random);
@@ -112,7 +144,7 @@ fn coverage(outcome: &Outcome) -> String {
     }
 }
 
-fn size(size: &Size) -> String {
+fn size(size: &Reached) -> String {
     let cells = counted(size.cells as u64, "value");
     match size.shape.len() {
         1..=LONGEST_SHAPE => format!("{cells} ({})", size.shape),
@@ -153,14 +185,16 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
             counted(outcome.covered.random, "random instance")
         ));
     }
-    if let Some(largest) = &outcome.largest
-        && tally.widest_drawn > 2 * largest.cells
-    {
+    let falls_short = |largest: &&Reached| largest.sizes.iter().any(|size| size.2 / 2 > size.1);
+    let short = outcome.largest.as_ref().filter(falls_short);
+    let short = short.map(|largest| format!("no answer was judged beyond {}", size(largest)));
+    let shortfalls = short.iter().chain(&outcome.obstacles).join("; ");
+    if !shortfalls.is_empty() {
         warnings.push(format!(
-            "the range goes further than this audit reached: no answer was judged beyond {}",
-            size(largest)
+            "the range goes further than this audit reached: {shortfalls}"
         ));
     }
+    warnings.extend(outcome.notes.iter().cloned());
     if tally.checked > 0 && tally.solvable * VACUOUS < tally.checked {
         warnings.push(format!(
             "close to vacuous: only {} of {} have an answer",
@@ -168,16 +202,16 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
             counted(tally.checked, "instance")
         ));
     }
-    if let (Some(limit), Verdict::Passed) = (&tally.limit, outcome.verdict) {
+    if let (Some(limit), Verdict::Passed) = (&tally.gaps.limit, outcome.verdict) {
         warnings.push(format!(
             "{} could not be judged, and so not counted: {limit}",
-            counted(tally.undecided, "more instance")
+            counted(tally.gaps.undecided, "more instance")
         ));
     }
-    if tally.sampled > 0 {
+    if tally.gaps.sampled > 0 {
         warnings.push(format!(
             "on {} only a sample of the rule's choices was tried",
-            counted(tally.sampled, "instance")
+            counted(tally.gaps.sampled, "instance")
         ));
     }
     if outcome.packed {
@@ -195,7 +229,7 @@ pub fn text(outcome: &Outcome, replay: Option<&Replay>) -> String {
         "{}: {} {}\n",
         outcome.problem,
         outcome.candidate,
-        verdict(outcome)
+        heading(outcome)
     ));
     let mut line =
         |label: &str, value: String| text += &format!("  {label:<10} {}\n", harmless(&value));
@@ -211,6 +245,25 @@ pub fn text(outcome: &Outcome, replay: Option<&Replay>) -> String {
     }
     if let Some(largest) = &outcome.largest {
         line("largest", size(largest));
+    }
+    if let Some((time, input)) = slowest(outcome) {
+        let limit = humantime::format_duration(outcome.timeout);
+        let input = Some(format!(", on {input}")).filter(|_| !input.is_empty());
+        let time = time.as_secs_f64();
+        line(
+            "slowest",
+            format!("{time:.2}s of {limit}{:.120}", input.unwrap_or_default()),
+        );
+    }
+    if let Some(given) = &outcome.given {
+        let bytes = counted(given.input.len() as u64, "byte");
+        line(
+            "shrunk",
+            format!(
+                "from your input of {bytes}, on which {}",
+                given.failure.reason
+            ),
+        );
     }
     let share = 100.0 * tally.solvable as f64 / tally.checked.max(1) as f64;
     line(
@@ -237,7 +290,11 @@ pub fn text(outcome: &Outcome, replay: Option<&Replay>) -> String {
     }
     if outcome.verdict == Verdict::Passed {
         line(
-            "certified",
+            if outcome.is_certified {
+                "certified"
+            } else {
+                "judged"
+            },
             format!(
                 "{}; by {}",
                 outcome.properties.join(", "),
@@ -270,16 +327,16 @@ pub fn summary(outcomes: &[&Outcome]) -> String {
         "instances",
         "solvable",
         "failures",
-        "certified",
+        "judged",
         "by",
         "covered",
     ];
     let row = |outcome: &&Outcome| {
         let (tally, passed) = (&outcome.tally, outcome.verdict == Verdict::Passed);
-        let certified = if passed {
-            outcome.properties.join(", ")
-        } else {
-            "-".to_owned()
+        let judged = match outcome.properties.join(", ") {
+            _ if !passed => "-".to_owned(),
+            properties if outcome.is_certified => format!("{properties} (certified)"),
+            properties => properties,
         };
         let counts = [tally.checked, tally.solvable, tally.failures].map(number);
         let names = [
@@ -291,7 +348,7 @@ pub fn summary(outcomes: &[&Outcome]) -> String {
             .into_iter()
             .chain(counts)
             .chain([
-                certified,
+                judged,
                 deciders(outcome),
                 format!("{} of {}", coverage(outcome), scope(&outcome.scope)),
             ])
@@ -310,4 +367,17 @@ pub fn summary(outcomes: &[&Outcome]) -> String {
         })
     });
     table(&rows) + &notes.collect::<String>()
+}
+
+/// One outcome in full; several as a table, after the counterexamples.
+pub fn all(results: &[(Outcome, Option<Replay>)]) -> String {
+    let in_full = results
+        .iter()
+        .filter(|result| results.len() == 1 || result.0.counterexample.is_some());
+    let summary =
+        (results.len() > 1).then(|| summary(&results.iter().map(|result| &result.0).collect_vec()));
+    in_full
+        .map(|(outcome, replay)| text(outcome, replay.as_ref()))
+        .chain(summary)
+        .join("\n")
 }

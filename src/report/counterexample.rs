@@ -4,21 +4,21 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::text::{block, harmless, table};
-use crate::audit::Counterexample;
+use crate::pipeline::Counterexample;
 
 /// Grids larger than this are shown one after the other.
 const MAX_SIDE: usize = 50;
 
 pub fn json(found: &Counterexample) -> Value {
     let mut object = json!({
-        "kind": found.kind, "smallest": found.smallest, "values": found.values,
-        "input": found.input, "got": found.got, "expected": found.expected, "reason": found.reason,
+        "kind": found.failure.kind, "smallest": found.smallest, "values": found.values,
+        "input": found.input, "got": found.failure.got, "expected": found.expected, "reason": found.failure.reason,
     });
-    if let Some(choices) = &found.choices {
+    if let Some(choices) = &found.failure.choices {
         object["choices"] = choices.clone();
     }
-    if !found.stderr.is_empty() {
-        object["stderr"] = found.stderr.as_str().into();
+    if !found.failure.stderr.is_empty() {
+        object["stderr"] = found.failure.stderr.as_str().into();
     }
     if found.cases > 1 {
         object["cases"] = found.cases.into();
@@ -32,14 +32,15 @@ pub fn text(found: &Counterexample) -> String {
         (false, 1) => "input (not shown to be the smallest)".to_owned(),
         (false, cases) => format!("input ({cases} cases in one run)"),
     };
-    let mut text = block(&heading, &found.input) + &answers(&found.got, found.expected.as_deref());
-    text += &choices(found.choices.as_ref());
+    let mut text =
+        block(&heading, &found.input) + &answers(&found.failure.got, found.expected.as_deref());
+    text += &choices(found.failure.choices.as_ref());
     text += &block(
-        &format!("why it is wrong ({})", found.kind.name()),
-        &found.reason,
+        &format!("why it is wrong ({})", found.failure.kind.name()),
+        &found.failure.reason,
     );
-    if !found.stderr.trim().is_empty() {
-        text += &block("its standard error", &found.stderr);
+    if !found.failure.stderr.trim().is_empty() {
+        text += &block("its standard error", &found.failure.stderr);
     }
     text
 }

@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 use super::audit::scope;
 use super::counterexample;
 use super::text::{block, counted, harmless, number};
-use crate::audit::Verdict;
+use crate::pipeline::Verdict;
 use crate::prove::{Finished, Proof, Route};
 
 /// How many shapes a line names before it abbreviates.
 const MAX_NAMED: usize = 6;
 
 fn verdict(proof: &Proof) -> &'static str {
-    match proof.verdict() {
+    match proof.outcome.verdict {
         Verdict::Passed => "proved",
         Verdict::Failed => "failed",
         Verdict::Undecided => "undecided",
@@ -42,24 +42,24 @@ fn vacuity(proof: &Proof) -> Option<String> {
 pub fn json(proof: &Proof) -> Value {
     let shape = |done: &Finished| json!({"shape": done.shape, "by": route(done.route), "valid": done.valid});
     let mut object = json!({
-        "problem": proof.problem, "candidate": proof.rule, "verdict": verdict(proof),
+        "problem": proof.outcome.problem, "candidate": proof.outcome.candidate, "verdict": verdict(proof),
         "claim": if proof.about_ratio { "worst-ratio" } else { "correct" }, "about": "rule",
-        "scope": proof.scope, "exhaustive": proof.verdict() == Verdict::Passed,
-        "failures": u8::from(proof.counterexample.is_some()),
+        "scope": proof.outcome.scope, "exhaustive": proof.outcome.verdict == Verdict::Passed,
+        "failures": u8::from(proof.outcome.counterexample.is_some()),
         "shapes": proof.finished.iter().map(shape).collect_vec(),
         "warnings": Vec::from_iter(vacuity(proof)),
     });
-    if let Some(checked) = checked(proof).filter(|_| proof.verdict() == Verdict::Passed) {
+    if let Some(checked) = checked(proof).filter(|_| proof.outcome.verdict == Verdict::Passed) {
         object["checked"] = checked.into();
     }
-    if let Some(limit) = &proof.limit {
+    if let Some(limit) = &proof.outcome.limit {
         object["reason"] = limit.as_str().into();
     }
-    if let Some(found) = &proof.counterexample {
+    if let Some(found) = &proof.outcome.counterexample {
         object["counterexample"] = counterexample::json(found);
     }
     if let Some(worst) = &proof.worst {
-        let key = if proof.limit.is_some() {
+        let key = if proof.outcome.limit.is_some() {
             "worst_so_far"
         } else {
             "worst"
@@ -86,19 +86,27 @@ fn shapes(names: &[&str]) -> String {
 }
 
 pub fn text(proof: &Proof) -> String {
-    let heading = match (proof.verdict(), &proof.counterexample, &proof.worst) {
-        (_, Some(found), _) => format!("FAILED ({})", found.kind.name()),
+    let heading = match (
+        proof.outcome.verdict,
+        &proof.outcome.counterexample,
+        &proof.worst,
+    ) {
+        (_, Some(found), _) => format!("FAILED ({})", found.failure.kind.name()),
         (Verdict::Passed, _, Some(worst)) => format!("has the worst ratio {}, proved", worst.ratio),
         _ => verdict(proof).to_owned(),
     };
     let mut text = harmless(&format!(
         "{}: rule {} {heading}\n",
-        proof.problem, proof.rule
+        proof.outcome.problem, proof.outcome.candidate
     ));
     let mut line =
         |label: &str, value: &str| text += &format!("  {label:<10} {}\n", harmless(value));
-    proof.limit.iter().for_each(|limit| line("because", limit));
-    line("scope", &scope(&proof.scope));
+    proof
+        .outcome
+        .limit
+        .iter()
+        .for_each(|limit| line("because", limit));
+    line("scope", &scope(&proof.outcome.scope));
     for by in [Route::Sat, Route::Enumeration] {
         let done = proof.finished.iter().filter(|done| done.route == by);
         let names = done.map(|done| done.shape.as_str()).collect_vec();
@@ -106,7 +114,7 @@ pub fn text(proof: &Proof) -> String {
             line("finished", &format!("by {}: {}", route(by), shapes(&names)));
         }
     }
-    if proof.verdict() == Verdict::Passed {
+    if proof.outcome.verdict == Verdict::Passed {
         let all = checked(proof).map_or("every valid instance".to_owned(), |count| {
             format!("all valid instances ({})", number(count))
         });
@@ -120,13 +128,13 @@ pub fn text(proof: &Proof) -> String {
         );
     }
     vacuity(proof).iter().for_each(|note| line("warning", note));
-    if let Some(found) = &proof.counterexample {
+    if let Some(found) = &proof.outcome.counterexample {
         text += &format!("\n{}", counterexample::text(found));
     }
     if let Some(worst) = &proof.worst {
         let (ratio, which) = (
             worst.ratio,
-            if proof.limit.is_some() {
+            if proof.outcome.limit.is_some() {
                 "so far"
             } else {
                 "in range"

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::text::{block, counted, harmless, table};
 use crate::space::Scope;
-use crate::survey::Suite;
+use crate::suite::Suite;
 
 pub fn json(scope: &Scope, suite: &Suite) -> Value {
     let tests = suite.tests.iter().map(|test| {

@@ -1,93 +1,106 @@
 //! Compile once per shape. Inputs stay symbolic until lowering asks for their values; a shape is
 //! a block together with the values of the inputs that it asked for.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
-use super::block::Batch;
+use super::block::Block;
+use super::case::Case;
 use crate::error::Result;
 use crate::lang::{Binding, Lowered};
 
 /// The cache is emptied when it has this many shapes, or shapes of this many cells in all.
 const MAX_SHAPES: usize = 256;
 const MAX_CELLS: usize = 4096;
+/// A wider instance is lowered by itself: few others would share its shape, and a symbolic index
+/// costs as much as its array is long.
+const MAX_SYMBOLIC_CELLS: usize = 2000;
+
+type Build<'a, T> = &'a dyn Fn(&[Binding]) -> Result<Lowered<T>>;
 
 pub struct ShapeCache<T> {
     /// For each block, the inputs that had to be bound.
     bound: FxHashMap<Vec<i64>, Vec<bool>>,
-    shapes: FxHashMap<Vec<i64>, T>,
+    places: FxHashMap<Vec<i64>, usize>,
+    /// That a shape is too large is remembered too, since it takes long to find out.
+    shapes: Vec<Result<T>>,
     cells: usize,
+    latest: Option<Latest>,
+}
+
+/// The shape that was last asked for, since the next instance mostly has the same.
+struct Latest {
+    block: Arc<Block>,
+    bound_cells: Vec<(usize, i64)>,
+    place: usize,
 }
 
 impl<T> Default for ShapeCache<T> {
     fn default() -> Self {
         Self {
             bound: FxHashMap::default(),
-            shapes: FxHashMap::default(),
+            places: FxHashMap::default(),
+            shapes: Vec::new(),
             cells: 0,
+            latest: None,
         }
     }
 }
 
 impl<T> ShapeCache<T> {
-    /// The shape of the instance at `start`, and where the run of instances that share it ends.
-    pub fn run(
-        &mut self,
-        batch: &Batch,
-        start: usize,
-        build: impl Fn(&[Binding]) -> Result<Lowered<T>>,
-    ) -> Result<(&mut T, usize)> {
-        let block = &batch.block;
-        let mut bound = self
-            .bound
-            .get(&block.key)
-            .cloned()
-            .unwrap_or_else(|| vec![false; block.inputs.len()]);
-        let bound_cells = |bound: &[bool], index: usize| -> Vec<i64> {
-            let inputs = block.inputs.iter().zip(bound).filter(|input| *input.1);
-            inputs
-                .flat_map(|(input, _)| &batch.cells(index)[input.cells.clone()])
-                .copied()
-                .collect()
+    /// What `build` made of this instance's shape.
+    #[inline]
+    pub fn get(&mut self, case: Case, build: Build<T>) -> Result<&mut T> {
+        let place = match &self.latest {
+            Some(latest)
+                if Arc::ptr_eq(&latest.block, case.block)
+                    && (latest.bound_cells.iter()).all(|&(cell, own)| case.cells[cell] == own) =>
+            {
+                latest.place
+            }
+            _ => self.find(case, build)?,
         };
-        let key = loop {
-            let flags = bound.iter().map(|&bound| i64::from(bound));
-            let key: Vec<i64> = block
-                .key
-                .iter()
-                .copied()
-                .chain(flags)
-                .chain(bound_cells(&bound, start))
+        self.shapes[place].as_mut().map_err(|error| error.clone())
+    }
+
+    fn find(&mut self, case: Case, build: Build<T>) -> Result<usize> {
+        let block = case.block;
+        let fresh = || vec![block.width() > MAX_SYMBOLIC_CELLS; block.inputs.len()];
+        let mut bound = self.bound.get(&block.key).cloned().unwrap_or_else(fresh);
+        loop {
+            let inputs = block.inputs.iter().zip(&bound);
+            let bound_cells: Vec<_> = inputs
+                .filter(|(input, bound)| **bound && input.fixed.is_none())
+                .flat_map(|(input, _)| input.cells.clone().map(|cell| (cell, case.cells[cell])))
                 .collect();
-            if self.shapes.contains_key(&key) {
-                break key;
+            let mut key = block.key.clone();
+            key.extend(bound.iter().map(|&bound| i64::from(bound)));
+            key.extend(bound_cells.iter().map(|cell| cell.1));
+            if let Some(&place) = self.places.get(&key) {
+                self.latest = Some(Latest {
+                    block: block.clone(),
+                    bound_cells,
+                    place,
+                });
+                return Ok(place);
             }
-            match block.lower(batch.cells(start), &bound, &build)? {
-                Lowered::NeedsBound(inputs) => {
-                    inputs.into_iter().for_each(|input| bound[input] = true)
-                }
-                Lowered::Done(shape) => {
-                    if self.shapes.len() >= MAX_SHAPES || self.cells >= MAX_CELLS {
-                        *self = Self::default();
-                    }
-                    self.cells += block.width();
-                    self.bound.insert(block.key.clone(), bound.clone());
-                    self.shapes.insert(key.clone(), shape);
-                    break key;
-                }
+            if self.shapes.len() >= MAX_SHAPES || self.cells >= MAX_CELLS {
+                *self = Self::default();
             }
-        };
-        let own = bound_cells(&bound, start);
-        let differs = |&index: &usize| bound_cells(&bound, index) != own;
-        let end = if own.is_empty() {
-            None
-        } else {
-            (start..batch.len()).find(differs)
-        };
-        Ok((
-            self.shapes
-                .get_mut(&key)
-                .expect("it was just found or built"),
-            end.unwrap_or(batch.len()),
-        ))
+            let shape = match block.lower(case.cells, &bound, build) {
+                Ok(Lowered::NeedsBound(inputs)) => {
+                    inputs.into_iter().for_each(|input| bound[input] = true);
+                    continue;
+                }
+                Ok(Lowered::Done(shape)) => Ok(shape),
+                Err(error) if error.is_too_large() => Err(error),
+                Err(error) => return Err(error),
+            };
+            self.cells += block.width();
+            self.bound.insert(block.key.clone(), bound.clone());
+            self.places.insert(key, self.shapes.len());
+            self.shapes.push(shape);
+        }
     }
 }

@@ -5,6 +5,7 @@
 mod block;
 mod blocks;
 mod cache;
+mod case;
 mod cursor;
 mod guard;
 mod narrowing;
@@ -16,6 +17,7 @@ mod walk;
 
 pub use block::{Batch, Block, Input, Instance};
 pub use cache::ShapeCache;
+pub use case::Case;
 pub use cursor::Cursor;
 pub use guard::Guard;
 pub use scope::{Scope, Statement};

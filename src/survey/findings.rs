@@ -6,15 +6,12 @@ use std::str::FromStr;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::folder::Header;
-use super::identity::Job;
-use super::plan::{Method, Size};
 use super::rate::Rate;
-use super::results::{Results, Standing};
-use super::shard::Shard;
-use crate::audit::{Coverage, Covered, Outcome, Ratio, Settings, Tally, Verdict};
-use crate::candidate::Kind;
+use crate::budget::Budget;
 use crate::error::{Error, Result};
+use crate::ir::Ratio;
+use crate::pipeline::{Outcome, Tally, Verdict};
+use crate::runs::{Header, Method, Results, Shard, Size};
 use crate::space::Scope;
 
 pub struct Findings {
@@ -99,63 +96,22 @@ impl Cost {
 }
 
 impl Findings {
-    pub(super) fn new(scope: &Scope, header: Header, results: Results) -> Result<Self> {
-        let Results {
-            sizes,
-            draws,
-            standings,
-        } = results;
-        let is_whole = header.shard == Shard::WHOLE;
-        let is_swept = is_whole && sizes.iter().all(|size| size.method == Method::Exhaustive);
-        let identity = &header.identity;
-        let entry = |standing: Standing| {
-            let total = standing.total();
-            let mut example = standing
-                .example
-                .map(|example| example.restore(scope))
-                .transpose()?;
-            if let Some(example) = &mut example {
-                // It is the least of the shards' least failures.
-                example.smallest |= is_swept
-                    && total.is_thorough()
-                    && total.packed == 0
-                    && !matches!(example.kind, Kind::Sequence | Kind::Flaky);
-            }
-            let by_size = || sizes.iter().zip(&standing.tallies);
-            let sampled = by_size().filter(|(size, _)| size.method != Method::Exhaustive);
-            // The verdict is about the work that was asked for, be it a shard or a sample.
-            let covered = Covered {
-                whole: !total.unfinished,
-                random: sampled.map(|(_, tally)| tally.checked).sum(),
-                alone: standing.alone,
-                ..Covered::default()
-            };
-            let settings = Settings {
-                coverage: match (identity.job, identity.random) {
-                    (Job::Audit, Some(_)) if covered.whole => Coverage::Random(draws),
-                    _ => Coverage::Exhaustive,
-                },
-                seed: identity.seed,
-                cross_check: identity.cross_check,
-                ..Settings::default()
-            };
-            let is_vacant = covered.whole && total.checked + total.undecided == 0;
-            let mut outcome =
-                Outcome::new(scope, &standing.name, total, covered, example, &settings);
-            outcome.exhaustive &= is_swept;
-            outcome.covered.whole &= is_swept;
-            if let Some(limit) = outcome.limit.as_mut().filter(|_| is_vacant && !is_swept) {
-                *limit = "this part of the scope gave no valid instance".to_owned();
-            }
+    pub fn new(scope: &Scope, header: Header, results: &Results, budget: Budget) -> Result<Self> {
+        let mut entries = Vec::new();
+        for standing in &results.standings {
+            let is_whole = header.shard == Shard::WHOLE;
             let row = |(size, tally)| Row::new(size, tally, &standing.counters, is_whole);
-            let rows = by_size().map(row).collect();
-            Ok(Entry {
-                outcome,
-                parameters: standing.parameters,
-                rows,
-            })
-        };
-        let entries = standings.into_iter().map(entry).collect::<Result<_>>()?;
+            entries.push(Entry {
+                outcome: results.outcome(standing, scope, &header, budget)?,
+                parameters: standing.parameters.clone(),
+                rows: results
+                    .sizes
+                    .iter()
+                    .zip(&standing.tallies)
+                    .map(row)
+                    .collect(),
+            });
+        }
         Ok(Self { header, entries })
     }
 
@@ -214,10 +170,10 @@ impl Row {
         Self {
             size: size.label.clone(),
             method: size.method,
-            complete: is_whole && tally.is_thorough() && tally.solvability_unknown == 0,
+            complete: is_whole && tally.gaps.is_thorough() && tally.solvability_unknown == 0,
             checked: tally.checked,
             solvable: tally.solvable,
-            undecided: tally.undecided,
+            undecided: tally.gaps.undecided,
             failures: tally.failures,
             failures_on_solvable: tally.solvable_failures,
             kinds: tally
@@ -225,7 +181,7 @@ impl Row {
                 .iter()
                 .map(|(kind, &count)| (kind.name(), count))
                 .collect(),
-            // A program that breaks only on a whole run of cases has that as one more failure.
+            // Version 1 counted a run that broke as a whole as one more failure.
             failure_rate: rate(tally.failures.min(tally.checked), tally.checked),
             failure_rate_on_solvable: rate(tally.solvable_failures, tally.solvable),
             mean_ratio: (tally.rated > 0).then(|| ratio(tally.ratio_sum) / tally.rated as f64),

@@ -11,7 +11,8 @@ use crate::certificate::Lowering;
 use crate::certificate::format::{Ground, RULE, Said, Step, Worst};
 use crate::error::{Error, Result};
 use crate::ir::Node;
-use crate::questions::{Piece, Question, Ratio, Reading, RuleUnderTest, Table};
+use crate::ir::Ratio;
+use crate::questions::{Piece, Question, Reading, RuleUnderTest, Table};
 use crate::space::{Block, Cursor, Instance};
 
 pub fn check(

@@ -8,9 +8,10 @@ use crate::certificate::format::digest;
 use crate::certificate::{Lowering, Obligations};
 use crate::encode::cnf::Cnf;
 use crate::encode::rows::Encoding;
+use crate::ir::Ratio;
 use crate::linear::Step;
 use crate::problem::{Problem, built_in_names};
-use crate::questions::{Question, Ratio, RuleUnderTest};
+use crate::questions::{Question, RuleUnderTest};
 use crate::space::{Instance, Scope, Walk};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/certificates");

@@ -10,10 +10,10 @@ use super::hints;
 use super::invocation::Invocation;
 use super::process::{self, Ending, Limits};
 use crate::budget::Budget;
-use crate::candidate::{Kind, Reply};
+use crate::candidate::reply::{Kind, Reply};
 use crate::error::{Error, Result};
 use crate::ir::Field;
-use crate::problem::{Claim, Format, Problem};
+use crate::problem::{Format, Problem};
 use crate::source::Source;
 
 const MEMORY_LIMIT: u64 = 2 << 30;
@@ -80,23 +80,4 @@ pub fn run_cases(
         time: run.time,
         replies,
     })
-}
-
-impl Transcript {
-    /// The reply of a run on one case.
-    pub fn only_reply(&self) -> Reply {
-        match &self.replies {
-            Ok(replies) => replies[0].clone(),
-            Err((kind, why)) => Reply::Fault(*kind, why.clone()),
-        }
-    }
-}
-
-impl From<Claim> for Reply {
-    fn from(claim: Claim) -> Self {
-        match claim {
-            Claim::Impossible => Self::Impossible,
-            Claim::Possible(statements) => Self::Claim(statements),
-        }
-    }
 }

@@ -14,7 +14,8 @@ pub use page::page;
 
 use super::audit;
 use super::text::harmless;
-use crate::survey::{Entry, Findings, Row, Shard};
+use crate::runs::Shard;
+use crate::survey::{Entry, Findings, Row};
 
 /// With more candidates than this, the terminal shows only their ranking.
 const MAX_IN_FULL: usize = 12;

@@ -133,7 +133,7 @@ fn candidate(findings: &Findings, entry: &Entry) -> String {
         let mut drawings = values
             .map(|(name, value)| figure(name, &draw_value(value)))
             .join("");
-        drawings += &figure("it answered", &draw_text(&example.got));
+        drawings += &figure("it answered", &draw_text(&example.failure.got));
         drawings.extend(
             example
                 .expected
@@ -143,7 +143,11 @@ fn candidate(findings: &Findings, entry: &Entry) -> String {
         drawings += &figure("input", &element("pre", example.input.trim_end()));
         markup += &element(
             "p",
-            &format!("{what} ({}): {}", example.kind.name(), example.reason),
+            &format!(
+                "{what} ({}): {}",
+                example.failure.kind.name(),
+                example.failure.reason
+            ),
         );
         markup += &format!("<div class=\"drawings\">\n{drawings}</div>\n");
     }

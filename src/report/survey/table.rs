@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::report::text::number;
-use crate::survey::{Entry, Findings, Method, Rate, Row};
+use crate::runs::Method;
+use crate::survey::{Entry, Findings, Rate, Row};
 
 pub struct Column {
     pub heading: String,

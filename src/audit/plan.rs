@@ -1,0 +1,239 @@
+//! The plan of an audit: which sources are tried, in what order, for how long.
+//!
+//! Cheap evidence comes first: the lightest instances, thousands of small random ones, then the
+//! extremes, and last the costly middle.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::minimize::conclude;
+use super::samples::check_samples;
+use crate::budget::Budget;
+use crate::candidate::{Candidate, Care};
+use crate::error::{Decided, Error, Result};
+use crate::ir::Field;
+use crate::pipeline::source::{
+    ByWeight, Explorer, Extremes, MAX_SWEEP, Origin, Source, draws, listed, stretch_length,
+    stretches,
+};
+use crate::pipeline::{Ledger, Outcome, Pass, Pipeline, Stage};
+use crate::settings::Coverage;
+
+/// A program that can take many cases per run also gets this many alone, time allowing.
+const LIGHTEST_ALONE: u64 = 200;
+/// Before a sweep of more positions than this, so many instances are tried by weight.
+const LONG_SWEEP: u128 = 1 << 22;
+const PROBE: u64 = 20_000;
+
+/// One outcome for each candidate.
+pub fn audit(pipeline: Pipeline) -> Result<Vec<Outcome>> {
+    let settings = pipeline.setup.settings;
+    let ledgers = pipeline
+        .candidates
+        .iter()
+        .map(|_| Ledger::new(settings.coverage.into()));
+    let mut hunt = Hunt {
+        ledgers: ledgers.collect(),
+        keep_going: settings.keep_going,
+        pipeline,
+    };
+    let budget = match settings.coverage {
+        // The rest of `--time` is kept for a failure that comes late.
+        Coverage::Default => settings.budget.share(0.9).within(settings.work()),
+        _ => settings.budget,
+    };
+    let samples = check_samples(pipeline.setup, budget.share(0.2))?;
+    hunt.try_first(&settings.saved, false, budget.share(0.5))?;
+    match settings.coverage {
+        Coverage::Default => {
+            // A packed run comes first, since a program may take long to start.
+            hunt.walk(budget.share(0.2))?;
+            hunt.try_lightest_alone(budget.share(0.15))?;
+            hunt.try_first(&samples, true, budget.share(0.2))?;
+            hunt.explore(budget)?;
+        }
+        Coverage::Exhaustive => {
+            hunt.try_lightest_alone(budget.share(0.2))?;
+            hunt.sweep(budget)?;
+        }
+        Coverage::Random(count) => {
+            hunt.try_lightest_alone(budget.share(0.2))?;
+            let stage = Stage::new(Origin::Random, Care::Quick, budget);
+            hunt.cover(&mut draws(count), stage.over(count.into()))?;
+        }
+    }
+    conclude(pipeline, hunt.ledgers, budget)
+}
+
+/// Some candidates, with a ledger for each.
+pub struct Hunt<'a> {
+    pub pipeline: Pipeline<'a>,
+    pub ledgers: Vec<Ledger>,
+    pub keep_going: bool,
+}
+
+impl Hunt<'_> {
+    /// The places of the candidates that are still open, or of the programs among them.
+    fn open(&self, only_programs: bool) -> Vec<usize> {
+        let is_open = |(ledger, candidate): (&Ledger, &Candidate)| {
+            ledger.is_open(self.keep_going) && (candidate.is_program() || !only_programs)
+        };
+        self.ledgers
+            .iter()
+            .zip(self.pipeline.candidates)
+            .positions(is_open)
+            .collect()
+    }
+
+    fn run(
+        &self,
+        source: &mut dyn Source,
+        places: Vec<usize>,
+        stage: Stage,
+    ) -> Result<Vec<(usize, Pass)>> {
+        let passes = self.pipeline.run(source, &places, stage)?;
+        Ok(places.into_iter().zip(passes).collect())
+    }
+
+    /// Tries instances that count. Whether every open candidate met them all.
+    fn cover(&mut self, source: &mut dyn Source, mut stage: Stage) -> Result<bool> {
+        stage.stops = !self.keep_going;
+        let mut is_complete = true;
+        for (place, pass) in self.run(source, self.open(false), stage)? {
+            is_complete &= pass.is_complete() || pass.tally.failures > 0;
+            self.ledgers[place].enter(pass);
+        }
+        Ok(is_complete)
+    }
+
+    /// Tries instances that are covered again later.
+    fn probe(&mut self, source: &mut dyn Source, places: Vec<usize>, stage: Stage) -> Result<()> {
+        for (place, pass) in self.run(source, places, stage)? {
+            self.ledgers[place].enter_probe(pass, self.keep_going);
+        }
+        Ok(())
+    }
+
+    /// Tries those of these instances that are in scope.
+    fn try_first(
+        &mut self,
+        instances: &[Vec<Field>],
+        only_programs: bool,
+        budget: Budget,
+    ) -> Result<()> {
+        let (scope, places) = (self.pipeline.scope, self.open(only_programs));
+        let mut in_scope = Vec::new();
+        for fields in instances.iter().filter(|_| !places.is_empty()) {
+            let violation = scope.problem.model.violated_precondition(fields, budget);
+            if violation.map_err(Error::size_as_undecided).decided()? == Some(None) {
+                in_scope.extend(scope.locate(fields)?);
+            }
+        }
+        in_scope.sort_unstable();
+        let stage = Stage::new(Origin::Given, Care::Alone, budget);
+        self.probe(&mut listed(&in_scope, 1), places, stage)
+    }
+
+    /// State left by another case can hide a fault, so the lightest cases also run alone.
+    pub fn try_lightest_alone(&mut self, budget: Budget) -> Result<()> {
+        let Pipeline {
+            scope,
+            setup,
+            candidates,
+            ..
+        } = self.pipeline;
+        let is_wanted = |(ledger, candidate): (&Ledger, &Candidate)| {
+            candidate.is_program() && setup.format.cases.is_some() && ledger.least().is_none()
+        };
+        let places = self.ledgers.iter().zip(candidates).positions(is_wanted);
+        let mut source = ByWeight::new(scope, Some(1)).at_most(LIGHTEST_ALONE);
+        let stage = Stage::new(
+            Origin::Walk,
+            Care::Alone,
+            budget.within(setup.settings.work() / 5),
+        );
+        for (place, pass) in self.run(&mut source, places.collect(), stage)? {
+            self.ledgers[place].enter_alone(pass, self.keep_going);
+        }
+        Ok(())
+    }
+
+    fn walk(&mut self, budget: Budget) -> Result<()> {
+        let mut source = ByWeight::new(self.pipeline.scope, self.pipeline.cases_per_run());
+        let stage = Stage::new(Origin::Walk, Care::Thorough, budget);
+        self.cover(&mut source, stage).map(drop)
+    }
+
+    fn sweep(&mut self, budget: Budget) -> Result<()> {
+        let Pipeline { scope, setup, .. } = self.pipeline;
+        let blocks = scope.blocks()?;
+        let sizes = blocks.iter().flatten().map(|block| block.size());
+        let total = sizes.fold(0, u128::saturating_add);
+        let Some(blocks) = blocks.filter(|_| total <= MAX_SWEEP) else {
+            self.walk(budget.within(setup.settings.work()))?;
+            for place in self.open(false) {
+                self.ledgers[place]
+                    .leave_out("the scope is too large to cover; narrow it with --range");
+            }
+            return Ok(());
+        };
+        // A sweep goes block by block, so a light counterexample could come late in it.
+        let is_slow = self.pipeline.cases_per_run() == Some(1);
+        if !self.keep_going && (total > LONG_SWEEP || is_slow) {
+            let few = LIGHTEST_ALONE.min(total as u64 / 16);
+            let count = if is_slow || setup.settings.cross_check {
+                few
+            } else {
+                PROBE
+            };
+            let mut source = ByWeight::new(scope, self.pipeline.cases_per_run()).at_most(count);
+            let stage = Stage::new(Origin::Walk, Care::Thorough, budget);
+            self.probe(&mut source, self.open(false), stage)?;
+        }
+        let open = self.open(false);
+        let length = stretch_length(
+            setup,
+            open.iter().map(|&place| &self.pipeline.candidates[place]),
+        );
+        let stage = Stage::new(Origin::Sweep, Care::Thorough, budget);
+        self.cover(&mut stretches(&blocks, length, 1), stage.over(total))
+            .map(drop)
+    }
+
+    fn explore(&mut self, budget: Budget) -> Result<()> {
+        if self.open(false).is_empty() {
+            return Ok(());
+        }
+        let (setup, sampler) = (self.pipeline.setup, self.pipeline.sampler());
+        let (settings, per_run) = (setup.settings, self.pipeline.cases_per_run());
+        let mut explorer =
+            Explorer::new(&sampler, settings.seed, per_run, settings.instance_limit())?;
+        let random = |budget| Stage::new(Origin::Random, Care::Quick, budget);
+        self.cover(&mut explorer, random(budget.share(0.25)))?;
+
+        // Only a program can break by its size alone, so any other gets a short look.
+        let for_extremes = budget.share(if per_run.is_some() { 0.9 } else { 0.2 });
+        let patience = match explorer.stalls_early() {
+            true => Duration::ZERO,
+            false => for_extremes.remaining().unwrap_or_default() / 2,
+        };
+        let extremes = Extremes::new(&sampler, setup, per_run.is_some(), patience, for_extremes);
+        let mut met_all = false;
+        if let Some(mut extremes) = extremes.map_err(Error::size_as_undecided).decided()? {
+            met_all = self.cover(
+                &mut extremes,
+                Stage::new(Origin::Extreme, Care::Quick, for_extremes),
+            )?;
+        }
+        for place in self.open(true).into_iter().filter(|_| !met_all) {
+            self.ledgers[place].note("the time did not allow a run on every extreme; raise --time");
+        }
+
+        self.cover(&mut explorer, random(budget))?;
+        for place in self.open(false) {
+            self.ledgers[place].note_obstacles(explorer.obstacles());
+        }
+        Ok(())
+    }
+}

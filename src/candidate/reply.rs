@@ -1,0 +1,96 @@
+//! What a candidate says about an instance, and the ways in which that can be wrong.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::problem::{Answer, Claim, Statement};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    Impossible,
+    /// Every answer cell of the model, in order. They may lie outside their domains.
+    Answer(Vec<i64>),
+    /// Some best answer agrees with all of these.
+    Claim(Vec<Statement>),
+    /// No claim was made; the text says why.
+    Fault(Kind, String),
+    /// It leaves the answer to the engines, which are to check each other.
+    Abstains,
+}
+
+impl Reply {
+    /// How and why it is wrong, where that needs no judge.
+    #[inline]
+    pub fn fault(&self) -> Option<(Kind, &str)> {
+        match self {
+            Self::Fault(kind, why) => Some((*kind, why)),
+            Self::Claim(statements) => statements.iter().find_map(|statement| match statement {
+                Statement::Differs(why) => Some((Kind::Differs, why.as_str())),
+                _ => None,
+            }),
+            _ => None,
+        }
+    }
+
+    /// From one case of an output that was read.
+    pub fn read(claim: Result<Claim>) -> Self {
+        match claim {
+            Ok(claim) => claim.into(),
+            Err(error) => Self::Fault(Kind::Malformed, error.to_string()),
+        }
+    }
+
+    /// Claims all that the answer shows; `None` says that there is no answer.
+    pub fn stating(answer: Option<&Answer>) -> Self {
+        let Some(answer) = answer else {
+            return Self::Impossible;
+        };
+        let shown = (answer.variables.iter().enumerate()).filter_map(|(variable, field)| {
+            let cells = field.as_ref()?.cells.iter().collect();
+            Some(Statement::Cells { variable, cells })
+        });
+        let objective = answer.objective.map(Statement::Objective);
+        Self::Claim(shown.chain(objective).collect())
+    }
+}
+
+impl From<Claim> for Reply {
+    fn from(claim: Claim) -> Self {
+        match claim {
+            Claim::Impossible => Self::Impossible,
+            Claim::Possible(statements) => Self::Claim(statements),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Invalid,
+    Missed,
+    Suboptimal,
+    TieBreak,
+    Malformed,
+    Crash,
+    Timeout,
+    Sequence,
+    Flaky,
+    Differs,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        [
+            "invalid",
+            "missed",
+            "suboptimal",
+            "tie-break",
+            "malformed",
+            "crash",
+            "timeout",
+            "sequence",
+            "flaky",
+            "differs",
+        ][self as usize]
+    }
+}

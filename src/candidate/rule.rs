@@ -1,0 +1,249 @@
+//! A MiniZinc rule as a candidate. It is compiled once per shape and run by the evaluator. It
+//! fails if any of its free choices does, so those are enumerated, or searched by an engine.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rand::{Rng, SeedableRng};
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+use smallvec::SmallVec;
+
+use super::reply::{Kind, Reply};
+use super::subject::{Attempt, Care, Choices, Definition, Response, Runner, Setup, Speed, Subject};
+use crate::budget::Budget;
+use crate::engine::{Goal, Oracle, Query};
+use crate::error::{Error, Result};
+use crate::ir::{Evaluator, RuleFailure, RuleShape, Shape};
+use crate::lang::{Binding, Lowered, Model, Rule};
+use crate::source::Source;
+use crate::space::{Case, ShapeCache};
+
+/// Up to this many ways to choose are simply all tried.
+const FEW_CHOICES: u64 = 8;
+/// The same where no query can stand in for trying them.
+const MANY_CHOICES: u64 = 4096;
+const MAX_RATED_CHOICES: u64 = 1 << 20;
+const SAMPLED_CHOICES: usize = 6;
+
+/// A rule, with a value for each parameter of its family.
+pub struct Member {
+    pub rule: Arc<Rule>,
+    pub parameters: Vec<i64>,
+    pub source: Source,
+}
+
+impl Subject for Member {
+    fn speed(&self) -> Speed {
+        Speed::Interpreted
+    }
+
+    fn start<'a>(&'a self, setup: Setup<'a>) -> Box<dyn Runner + 'a> {
+        Box::new(RuleRunner {
+            member: self,
+            model: &setup.problem.model,
+            shapes: ShapeCache::default(),
+        })
+    }
+
+    fn digest(&self) -> Result<String> {
+        Ok(format!("{:x}", Sha256::digest(&self.source.text)))
+    }
+
+    fn definition(&self) -> Definition<'_> {
+        Definition::Rule {
+            rule: &self.rule,
+            parameters: &self.parameters,
+            source: &self.source,
+        }
+    }
+}
+
+struct RuleRunner<'a> {
+    member: &'a Member,
+    model: &'a Model,
+    shapes: ShapeCache<Compiled>,
+}
+
+impl RuleRunner<'_> {
+    #[inline]
+    fn compiled(&mut self, case: Case, budget: Budget) -> Result<&mut Compiled> {
+        let (model, member) = (self.model, self.member);
+        (self.shapes).get(case, &|inputs| Compiled::new(model, member, inputs, budget))
+    }
+}
+
+impl Runner for RuleRunner<'_> {
+    fn respond(
+        &mut self,
+        cases: &[Case],
+        care: Care,
+        budget: Budget,
+        responses: &mut Vec<Response>,
+    ) -> Result<()> {
+        for &case in cases {
+            responses.push(
+                self.compiled(case, budget)?
+                    .respond(case.cells, care, budget)?,
+            );
+        }
+        Ok(())
+    }
+
+    fn describe(&mut self, case: Case, choices: &[i64], budget: Budget) -> Option<Value> {
+        Some(
+            self.compiled(case, budget)
+                .ok()?
+                .describe(case.cells, choices),
+        )
+    }
+}
+
+/// A rule on the instances of one shape.
+struct Compiled {
+    rule: RuleShape,
+    evaluator: Evaluator,
+    combinations: u64,
+    /// The model, until the query for a failing choice is first needed.
+    model: Option<Shape>,
+    failure: Option<Oracle>,
+}
+
+impl Compiled {
+    fn new(
+        model: &Model,
+        member: &Member,
+        inputs: &[Binding],
+        budget: Budget,
+    ) -> Result<Lowered<Self>> {
+        let rule = match model.lower_rule(&member.rule, &member.parameters, inputs, budget)? {
+            Lowered::Done(rule) => rule,
+            Lowered::NeedsBound(inputs) => return Ok(Lowered::NeedsBound(inputs)),
+        };
+        let sizes = rule.graph.vars().iter().map(|var| var.1.size());
+        let combinations = sizes.fold(1, u64::saturating_mul);
+        let model = (combinations > FEW_CHOICES).then(|| model.lower(inputs, budget));
+        let model = match model.transpose()? {
+            Some(Lowered::NeedsBound(inputs)) => return Ok(Lowered::NeedsBound(inputs)),
+            Some(Lowered::Done(shape)) => Some(shape),
+            None => None,
+        };
+        let choices = rule.choices.iter().flat_map(|choice| &choice.cells);
+        let checks = rule.soundness.iter().map(|check| check.holds);
+        let shown = choices.chain(&rule.answer).copied();
+        Ok(Lowered::Done(Self {
+            evaluator: Evaluator::new(&rule.graph, shown.chain(checks).chain([rule.impossible])),
+            rule,
+            combinations,
+            model,
+            failure: None,
+        }))
+    }
+
+    #[inline]
+    fn respond(&mut self, instance: &[i64], care: Care, budget: Budget) -> Result<Response> {
+        if self.rule.graph.vars().is_empty() {
+            return Ok(Response::of(self.reply(instance, &[])));
+        }
+        let (trials, choices) = self.trials(instance, care, budget)?;
+        let mut attempts = SmallVec::<[Attempt; 1]>::new();
+        for choices in trials {
+            let reply = self.reply(instance, &choices);
+            if attempts.last().is_none_or(|last| last.reply != reply) {
+                attempts.push(Attempt { reply, choices });
+            }
+        }
+        Ok(Response {
+            attempts,
+            choices,
+            counts: [0; 2],
+            run: None,
+        })
+    }
+
+    fn reply(&mut self, instance: &[i64], choices: &[i64]) -> Reply {
+        let (rule, values) = (&self.rule, self.evaluator.run(instance, choices));
+        match rule
+            .soundness
+            .iter()
+            .find(|check| !values.holds(check.holds))
+        {
+            Some(check) => Reply::Fault(Kind::Crash, format!("the rule crashes: {}", check.label)),
+            None if values.holds(rule.impossible) => Reply::Impossible,
+            None => Reply::Answer(rule.answer.iter().map(|&cell| values.value(cell)).collect()),
+        }
+    }
+
+    /// The choices to judge the rule by.
+    fn trials(
+        &mut self,
+        instance: &[i64],
+        care: Care,
+        budget: Budget,
+    ) -> Result<(Vec<Vec<i64>>, Choices)> {
+        let (searches, most) = match care {
+            Care::Least => return Ok((vec![least_choices(&self.rule)], Choices::Sample)),
+            Care::Quick => (false, FEW_CHOICES),
+            Care::Ratio => (false, MAX_RATED_CHOICES),
+            Care::Thorough | Care::Alone | Care::Together => (true, MANY_CHOICES),
+        };
+        if let Some(model) = self.model.take_if(|_| searches) {
+            let failure = RuleFailure::new(&model, &self.rule);
+            self.failure = failure.map(|failure| Oracle::new(failure.task.into(), false));
+        }
+        let vars = self.rule.graph.vars();
+        if let Some(oracle) = self.failure.as_mut().filter(|_| searches) {
+            let found = oracle.ask(&Query::new(instance, Goal::Any), budget)?.answer;
+            let fails = found.is_some();
+            let choices = found.map_or_else(
+                || least_choices(&self.rule),
+                |answer| answer.vars[..vars.len()].to_vec(),
+            );
+            return Ok((vec![choices], Choices::Searched { fails }));
+        }
+        if self.combinations <= most {
+            let all = (vars.iter().map(|var| var.1.values())).multi_cartesian_product();
+            return Ok((all.collect(), Choices::All));
+        }
+        if care == Care::Ratio {
+            return Err(Error::undecided("the rule has too many choices to try"));
+        }
+        // Seeded by the instance, so that a failure comes back whenever it is tried again.
+        let seed = rustc_hash::FxBuildHasher.hash_one(instance);
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
+        let mut draw = || {
+            let value =
+                |var: &(_, crate::ir::Domain)| var.1.nth(random.random_range(0..var.1.size()));
+            vars.iter().filter_map(value).collect()
+        };
+        let sample = (0..SAMPLED_CHOICES).map(|_| draw()).collect();
+        Ok((sample, Choices::Sample))
+    }
+
+    /// Each free variable of the rule by name, with arrays nested as in JSON instances.
+    fn describe(&mut self, instance: &[i64], choices: &[i64]) -> Value {
+        let values = self.evaluator.run(instance, choices);
+        let named = self.rule.choices.iter().map(|choice| {
+            let cells = choice.cells.iter();
+            let mut level = cells
+                .map(|&cell| Value::from(values.value(cell)))
+                .collect_vec();
+            for dim in choice.dims.iter().chain(&choice.universe).rev() {
+                level = level.chunks(dim.len().max(1)).map(Value::from).collect();
+            }
+            let value = level.pop().unwrap_or_else(|| Value::Array(Vec::new()));
+            (choice.name.clone(), value)
+        });
+        Value::Object(named.collect::<Map<_, _>>())
+    }
+}
+
+fn least_choices(rule: &RuleShape) -> Vec<i64> {
+    let graph = &rule.graph;
+    graph
+        .vars()
+        .iter()
+        .map(|var| graph.bounds(var.0).low)
+        .collect()
+}

@@ -1,0 +1,213 @@
+//! What every kind of candidate can do. The pipeline knows candidates only through these traits.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use smallvec::SmallVec;
+
+use super::program::Invocation;
+use super::reply::Reply;
+use crate::budget::Budget;
+use crate::error::Result;
+use crate::ir::Field;
+use crate::lang::Rule;
+use crate::problem::{Answer, Format, Problem};
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::space::{Case, Instance};
+
+/// A thing under test, shared by all threads.
+pub trait Subject: Send + Sync {
+    fn speed(&self) -> Speed;
+
+    /// One thread's means to run it.
+    fn start<'a>(&'a self, setup: Setup<'a>) -> Box<dyn Runner + 'a>;
+
+    /// Whether two runs on one instance may differ.
+    fn can_vary(&self) -> bool {
+        false
+    }
+
+    /// What [`Response::counts`] counts.
+    fn counters(&self) -> &[&'static str] {
+        &[]
+    }
+
+    /// Of the text or the program behind it. Empty for what is part of Gainsay.
+    fn digest(&self) -> Result<String> {
+        Ok(String::new())
+    }
+
+    /// The integers in its source, which are likely places for a fault.
+    fn constants(&self) -> Vec<i64> {
+        Vec::new()
+    }
+
+    fn definition(&self) -> Definition<'_> {
+        Definition::Opaque
+    }
+
+    /// Its answer, where it can give one without the model being lowered, so that the instance
+    /// may be far larger than any engine could take. `None` within says that there is no answer.
+    /// `whole` is false when a yes or a no is all that will be shown.
+    fn answer(&self, _: Setup, _: &[Field], _whole: bool) -> Option<Result<Option<Answer>>> {
+        None
+    }
+}
+
+/// What one reply costs, which sets the size of a unit of work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Speed {
+    Native,
+    Interpreted,
+    /// It starts a process for each run.
+    Process,
+}
+
+/// What a proof or a package can be made from.
+pub enum Definition<'a> {
+    Rule {
+        rule: &'a Rule,
+        parameters: &'a [i64],
+        source: &'a Source,
+    },
+    BuiltIn,
+    Program(&'a Invocation),
+    Opaque,
+}
+
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub problem: &'a Problem,
+    pub format: &'a Format,
+    pub settings: &'a Settings,
+}
+
+impl<'a> Setup<'a> {
+    pub fn new(problem: &'a Problem, settings: &'a Settings) -> Result<Self> {
+        Ok(Self {
+            format: problem.format(settings.format.as_deref())?,
+            problem,
+            settings,
+        })
+    }
+
+    /// The text of one run on these cases.
+    pub fn input(self, cases: &[Instance]) -> Result<String> {
+        let fields: Vec<_> = cases.iter().map(Instance::fields).collect();
+        let cases: Vec<_> = fields.iter().map(Vec::as_slice).collect();
+        self.problem.write_input(self.format, &cases)
+    }
+}
+
+pub trait Runner {
+    /// Adds the responses to the first cases, as many as suits it and at least one. An error is
+    /// about the first case that got none.
+    fn respond(
+        &mut self,
+        cases: &[Case],
+        care: Care,
+        budget: Budget,
+        responses: &mut Vec<Response>,
+    ) -> Result<()>;
+
+    /// The free choices of an attempt, by name.
+    fn describe(&mut self, _: Case, _choices: &[i64], _: Budget) -> Option<Value> {
+        None
+    }
+}
+
+/// How a candidate is to be run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Care {
+    /// Cases may share a run, and a sample of the free choices will do.
+    Quick,
+    /// Cases may share a run, and a choice that fails must be found if there is one.
+    Thorough,
+    /// The same, with each case in a run of its own.
+    Alone,
+    /// All cases in one run.
+    Together,
+    /// Every choice is tried, for the worst ratio. A valid answer passes, however poor.
+    Ratio,
+    /// Each free choice takes its least value.
+    Least,
+}
+
+/// All that a candidate did on one instance. It is right if every attempt is.
+pub struct Response {
+    pub attempts: SmallVec<[Attempt; 1]>,
+    pub choices: Choices,
+    pub counts: [u64; 2],
+    pub run: Option<Arc<Run>>,
+}
+
+pub struct Attempt {
+    pub reply: Reply,
+    /// The free choices that led to it.
+    pub choices: Vec<i64>,
+}
+
+/// Which of a candidate's free choices its attempts stand for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Choices {
+    All,
+    Sample,
+    /// All, since a solver looked for one that fails.
+    Searched {
+        fails: bool,
+    },
+}
+
+/// One run of a process.
+#[derive(Debug, PartialEq)]
+pub struct Run {
+    pub cases: Vec<Instance>,
+    pub output: String,
+    pub stderr: String,
+    pub time: Duration,
+}
+
+impl Response {
+    #[inline]
+    pub fn of(reply: Reply) -> Self {
+        let choices = Vec::new();
+        Self {
+            attempts: SmallVec::from_buf([Attempt { reply, choices }]),
+            choices: Choices::All,
+            counts: [0; 2],
+            run: None,
+        }
+    }
+
+    /// Whether other cases shared its run.
+    pub fn is_packed(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.cases.len() > 1)
+    }
+
+    pub fn is_fault(&self) -> bool {
+        (self.attempts.iter()).any(|attempt| attempt.reply.fault().is_some())
+    }
+}
+
+pub struct Candidate {
+    pub name: String,
+    /// For a member of a family: each parameter and its value, as written.
+    pub parameters: Vec<(String, String)>,
+    pub subject: Box<dyn Subject>,
+}
+
+impl Candidate {
+    pub fn new(name: impl Into<String>, subject: impl Subject + 'static) -> Self {
+        Self {
+            name: name.into(),
+            parameters: Vec::new(),
+            subject: Box::new(subject),
+        }
+    }
+
+    pub fn is_program(&self) -> bool {
+        self.subject.speed() == Speed::Process
+    }
+}

@@ -1,0 +1,87 @@
+//! A failure as it was seen, and as it is shown.
+
+use serde_json::Value;
+
+use crate::budget::Budget;
+use crate::candidate::{Kind, Reply, Setup};
+use crate::error::{Decided, Error, Result};
+use crate::judge::Judge;
+use crate::space::Instance;
+
+/// It carries its own evidence, so that it can be reported when no time is left to replay it.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// For a failure of a whole run, its last case.
+    pub instance: Instance,
+    pub kind: Kind,
+    /// All cases of the run, where it has not been seen to fail on one alone.
+    pub run: Vec<Instance>,
+    pub reason: String,
+    pub got: String,
+    pub stderr: String,
+    pub reply: Reply,
+    /// The free choices that led to it: their values, and the same by name.
+    pub chosen: Vec<i64>,
+    pub choices: Option<Value>,
+}
+
+impl Failure {
+    /// With no more evidence than its reason.
+    pub fn bare(instance: Instance, kind: Kind, reason: String) -> Self {
+        Self {
+            reply: Reply::Fault(kind, reason.clone()),
+            instance,
+            kind,
+            reason,
+            run: Vec::new(),
+            got: String::new(),
+            stderr: String::new(),
+            chosen: Vec::new(),
+            choices: None,
+        }
+    }
+
+    /// One that needs no other case comes first, and then the earlier instance.
+    pub fn rank(&self) -> (bool, &Instance) {
+        (!self.run.is_empty(), &self.instance)
+    }
+
+    pub fn cases(&self) -> &[Instance] {
+        match self.run.is_empty() {
+            true => std::slice::from_ref(&self.instance),
+            false => &self.run,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    pub failure: Failure,
+    /// Every earlier instance in scope was tried in full, and passed. The ledger sets it.
+    pub smallest: bool,
+    pub values: Value,
+    pub input: String,
+    /// `None` when no right answer was found in time.
+    pub expected: Option<String>,
+    pub cases: usize,
+}
+
+impl Counterexample {
+    /// `budget` is for finding a right answer to show. The failure does not depend on it.
+    pub fn new(
+        failure: Failure,
+        setup: Setup,
+        judge: &mut dyn Judge,
+        budget: Budget,
+    ) -> Result<Self> {
+        let expected = judge.right_output(failure.cases(), budget);
+        Ok(Self {
+            smallest: false,
+            values: setup.problem.instance_json(&failure.instance.fields())?,
+            input: setup.input(failure.cases())?,
+            expected: expected.map_err(Error::size_as_undecided).decided()?,
+            cases: failure.cases().len(),
+            failure,
+        })
+    }
+}

@@ -1,0 +1,17 @@
+//! Which instances come next.
+
+mod explore;
+mod extremes;
+mod list;
+mod random;
+mod sweep;
+mod unit;
+mod walk;
+
+pub use explore::Explorer;
+pub use extremes::Extremes;
+pub use list::listed;
+pub use random::{draws, samples};
+pub use sweep::{MAX_SWEEP, stretch, stretch_length, stretches};
+pub use unit::{Allowance, Feedback, Label, Next, Origin, Source, Tools, Unit};
+pub use walk::ByWeight;

@@ -1,0 +1,130 @@
+//! Verdicts, with a clock that the tests set: a candidate charges what its replies are to cost.
+
+use std::time::Duration;
+
+use super::source::{ByWeight, Origin, listed};
+use super::*;
+use crate::audit::audit;
+use crate::budget::Budget;
+use crate::candidate::{Candidate, Care, Closure, Reply};
+use crate::clock::{Clock, TestClock};
+use crate::problem::Problem;
+use crate::settings::{Coverage, Settings};
+use crate::source::Source;
+use crate::space::{Instance, Scope};
+
+const TICK: Duration = Duration::from_millis(10);
+
+/// The right answer is the input.
+fn echo(top: i64) -> Problem {
+    let model = format!("0..{top}: n; var 0..{top}: x; constraint x = n;");
+    let files = [("model.mzn".to_owned(), Source::new("model.mzn", model))];
+    Problem::from_files("echo", files.into(), &[]).unwrap()
+}
+
+fn candidate(answer: impl Fn(i64) -> i64 + Send + Sync + 'static) -> [Candidate; 1] {
+    let closure = Closure(Box::new(move |fields| {
+        Reply::Answer(vec![answer(fields[0].cells.get(0))])
+    }));
+    [Candidate::new("echo", closure)]
+}
+
+fn settings(clock: &'static TestClock, coverage: Coverage, time: Option<Duration>) -> Settings {
+    Settings {
+        budget: Budget::on(clock).timed(time),
+        jobs: 1,
+        coverage,
+        time,
+        ..Settings::default()
+    }
+}
+
+fn outcome(top: i64, candidates: &[Candidate], settings: &Settings) -> Outcome {
+    let problem = echo(top);
+    let scope = Scope::new(&problem, &[]).unwrap();
+    let pipeline = Pipeline::new(&scope, candidates, settings).unwrap();
+    audit(pipeline).unwrap().remove(0)
+}
+
+#[test]
+fn a_busy_machine_changes_nothing_in_a_default_audit() {
+    let counts = |load: u32| {
+        let clock = TestClock::leak();
+        let slow = candidate(move |n| {
+            clock.charge(TICK);
+            clock.wait(load * TICK);
+            n
+        });
+        let outcome = outcome(1 << 40, &slow, &settings(clock, Coverage::Default, None));
+        assert_eq!(
+            (outcome.verdict, outcome.is_certified),
+            (Verdict::Passed, false)
+        );
+        (outcome.covered.by_weight, outcome.covered.random)
+    };
+    let idle = counts(0);
+    assert!(idle.0 >= 150 && idle.1 >= 500, "{idle:?}");
+    assert_eq!(counts(12), idle);
+}
+
+#[test]
+fn a_sweep_that_the_time_cuts_short_is_undecided_and_ends_on_time() {
+    let clock = TestClock::leak();
+    let slow = candidate(move |n| (clock.charge(TICK), n).1);
+    let settings = settings(clock, Coverage::Exhaustive, Some(50 * TICK));
+    let outcome = outcome(99, &slow, &settings);
+    assert_eq!(
+        (outcome.verdict, outcome.exhaustive),
+        (Verdict::Undecided, false)
+    );
+    assert_eq!(clock.now(), 50 * TICK);
+}
+
+#[test]
+fn a_failure_at_the_last_moment_is_reported_without_more_time() {
+    let clock = TestClock::leak();
+    let wrong = candidate(move |n| (clock.charge(TICK), n.min(48)).1);
+    let settings = settings(clock, Coverage::Exhaustive, Some(50 * TICK));
+    let found = outcome(99, &wrong, &settings).counterexample.unwrap();
+    assert_eq!((found.input.as_str(), found.smallest), ("n = 49;\n", false));
+    assert!(found.failure.reason.starts_with("it breaks"));
+    assert_eq!(clock.now(), 50 * TICK);
+}
+
+#[test]
+fn an_interrupt_voids_a_pass() {
+    let clock = TestClock::leak();
+    let last = candidate(move |n| ((n == 9).then(|| clock.press_ctrl_c()), n).1);
+    let outcome = outcome(9, &last, &settings(clock, Coverage::Exhaustive, None));
+    assert_eq!(outcome.limit.as_deref(), Some("interrupted"));
+}
+
+#[test]
+fn only_a_source_that_is_exhausted_covers_the_scope() {
+    let (problem, right) = (echo(9), candidate(|n| n));
+    let scope = Scope::new(&problem, &[]).unwrap();
+    let settings = settings(TestClock::leak(), Coverage::Exhaustive, None);
+    let pipeline = Pipeline::new(&scope, &right, &settings).unwrap();
+    let verdict = |source: &mut dyn source::Source, origin| {
+        let stage = Stage::new(origin, Care::Alone, settings.budget);
+        let mut ledger = Ledger::new(Aim::Scope);
+        ledger.enter(pipeline.run(source, &[0], stage).unwrap().remove(0));
+        ledger.close(&scope, "echo", None, &settings).verdict
+    };
+    let walk = |most| ByWeight::new(&scope, None).at_most(most);
+    assert_eq!(verdict(&mut walk(10), Origin::Walk), Verdict::Passed);
+    assert_eq!(verdict(&mut walk(9), Origin::Walk), Verdict::Undecided);
+    let none: [Instance; 0] = [];
+    assert_eq!(
+        verdict(&mut listed(&none, 1), Origin::Given),
+        Verdict::Undecided
+    );
+}
+
+#[test]
+fn draws_that_pacing_skips_are_counted() {
+    let clock = TestClock::leak();
+    let slow = candidate(move |n| (clock.charge(2 * TICK), n).1);
+    let outcome = outcome(1 << 40, &slow, &settings(clock, Coverage::Default, None));
+    assert!(outcome.tally.gaps.skipped > 0 && !outcome.tally.gaps.is_thorough());
+}

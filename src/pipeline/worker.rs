@@ -1,0 +1,400 @@
+//! The inner loop: one thread puts cases to a candidate, has the replies judged, and counts them.
+//!
+//! Every reply in Gainsay is judged here. Each case that is handed in ends up in a count, unless
+//! the tally says `unfinished` or an earlier case has failed.
+
+use std::time::Duration;
+
+use super::failure::Failure;
+use super::source::Allowance;
+use super::tally::Tally;
+use crate::budget::Budget;
+use crate::candidate::{Candidate, Care, Choices, Kind, Response, Runner, Setup};
+use crate::error::{Cause, Error, Result};
+use crate::judge::{Judge, Judgement, Limit, Ruling};
+use crate::problem::Problem;
+use crate::space::{Case, Instance};
+
+/// Cases share one look at the clock, up to so many, while together they take less than this.
+const MAX_STRIDE: usize = 64;
+const CHEAP_STRIDE: Duration = Duration::from_micros(500);
+const MAX_QUOTED_CELLS: usize = 10_000;
+/// The most bytes of a program's output that are kept.
+const MAX_SHOWN: usize = 1 << 20;
+
+/// How some cases are to be tried.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub care: Care,
+    /// A candidate is not run past its first failure.
+    pub stops: bool,
+    /// An instance that is too large to lower is an error, since the user asked for it.
+    pub is_strict: bool,
+    pub allowance: Allowance,
+    pub budget: Budget,
+}
+
+pub struct Worker<'a> {
+    setup: Setup<'a>,
+    candidates: &'a [Candidate],
+    runners: Vec<Option<Box<dyn Runner + 'a>>>,
+    pub judge: Box<dyn Judge + 'a>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(setup: Setup<'a>, candidates: &'a [Candidate], judge: Box<dyn Judge + 'a>) -> Self {
+        Self {
+            runners: candidates.iter().map(|_| None).collect(),
+            setup,
+            candidates,
+            judge,
+        }
+    }
+
+    /// Adds to the tally of the candidate at `place`. The judge must have begun on these cases.
+    pub(super) fn examine(
+        &mut self,
+        place: usize,
+        cases: &[Case],
+        terms: Terms,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let (setup, candidate) = (self.setup, &self.candidates[place]);
+        let runner = self.runners[place].get_or_insert_with(|| candidate.subject.start(setup));
+        let mut trial = Trial {
+            runner: &mut **runner,
+            judge: &mut *self.judge,
+            setup,
+            cases,
+            terms,
+            tally,
+        };
+        trial.run(candidate.is_program())
+    }
+
+    /// How the candidate at `place` fails on these cases, if it does. An error if that is not known.
+    pub fn fails(
+        &mut self,
+        place: usize,
+        cases: &[Instance],
+        care: Care,
+        budget: Budget,
+    ) -> Result<Option<Failure>> {
+        let terms = Terms {
+            stops: true,
+            is_strict: false,
+            allowance: Allowance::each(Duration::MAX),
+            care,
+            budget,
+        };
+        let (cases, mut tally) = (Vec::from_iter(cases.iter().map(Case::of)), Tally::default());
+        self.judge.begin(cases.len(), false);
+        self.examine(place, &cases, terms, &mut tally)?;
+        match (tally.finds.least, tally.gaps.limit) {
+            (None, Some(limit)) => Err(Error::undecided(limit)),
+            (None, _) if tally.gaps.unfinished => Err(budget.error()),
+            (least, _) => Ok(least),
+        }
+    }
+}
+
+/// One candidate on one list of cases.
+struct Trial<'t> {
+    setup: Setup<'t>,
+    runner: &'t mut dyn Runner,
+    judge: &'t mut dyn Judge,
+    cases: &'t [Case<'t>],
+    terms: Terms,
+    tally: &'t mut Tally,
+}
+
+impl Trial<'_> {
+    fn run(&mut self, packs: bool) -> Result<()> {
+        let Terms {
+            budget, allowance, ..
+        } = self.terms;
+        // The responses in hand are those to the cases from `first` on.
+        let (mut responses, mut first) = (Vec::new(), 0);
+        let (mut next, mut stride) = (0, 1);
+        let (started, own_time) = (budget.work(), self.tally.time);
+        while next < self.cases.len() && !self.is_stopped() {
+            if budget.is_spent() {
+                self.tally.gaps.unfinished = true;
+                break;
+            }
+            let (before, end) = (budget.work(), self.cases.len().min(next + stride));
+            let spent = before.saturating_sub(started);
+            if next == first + responses.len() {
+                if spent > allowance.unit
+                    || (packs && next > 0 && self.terms.care == Care::Together)
+                {
+                    self.tally.gaps.skipped += (self.cases.len() - next) as u64;
+                    break;
+                }
+                (first, _) = (next, responses.clear());
+                let end = if packs { self.cases.len() } else { end };
+                self.respond(next..end, &mut responses)?;
+                if responses.is_empty() {
+                    (first, next, stride) = (next + 1, next + 1, 1);
+                    continue;
+                }
+            }
+            // A run that has been paid for is judged for as long again, and its faults always.
+            let is_late = spent.saturating_sub(self.tally.time - own_time) > allowance.unit;
+            let (limit, start) = (budget.within(allowance.instance), next);
+            while next < end.min(first + responses.len()) && !self.is_stopped() {
+                let response = &responses[next - first];
+                if is_late && !response.is_fault() {
+                    self.tally.gaps.skipped += 1;
+                } else {
+                    let located = |error| locate(self.setup.problem, error, self.cases[next]);
+                    match self.assess(next, response, limit).map_err(located)? {
+                        (Judgement::Ruled(ruling), attempt) => {
+                            self.record(next, response, attempt, ruling)?
+                        }
+                        // A stride shares one limit. A case that ran into it gets its own.
+                        (Judgement::Unknown(_), _) if next > start && limit.is_spent() => break,
+                        (Judgement::Unknown(why), _) => self.leave_out(next, why, limit)?,
+                    }
+                }
+                next += 1;
+            }
+            let is_cheap = budget.work() < before + CHEAP_STRIDE;
+            stride = if is_cheap {
+                MAX_STRIDE.min(4 * stride)
+            } else {
+                1
+            };
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn is_stopped(&self) -> bool {
+        self.tally.gaps.unfinished || (self.terms.stops && self.tally.failures > 0)
+    }
+
+    /// Gets responses to the first of these cases, or else counts that case as left out.
+    fn respond(
+        &mut self,
+        part: std::ops::Range<usize>,
+        responses: &mut Vec<Response>,
+    ) -> Result<()> {
+        let (budget, index) = (self.terms.budget, part.start);
+        let (before, limit) = (budget.work(), budget.within(self.terms.allowance.instance));
+        let ended = (self.runner).respond(&self.cases[part], self.terms.care, limit, responses);
+        let took = budget.work().saturating_sub(before);
+        self.tally.time += took;
+        // A run that we packed is no input that a judge would give.
+        if let Some(run) = responses.first().and_then(|response| response.run.as_ref())
+            && (run.cases.len() == 1 || self.terms.care == Care::Together)
+            && self
+                .tally
+                .finds
+                .slowest
+                .as_ref()
+                .is_none_or(|slowest| slowest.0 < run.time)
+        {
+            let shape = run.cases[0].block.describe(&self.setup.problem.model);
+            self.tally.finds.slowest = Some((run.time, shape));
+        }
+        match ended {
+            // The case at fault comes first in the next call.
+            Err(_) if !responses.is_empty() => Ok(()),
+            Err(error) => {
+                if self.setup.settings.budget.is_spent() {
+                    self.tally.gaps.cut_off = took;
+                }
+                let located = |error| locate(self.setup.problem, error, self.cases[index]);
+                self.leave_out(index, Limit::of(error).map_err(located)?, limit)
+            }
+            Ok(()) => Ok(()),
+        }
+    }
+
+    fn leave_out(&mut self, index: usize, why: Limit, limit: Budget) -> Result<()> {
+        let gaps = &mut self.tally.gaps;
+        match why {
+            Limit::Size(error) if self.terms.is_strict => {
+                return Err(locate(self.setup.problem, error, self.cases[index]));
+            }
+            _ if self.terms.budget.is_spent() => gaps.unfinished = true,
+            why => {
+                gaps.undecided += 1;
+                gaps.refused |= matches!(why, Limit::Effort(_)) && !limit.is_spent();
+                (gaps.limit).get_or_insert_with(|| why.into_error().to_string());
+            }
+        }
+        Ok(())
+    }
+
+    /// The judgement on a response, and the attempt that it is about: the first that fails or,
+    /// where ratios are the question, the worst.
+    #[inline]
+    fn assess(
+        &mut self,
+        index: usize,
+        response: &Response,
+        limit: Budget,
+    ) -> Result<(Judgement, usize)> {
+        let mut worst: Option<(Ruling, usize)> = None;
+        for (place, attempt) in response.attempts.iter().enumerate() {
+            let mut ruling = match self.judge.judge(self.cases, index, &attempt.reply, limit)? {
+                Judgement::Ruled(ruling) => ruling,
+                unknown => return Ok((unknown, place)),
+            };
+            if self.terms.care == Care::Ratio
+                && matches!(ruling.failure, Some(Kind::Suboptimal | Kind::TieBreak))
+            {
+                if ruling.ratio.is_none() {
+                    return Ok((Judgement::Unknown(Limit::Effort(limit.error())), place));
+                }
+                ruling.failure = None;
+            }
+            let ratios = worst.and_then(|worst| ruling.ratio.zip(worst.0.ratio));
+            if ruling.failure.is_some() || ratios.is_none_or(|(own, old)| own.is_worse_than(old)) {
+                worst = Some((ruling, place));
+            }
+            if ruling.failure.is_some() {
+                break;
+            }
+        }
+        match (worst, response.choices) {
+            (Some((ruling, _)), Choices::Searched { fails })
+                if fails != ruling.failure.is_some() =>
+            {
+                Err(Error::contradiction(
+                    "the query for a failing choice and the rule's own run disagree",
+                ))
+            }
+            (Some((ruling, place)), _) => Ok((Judgement::Ruled(ruling), place)),
+            (None, _) => Err(Error::contradiction("a candidate made no attempt")),
+        }
+    }
+
+    #[inline]
+    fn record(
+        &mut self,
+        index: usize,
+        response: &Response,
+        attempt: usize,
+        mut ruling: Ruling,
+    ) -> Result<()> {
+        let case = self.cases[index];
+        if ruling.failure.is_some() {
+            ruling.failure = self.blame(index, response, attempt, ruling)?;
+        } else {
+            self.tally.gaps.packed += u64::from(response.is_packed());
+            self.tally.gaps.sampled += u64::from(response.choices == Choices::Sample);
+        }
+        let finds = &mut self.tally.finds;
+        finds.reach(case.block);
+        finds.first.get_or_insert_with(|| case.instance());
+        if let (Care::Ratio, Some(ratio)) = (self.terms.care, ruling.ratio) {
+            finds.offer_ratio(ratio, || case.instance());
+        }
+        if self.setup.settings.record {
+            let reply = response.attempts[attempt].reply.clone();
+            finds.log.push((case.instance(), reply, ruling.failure));
+        }
+        self.tally.record(ruling, response.counts);
+        Ok(())
+    }
+
+    /// Keeps the evidence of a failure, and gives its kind. A case that failed beside others is
+    /// tried alone, and if it then passes, the fault is in the sequence.
+    #[cold]
+    fn blame(
+        &mut self,
+        index: usize,
+        response: &Response,
+        attempt: usize,
+        ruling: Ruling,
+    ) -> Result<Option<Kind>> {
+        let Some(run) = response.run.as_ref().filter(|_| response.is_packed()) else {
+            let instance = self.cases[index].instance();
+            let least = self.tally.finds.least.as_ref();
+            if least.is_none_or(|least| (false, &instance) < least.rank()) {
+                self.tally.finds.least = Some(self.evidence(index, response, attempt, ruling));
+            }
+            return Ok(ruling.failure);
+        };
+        let mut failure = self.evidence(index, response, attempt, ruling);
+        let is_together = self.terms.care == Care::Together;
+        if !is_together {
+            let (mut alone, limit) = (Vec::new(), self.terms.budget);
+            let asked =
+                (self.runner).respond(&self.cases[index..=index], Care::Alone, limit, &mut alone);
+            // The failure stands even if no time is left to try its case alone.
+            match asked.and_then(|()| self.assess(index, &alone[0], limit)) {
+                Ok((Judgement::Ruled(own), attempt)) if own.failure.is_some() => {
+                    return self.blame(index, &alone[0], attempt, own);
+                }
+                Err(error) => drop(Limit::of(error)?),
+                Ok(_) => {}
+            }
+        } else if !response.is_fault() {
+            failure.reason = format!("in case {}, {}", index + 1, failure.reason);
+        }
+        if !is_together || failure.kind != Kind::Timeout {
+            failure.kind = Kind::Sequence;
+        }
+        let (kind, last) = (failure.kind, run.cases[run.cases.len() - 1].clone());
+        self.tally.finds.offer(Failure {
+            got: failure.got,
+            stderr: failure.stderr,
+            run: run.cases.clone(),
+            ..Failure::bare(last, kind, failure.reason)
+        });
+        Ok(Some(kind))
+    }
+
+    fn evidence(
+        &mut self,
+        index: usize,
+        response: &Response,
+        attempt: usize,
+        ruling: Ruling,
+    ) -> Failure {
+        let (case, attempt) = (self.cases[index], &response.attempts[attempt]);
+        let (got, stderr) = match &response.run {
+            Some(run) => {
+                let end = (0..=MAX_SHOWN)
+                    .rfind(|&end| run.output.is_char_boundary(end.min(run.output.len())));
+                let end = end.unwrap_or(0).min(run.output.len());
+                (run.output[..end].to_owned(), run.stderr.clone())
+            }
+            None => (self.judge.print(case, &attempt.reply), String::new()),
+        };
+        Failure {
+            instance: case.instance(),
+            kind: ruling.failure.unwrap_or(Kind::Invalid),
+            run: Vec::new(),
+            reason: self
+                .judge
+                .explain(self.cases, index, &attempt.reply, ruling),
+            reply: attempt.reply.clone(),
+            chosen: attempt.choices.clone(),
+            choices: (self.runner).describe(case, &attempt.choices, self.terms.budget),
+            got,
+            stderr,
+        }
+    }
+}
+
+/// Adds the instance to an error that it brought out.
+fn locate(problem: &Problem, error: Error, case: Case) -> Error {
+    match error.cause() {
+        Cause::Undecided => error,
+        _ if case.cells.len() > MAX_QUOTED_CELLS => {
+            let (cells, shape) = (case.cells.len(), case.block.describe(&problem.model));
+            error.note(format_args!(
+                "on an instance of {cells} values; {shape:.200}"
+            ))
+        }
+        _ => match problem.instance_json(&case.fields()) {
+            Ok(values) => error.note(format_args!("on the instance {values}")),
+            Err(_) => error,
+        },
+    }
+}

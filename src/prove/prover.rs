@@ -1,0 +1,99 @@
+//! What every step of one proof works from.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::budget::Budget;
+use crate::certify::Stored;
+use crate::error::{Decided, Error, Result};
+use crate::ir::Ratio;
+use crate::pipeline::Pipeline;
+use crate::questions::Question;
+use crate::space::{Block, Cursor, Instance};
+
+const DEFAULT_WORK: Duration = Duration::from_secs(15 * 60);
+/// For making a counterexample smallest, when no time is given.
+const MINIMIZING_WORK: Duration = Duration::from_secs(30);
+const REPLAY_WORK: Duration = Duration::from_secs(60);
+
+pub struct Prover<'a> {
+    /// Its one candidate is the rule.
+    pub(super) pipeline: Pipeline<'a>,
+    pub(super) rule: Stored<'a>,
+    /// The claim is a worst ratio, not that the rule is right.
+    pub(super) about_ratio: bool,
+    /// For the search. The rest of `--time` is for what it finds.
+    pub(super) budget: Budget,
+}
+
+/// What the shapes so far have shown, short of a failure.
+#[derive(Default)]
+pub struct Seen {
+    /// A valid instance of the latest shape.
+    pub example: Option<Instance>,
+    pub worst: Option<(Ratio, Instance)>,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(pipeline: Pipeline<'a>, about_ratio: bool) -> Result<Self> {
+        let (problem, settings) = (pipeline.setup.problem, pipeline.setup.settings);
+        let candidate = &pipeline.candidates[0];
+        let rule = Stored::of(&problem.model, candidate).ok_or_else(|| {
+            let rules = Some(problem.rule_names().join(", ")).filter(|names| !names.is_empty());
+            Error::input(format!(
+                "`{}` is not a rule, so it can be audited but not proved; the rules of {} are: {}",
+                candidate.name,
+                problem.name,
+                rules.as_deref().unwrap_or("none")
+            ))
+        })?;
+        if about_ratio && problem.model.sense().is_none() {
+            return Err(Error::input(format!(
+                "--worst compares objectives, and {} has none",
+                problem.name
+            )));
+        }
+        Ok(Self {
+            budget: (settings.budget.share(0.95)).within(settings.time.unwrap_or(DEFAULT_WORK)),
+            pipeline,
+            rule,
+            about_ratio,
+        })
+    }
+
+    /// The questions whose answer is a counterexample.
+    pub(super) fn faults(&self) -> Vec<Question> {
+        let is_fault = |question: &Question| !self.about_ratio || *question != Question::Beaten;
+        Question::all(None).into_iter().filter(is_fault).collect()
+    }
+
+    /// The verdict is known by now, so this leaves some of the time unspent.
+    pub(super) fn minimizing_budget(&self) -> Budget {
+        let settings = self.pipeline.setup.settings;
+        (settings.budget.share(0.75)).within(settings.time.unwrap_or(MINIMIZING_WORK))
+    }
+
+    pub(super) fn replay_budget(&self) -> Budget {
+        self.pipeline.setup.settings.budget.within(REPLAY_WORK)
+    }
+
+    /// How many valid instances a block has, if no more than `most`.
+    pub(super) fn count(
+        &self,
+        block: &Arc<Block>,
+        most: u64,
+        budget: Budget,
+    ) -> Result<Option<u64>> {
+        let count = || {
+            let mut cursor = Cursor::new(self.rule.subject.model, block.clone(), budget)?;
+            cursor.start_stretch(0..block.size());
+            let mut count = 0;
+            while count <= most && cursor.next(budget)?.is_some() {
+                count += 1;
+            }
+            Ok(count)
+        };
+        let count = (block.size() < u128::MAX).then(count).transpose();
+        Ok(count.decided()?.flatten().filter(|&count| count <= most))
+    }
+}
