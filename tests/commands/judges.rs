@@ -95,6 +95,18 @@ fn a_sleeper_times_out_and_is_told_the_limit() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_timeout_with_a_huge_stack_hints_at_recursion() {
+    let source = "#include <unistd.h>
+        int main(void) { volatile char frames[200 << 20]; frames[0] = 1; pause(); return frames[0]; }";
+    echo()
+        .write("deep.c", source)
+        .run("audit echo deep.c --range n=1 --exhaustive --timeout 200ms")
+        .exits(1)
+        .says("as in endless recursion");
+}
+
+#[test]
 #[ignore = "keeps a core busy for seconds; needs taskset"]
 fn a_program_is_not_charged_for_waiting_for_a_core() {
     // Twelve rivals share its core, so its 0.2 s of work take some 2.6 s.

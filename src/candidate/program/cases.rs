@@ -18,6 +18,8 @@ use crate::source::Source;
 
 const MEMORY_LIMIT: u64 = 2 << 30;
 const OUTPUT_LIMIT: usize = 64 << 20;
+/// More than recursion over the largest inputs of a contest takes.
+const DEEP_STACK: u64 = 128 << 20;
 
 /// What a run printed, and what that amounts to.
 pub struct Transcript {
@@ -48,7 +50,7 @@ pub fn run_cases(
     let run = process::run(program, input.as_bytes(), &limits, budget)?;
     let stderr = String::from_utf8_lossy(&run.stderr).into_owned();
     let output = Source::decode("output", run.stdout);
-    let fault = |kind| Err((kind, format!("the program {}", run.ending)));
+    let fault = |kind| Err((kind, describe(run.ending, run.stack_bytes, &limits)));
     let replies = match run.ending {
         Ending::Stopped => return Err(budget.error()),
         Ending::Exited(0) => {
@@ -63,14 +65,7 @@ pub fn run_cases(
         Ending::Exited(1) if hints::is_python_2(&stderr) => {
             return Err(hints::python_2_refusal(program, &stderr));
         }
-        Ending::TimedOut => {
-            let limit = humantime::format_duration(timeout);
-            let why = format!(
-                "the program {} of {limit}, which --timeout sets",
-                run.ending
-            );
-            Err((Kind::Timeout, why))
-        }
+        Ending::TimedOut => fault(Kind::Timeout),
         Ending::Flooded => fault(Kind::Malformed),
         Ending::Exited(_) | Ending::Signaled(_) | Ending::OutOfMemory => fault(Kind::Crash),
     };
@@ -81,3 +76,26 @@ pub fn run_cases(
         replies,
     })
 }
+
+/// Names the limit that a run passed. With so large a stack, endless recursion meets the limit
+/// on time or on memory before it crashes, so that is pointed out.
+fn describe(ending: Ending, stack_bytes: Option<u64>, limits: &Limits) -> String {
+    let limit = match ending {
+        Ending::TimedOut => {
+            let time = humantime::format_duration(limits.time);
+            format!(" of {time}, which --timeout sets")
+        }
+        Ending::OutOfMemory => format!(" of {} MiB", limits.memory_bytes >> 20),
+        Ending::Flooded => format!(" of {} MiB", limits.output_bytes >> 20),
+        _ => String::new(),
+    };
+    let hint = match stack_bytes > Some(DEEP_STACK) {
+        true => format!(
+            "; its stack had grown past {} MiB, as in endless recursion",
+            DEEP_STACK >> 20
+        ),
+        false => String::new(),
+    };
+    format!("the program {ending}{limit}{hint}")
+}
+

@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::orphans;
 use super::spawn::{Launch, spawn};
-use super::usage::Usage;
+use super::usage::{Usage, stack_bytes};
 
 /// How long a program has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(100);
@@ -77,6 +77,11 @@ impl Group {
 
     pub fn usage(&self) -> Usage {
         Usage::of(self.leader)
+    }
+
+    /// The leader's, while it runs.
+    pub fn stack_bytes(&self) -> Option<u64> {
+        self.exit.is_none().then(|| stack_bytes(self.leader))?
     }
 
     fn leader_is_running(&mut self) -> bool {

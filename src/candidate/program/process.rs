@@ -55,6 +55,8 @@ pub struct Run {
     pub stderr: Vec<u8>,
     /// The program's own time.
     pub time: Duration,
+    /// The size of its stack, if it had to be ended.
+    pub stack_bytes: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,6 +178,7 @@ fn supervise(
         stdout: stdout.bytes,
         stderr: stderr.bytes,
         time: charged,
+        stack_bytes: group.stack_bytes(),
     })
 }
 

@@ -58,6 +58,13 @@ impl Usage {
     }
 }
 
+/// How far the stack of a process's first thread has grown.
+pub fn stack_bytes(process: Pid) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.as_raw_nonzero())).ok()?;
+    let kibibytes = status.split_once("VmStk:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}
+
 /// The children of one thread of a process.
 pub fn children(process: Pid, thread: Pid) -> Vec<Pid> {
     let (process, thread) = (process.as_raw_nonzero(), thread.as_raw_nonzero());
