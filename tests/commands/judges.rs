@@ -126,6 +126,32 @@ fn a_program_is_not_charged_for_waiting_for_a_core() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_programs_daemon_is_ended_but_not_a_job_of_the_shell_that_became_us() {
+    let folder = echo();
+    let daemon = |file| format!("setsid sleep 600 >/dev/null 2>&1 & echo $! > {file}");
+    // It answers only once both have left their process groups.
+    let is_apart =
+        |file| format!("until grep -q sleep /proc/$(cat {file})/comm; do sleep 0.01; done");
+    let program = [
+        daemon("daemon"),
+        is_apart("daemon"),
+        is_apart("job"),
+        "cat".into(),
+    ];
+    folder.write("program.sh", program.join("\n"));
+    let audit = "exec \"$1\" audit echo --range n=1 --exhaustive --timeout 2m -- sh program.sh";
+    folder.write("shell.sh", format!("{}\n{audit}", daemon("job")));
+    let run = Run::of(folder.command("sh", "shell.sh").arg(BINARY));
+    let was_alive = ["job", "daemon"].map(|file| {
+        let pid = Pid::from_raw(folder.read(file).trim().parse().unwrap()).unwrap();
+        kill_process(pid, Signal::KILL).is_ok()
+    });
+    run.exits(0);
+    assert_eq!(was_alive, [true, false]);
+}
+
+#[test]
 fn under_nohup_a_run_outlives_its_terminal() {
     let folder = echo();
     folder.write(

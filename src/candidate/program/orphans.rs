@@ -4,18 +4,29 @@
 //! An orphan goes to the nearest living one, so it comes to us only when its program has ended.
 //! Hence any child of ours is an orphan to end, unless it is a running program or, like every
 //! other tool that we start, in our own process group.
+//!
+//! A shell that `exec`s us hands over its background jobs, and their orphans then come to us too.
+//! Those are not ours to end, so in that case an orphan must also have a program's environment.
 
 use std::io;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitOptions, getpgid, getpgrp, getpid, kill_process, waitpid};
 
-use super::usage::children;
+use super::spawn::ON_A_JUDGE;
+use super::usage::{children, has_ended, has_variable};
 
 /// Only a process that is stuck in the kernel outlasts SIGKILL by this long.
 pub const KILL_WAIT: Duration = Duration::from_secs(5);
 
+/// The children that we had before the first program, which is when we become a subreaper.
+static INHERITED: LazyLock<Vec<Pid>> = LazyLock::new(|| {
+    // Where this is refused, a program's process group is still ended.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(getpid()));
+    children(getpid(), getpid())
+});
 static RUNNING: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 /// Held for reading from a program's start until it is listed, and for writing to end orphans.
 static STARTING: RwLock<()> = RwLock::new(());
@@ -26,12 +37,7 @@ fn running() -> MutexGuard<'static, Vec<Pid>> {
 
 /// Starts a program, which is safe from [`end_after`] until that is called for it.
 pub fn adopt_from(start: impl FnOnce() -> io::Result<Pid>) -> io::Result<Pid> {
-    static SUBREAPER: Once = Once::new();
-    SUBREAPER.call_once(|| {
-        // Where this is refused, a program's process group is still ended.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::process::set_child_subreaper(Some(getpid()));
-    });
+    LazyLock::force(&INHERITED);
     let _starting = STARTING.read().unwrap_or_else(PoisonError::into_inner);
     let program = start()?;
     running().push(program);
@@ -60,10 +66,12 @@ pub fn end_after(program: Pid) {
 
 /// The kernel gives orphans to a process's first thread.
 fn orphans() -> Vec<Pid> {
-    let own = getpid();
-    let mut found = children(own, own);
-    found.retain(|child| {
-        !running().contains(child) && getpgid(Some(*child)).is_ok_and(|group| group != getpgrp())
+    let mut found = children(getpid(), getpid());
+    found.retain(|&child| {
+        !running().contains(&child)
+            && getpgid(Some(child)).is_ok_and(|group| group != getpgrp())
+            && !INHERITED.contains(&child)
+            && (INHERITED.is_empty() || has_ended(child) || has_variable(child, ON_A_JUDGE))
     });
     found
 }

@@ -14,7 +14,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
 /// Many programs read a file in place of their standard input unless this is set.
-const ON_A_JUDGE: (&str, &str) = ("ONLINE_JUDGE", "true");
+pub const ON_A_JUDGE: (&str, &str) = ("ONLINE_JUDGE", "true");
 
 pub struct Launch<'a> {
     pub program: &'a Path,

@@ -65,6 +65,19 @@ pub fn stack_bytes(process: Pid) -> Option<u64> {
     Some(kibibytes.parse::<u64>().ok()? << 10)
 }
 
+/// Whether a process only waits to be reaped.
+pub fn has_ended(process: Pid) -> bool {
+    Stat::read(&format!("/proc/{}", process.as_raw_nonzero())).field(STATE) == "Z"
+}
+
+/// Whether a process was started with this environment variable.
+pub fn has_variable(process: Pid, (name, value): (&str, &str)) -> bool {
+    let all = fs::read(format!("/proc/{}/environ", process.as_raw_nonzero())).unwrap_or_default();
+    let wanted = format!("{name}={value}");
+    all.split(|&byte| byte == 0)
+        .any(|entry| entry == wanted.as_bytes())
+}
+
 /// The children of one thread of a process.
 pub fn children(process: Pid, thread: Pid) -> Vec<Pid> {
     let (process, thread) = (process.as_raw_nonzero(), thread.as_raw_nonzero());
