@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 use crate::ir::Field;
+use crate::order::Ordered;
 use crate::problem::Problem;
 use crate::settings::Settings;
 use crate::source::Source;
@@ -43,7 +44,7 @@ fn load(folder: &Path, problem: &Problem, settings: &Settings) -> Vec<Vec<Field>
         .map(|entry| entry.path());
     let sources = files
         .filter(|path| path.is_file())
-        .sorted()
+        .ordered()
         .filter_map(|path| Source::open(&path).ok());
     let read = |source: Source| {
         problem

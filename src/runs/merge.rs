@@ -9,6 +9,7 @@ use super::folder::{Header, SHARD_PREFIX, is_run, read_header, read_results};
 use super::results::Results;
 use super::shard::Shard;
 use crate::error::{Error, Result};
+use crate::order::Ordered;
 use crate::problem::Problem;
 use crate::space::Scope;
 
@@ -104,7 +105,7 @@ fn runs_in(path: &Path) -> Result<Vec<PathBuf>> {
         .flatten()
         .map(|entry| entry.path())
         .filter(|path| is_run(path));
-    let runs = runs.sorted().collect_vec();
+    let runs = runs.ordered().collect_vec();
     if runs.is_empty() {
         return Err(Error::input(format!(
             "{}: neither a run folder nor a folder of shards such as {SHARD_PREFIX}0",

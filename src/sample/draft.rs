@@ -9,6 +9,7 @@ use super::chance::clamp;
 use crate::error::Result;
 use crate::ir::IndexRange;
 use crate::lang::Model;
+use crate::order::Ordered;
 use crate::space::{Block, Input, Instance, Scope};
 
 /// Totals are only kept equal where that takes no more steps than this.
@@ -181,7 +182,7 @@ impl Table {
     fn skim(&mut self, count: i64) -> i64 {
         let positive = self.cells.iter_mut().filter(|cell| **cell > 0);
         let greatest = positive
-            .sorted_by_key(|cell| Reverse(**cell))
+            .ordered_by_key(|cell| Reverse(**cell))
             .take(count as usize);
         greatest.map(|cell| *cell -= 1).count() as i64
     }

@@ -11,6 +11,7 @@ use super::style::{for_each_item_cell, free_inputs, item_count};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::lang::Model;
+use crate::order::Order;
 use crate::space::{Batch, Block, Input, Instance, Scope};
 
 /// The neighbors come in about so many groups, each of one parent and in one block.
@@ -62,7 +63,7 @@ pub fn neighbors(
             children.push(Instance { block, cells });
         }
     }
-    children.sort_by(|a, b| a.block.key.cmp(&b.block.key));
+    children.order_by(|a, b| a.block.key.cmp(&b.block.key));
     Ok(Batch::group(children))
 }
 

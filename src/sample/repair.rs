@@ -17,6 +17,7 @@ use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Bounds, Domain, Node, Partial, Task};
 use crate::lang::Model;
+use crate::order::Ordered;
 use crate::space::{Block, Guard};
 
 /// The most random values, and the most intervals, tried for one cell.
@@ -162,7 +163,7 @@ impl Tools {
             input.map(|input| (slot - input.cells.start) / (input.cells.len() / item_count(input)))
         };
         let leaves = (task.graph.input_nodes().into_iter())
-            .sorted_by_key(|&(slot, _)| item(slot))
+            .ordered_by_key(|&(slot, _)| item(slot))
             .map(|(slot, node)| (slot, node, task.graph.domain(node)))
             .collect();
         Self {

@@ -9,6 +9,7 @@ use crate::budget::Budget;
 use crate::engine::{EngineKind, Goal, Oracle, Query};
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Graph, Task};
+use crate::order::Ordered;
 
 /// The candidates that one test catches.
 pub type Catch = BTreeSet<usize>;
@@ -32,7 +33,7 @@ pub fn smallest_cover(tests: &[&Catch], budget: Budget) -> Result<Vec<usize>> {
 /// Some smallest cover uses only tests whose catch lies within no other's.
 fn strongest(tests: &[&Catch]) -> Vec<usize> {
     let mut kept: Vec<usize> = Vec::new();
-    for test in (0..tests.len()).sorted_by_key(|&test| std::cmp::Reverse(tests[test].len())) {
+    for test in (0..tests.len()).ordered_by_key(|&test| std::cmp::Reverse(tests[test].len())) {
         if !kept
             .iter()
             .any(|&other| tests[test].is_subset(tests[other]))

@@ -10,6 +10,7 @@ use super::rate::Rate;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::Ratio;
+use crate::order::Ordered;
 use crate::pipeline::{Outcome, Tally, Verdict};
 use crate::runs::{Header, Method, Results, Shard, Size};
 use crate::space::Scope;
@@ -137,7 +138,7 @@ impl Findings {
     pub fn ranked(&self) -> Vec<&Entry> {
         let rated = self.entries.iter().map(|entry| (entry.mean_rate(), entry));
         let ranked =
-            rated.sorted_by(|a, b| a.0.total_cmp(&b.0).then(b.1.passed().cmp(&a.1.passed())));
+            rated.ordered_by(|a, b| a.0.total_cmp(&b.0).then(b.1.passed().cmp(&a.1.passed())));
         ranked.map(|rated| rated.1).collect()
     }
 }

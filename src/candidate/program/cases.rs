@@ -98,4 +98,3 @@ fn describe(ending: Ending, stack_bytes: Option<u64>, limits: &Limits) -> String
     };
     format!("the program {ending}{limit}{hint}")
 }
-

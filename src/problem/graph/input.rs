@@ -7,6 +7,7 @@ use super::formula;
 use crate::error::{Error, Result};
 use crate::ir::{Check, Domain, Graph, IndexRange, Node};
 use crate::lang::{Base, Binding, Expression, Known, Lowered, Model, Requirement};
+use crate::order::Ordered;
 use crate::problem::manifest::{GraphEntry, Manifest};
 use crate::source::Source;
 
@@ -240,7 +241,7 @@ impl Requirement for GraphInput {
         let known = known.collect_vec();
         let mut open = self.needs(model);
         open.retain(|&input| known[input].is_none());
-        let open = open.into_iter().sorted().dedup().collect_vec();
+        let open = open.into_iter().ordered().dedup().collect_vec();
         if open.is_empty() {
             let violation = self.violation(model, &known)?;
             let holds = if violation.is_none() {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use crate::order::Ordered;
 use crate::report::text::number;
 use crate::runs::Method;
 use crate::survey::{Entry, Findings, Rate, Row};
@@ -203,7 +204,7 @@ pub fn parameters(findings: &Findings) -> Table {
         let values = values
             .unique()
             .map(group)
-            .sorted_by(|a, b| a.1.total_cmp(&b.1));
+            .ordered_by(|a, b| a.1.total_cmp(&b.1));
         groups.extend(
             Some(values)
                 .filter(|values| values.len() > 1)

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::descent::{Descent, Trial, run_lengths};
 use crate::error::Result;
+use crate::order::Order;
 use crate::sample::draft::{Axis, Cut};
 
 /// Along a longer axis, not every pair of places is tried.
@@ -41,7 +42,7 @@ pub fn cut_runs(descent: &mut Descent) -> Result<()> {
         .filter(|&axis| is_cuttable(&axes[axis]))
         .flat_map(|axis| run_lengths(axes[axis].len).map(move |count| (count, axis)))
         .collect_vec();
-    cuts.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
+    cuts.order_by_key(|&(count, _)| std::cmp::Reverse(count));
     for (count, axis) in cuts {
         let len = |axes: &[Axis]| axes.get(axis).map_or(0, |axis| axis.len);
         descent.each_run(len(&axes), count, |descent, start| {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::descent::{Descent, Trial, run_lengths};
 use crate::error::Result;
+use crate::order::Ordered;
 use crate::sample::chance::clamp;
 use crate::sample::draft::Draft;
 use crate::sample::structure::mirrored_cells;
@@ -200,7 +201,7 @@ pub fn scale(descent: &mut Descent) -> Result<()> {
             let values = group
                 .iter()
                 .map(|&cell| cells[cell])
-                .sorted()
+                .ordered()
                 .dedup()
                 .collect_vec();
             let least = group
@@ -234,7 +235,7 @@ pub fn clear_runs(descent: &mut Descent) -> Result<()> {
         .map_or(1, |dim| dim.len().max(1));
         let by_column = input
             .clone()
-            .sorted_by_key(|cell| (cell - input.start) % row);
+            .ordered_by_key(|cell| (cell - input.start) % row);
         for order in [by_column.collect_vec(), input.collect()]
             .into_iter()
             .dedup()
