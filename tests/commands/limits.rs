@@ -45,8 +45,10 @@ fn an_instance_that_a_required_engine_refuses_leaves_a_default_audit_undecided()
     let folder = Folder::new();
     folder.write(
         "large.mzn",
-        "0..3: n; array[1..2] of var 0..1: x; constraint sum(x) <= 1;
-         solve maximize (if n = 3 then 5000000 else 1 endif) * x[1] + 3 * x[2];",
+        // For n = 3 the linear rows need a coefficient of 64 bits.
+        "0..3: n; array[1..2] of var 0..1: x; int: big = if n = 3 then 3 * pow(10, 18) else 1 endif;
+         constraint (x[1] = 1 xor x[2] = 1) \\/ big * x[1] <= -big * x[2];
+         solve maximize x[1] + 3 * x[2];",
     );
     folder.write("second.mzn", "array[1..2] of var int: rule_x = [0, 1];");
     folder

@@ -233,12 +233,10 @@ impl Sum {
     }
 }
 
+/// Positive even without terms, so that a row which nothing meets is the deepest cut of all.
 fn norm(row: &Row) -> f64 {
-    row.terms
-        .iter()
-        .map(|term| (term.1 as f64).powi(2))
-        .sum::<f64>()
-        .sqrt()
+    let squares = row.terms.iter().map(|term| (term.1 as f64).powi(2));
+    squares.sum::<f64>().sqrt().max(1e-100)
 }
 
 /// The distance by which the relaxation's solution breaks the row.

@@ -16,10 +16,11 @@ use crate::linear::{Checker, Row, Step, System, replay};
 /// The least key, and a proof of it that a fresh checker has accepted from its text.
 fn least_key(system: &System) -> (Option<Vec<i128>>, Vec<Step>) {
     let implied = vec![false; system.columns.len()];
-    let mut search = BranchAndCut::new(system, &implied, false, Budget::UNLIMITED);
+    let budget = Budget::UNLIMITED.within(Duration::from_secs(20));
+    let mut search = BranchAndCut::new(system, &implied, false, budget);
     let point = decide(&mut search).unwrap().into_point();
     let key = point.as_ref().map(|point| system.rank(point).unwrap());
-    let mut search = BranchAndCut::new(system, &implied, true, Budget::UNLIMITED);
+    let mut search = BranchAndCut::new(system, &implied, true, budget);
     key.iter().for_each(|key| search.defend(key.clone()));
     search.run().unwrap();
     let (mut checker, steps) = (Checker::new(system), search.prover.into_log());
