@@ -258,12 +258,14 @@ impl<'a> Values<'a> {
 }
 
 fn sorted(flags: impl Iterator<Item = (i64, Linear)>) -> Flags {
-    let by_value = flags.ordered_by_key(|flag| flag.0);
-    let merge = |a: (i64, Linear), b: (i64, Linear)| match a.0 == b.0 {
-        true => Ok((a.0, a.1 + b.1)),
-        false => Err((a, b)),
-    };
-    by_value.coalesce(merge).collect()
+    let mut merged: Vec<(i64, Linear)> = Vec::new();
+    for (value, flag) in flags.ordered_by_key(|flag| flag.0) {
+        match merged.last_mut().filter(|last| last.0 == value) {
+            Some(last) => last.1 = std::mem::take(&mut last.1) + flag,
+            None => merged.push((value, flag)),
+        }
+    }
+    merged.into()
 }
 
 fn any_of(flags: &Flags, set: &Domain) -> Linear {

@@ -22,11 +22,13 @@ const LEAST_DEPTH: f64 = 1e-3;
 const MAX_COSINE: f64 = 0.9;
 const GREAT_DEPTH: f64 = 0.2;
 
+/// For one side of a split: the multipliers of the negation, of that side, and of other facts.
+type Refutation = (i64, i64, Vec<(usize, i64)>);
+
 struct Cut {
     negation: Row,
     split: Row,
-    /// For each side of the split: the multipliers of the negation, of that side, and of other facts.
-    sides: [(i64, i64, Vec<(usize, i64)>); 2],
+    sides: [Refutation; 2],
     depth: f64,
 }
 

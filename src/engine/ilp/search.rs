@@ -24,6 +24,10 @@ const FIRST_STRETCH: u64 = 1_000_000;
 const GROWTH: u64 = 3;
 /// It starts again, with cuts and what it has learned, unless it has closed this share of the tree.
 const GOOD_PROGRESS: f64 = 0.05;
+/// Before a long run it makes this many short ones, with other ties, that each get this fraction
+/// of the stretch: a depth-first search that went wrong early can miss an easy solution for ever.
+const SCOUTS: u64 = 12;
+const SCOUT_FRACTION: u64 = 64;
 /// Cutting ends after this many rounds, or this many that hardly raise the objective.
 const CUT_ROUNDS: usize = 10;
 const MAX_STALLS: usize = 2;
@@ -64,6 +68,8 @@ pub struct BranchAndCut<'a> {
     /// The effort until the search next takes stock, and how often it has.
     stretch: u64,
     stops: u32,
+    /// The short runs that are still to come, this one included.
+    scouts: u64,
 }
 
 impl<'a> BranchAndCut<'a> {
@@ -84,6 +90,7 @@ impl<'a> BranchAndCut<'a> {
             restarts: 0,
             stretch: FIRST_STRETCH,
             stops: 0,
+            scouts: 0,
         }
     }
 
@@ -118,6 +125,7 @@ impl<'a> BranchAndCut<'a> {
 
     /// Settles the key's next element; or without a key so far, whether there is a solution.
     fn stage(&mut self) -> Result<()> {
+        let mut cut_at = self.stops;
         for round in 0.. {
             self.target = None;
             if self.prover.propagation_refutes(None) {
@@ -125,7 +133,7 @@ impl<'a> BranchAndCut<'a> {
             }
             if !self.is_plain() {
                 self.aim(round > 0);
-                if round > 0 && self.cuts_refute() {
+                if std::mem::replace(&mut cut_at, self.stops) < self.stops && self.cuts_refute() {
                     break;
                 }
             }
@@ -230,12 +238,24 @@ impl<'a> BranchAndCut<'a> {
                 ));
             }
             let mut visit = self.visit(side.take())?;
-            if matches!(visit, Visit::Split(_)) && self.effort() - start > self.stretch {
+            let spent = match visit {
+                Visit::Split(_) => self.effort() - start,
+                _ => 0,
+            };
+            if self.scouts > 0 && spent > self.stretch / SCOUT_FRACTION {
+                self.scouts -= 1;
+                return Ok(false);
+            } else if spent > self.stretch {
                 self.stops += 1;
-                self.stretch = GROWTH * (self.effort() - start);
+                self.stretch = GROWTH * spent;
                 if self.follow_guide(self.budget.work().saturating_sub(start_work)) {
                     visit = Visit::Improved;
                 } else if self.stops == 1 || closed < GOOD_PROGRESS {
+                    self.scouts = if self.defends || self.stops < 3 {
+                        0
+                    } else {
+                        SCOUTS
+                    };
                     return Ok(false);
                 }
                 (start, start_work) = (self.effort(), self.budget.work());
@@ -326,7 +346,7 @@ impl<'a> BranchAndCut<'a> {
             }
             let checker = self.prover.checker();
             let bounds = checker.bounds();
-            let dives = self.key.is_none() && self.stops < 2;
+            let dives = (self.key.is_none() && self.stops < 2) || self.scouts % 2 == 1;
             let is_cut_off = |entry: &(usize, _)| {
                 let (column, (whole, rest)) = (entry.0, relaxation.value(entry.0));
                 bounds[column]
