@@ -81,6 +81,8 @@ fn a_cross_check_catches_clauses_and_rows_that_are_too_loose_or_too_tight() {
         (Bug::TightRows, "ilp"),
         (Bug::LooseSearch, "search"),
         (Bug::TightSearch, "search"),
+        (Bug::LooseTables, "elimination"),
+        (Bug::TightTables, "elimination"),
     ];
     for ((bug, engine), (name, ranges)) in bugs.into_iter().cartesian_product(SMALL) {
         let problem = built_in(name);

@@ -121,7 +121,9 @@ fn unknown(problem: &Problem, name: &str) -> Error {
         "`{name}` is not a file, nor an algorithm or a rule of {}, which has: {known}",
         problem.name
     ))
-    .note("the engines are sat, ilp, search and brute; a command to audit goes after --")
+    .note(
+        "the engines are sat, ilp, search, elimination and brute; a command to audit goes after --",
+    )
 }
 
 fn rule_members(problem: &Problem, source: Source) -> Result<Vec<Member>> {

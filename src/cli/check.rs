@@ -49,7 +49,7 @@ pub struct Args {
     /// The format of the input and the output [default: whichever fits the input]
     #[arg(long, value_name = "NAME")]
     format: Option<String>,
-    /// Engines that must each decide it: sat, ilp, search, brute
+    /// Engines that must each decide it: sat, ilp, search, elimination, brute
     #[arg(long, value_name = "ENGINES", value_delimiter = ',', value_parser = engine)]
     oracle: Vec<EngineKind>,
     /// Give up after this long, as in 30s or 5m

@@ -48,7 +48,7 @@ pub struct RunFlags {
     /// The seed of the random instances
     #[arg(long, value_name = "S", default_value_t = 0)]
     pub seed: u64,
-    /// Engines that must each decide every instance: sat, ilp, search, brute
+    /// Engines that must each decide every instance: sat, ilp, search, elimination, brute
     #[arg(long, value_name = "ENGINES", value_delimiter = ',', value_parser = engine)]
     pub oracle: Vec<EngineKind>,
     /// The limit for one run of a program
@@ -111,7 +111,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 
 pub fn engine(text: &str) -> Result<EngineKind, String> {
     EngineKind::named(text.trim())
-        .ok_or_else(|| "the engines are sat, ilp, search and brute".to_owned())
+        .ok_or_else(|| "the engines are sat, ilp, search, elimination and brute".to_owned())
 }
 
 /// The named candidates, then the command after `--`.

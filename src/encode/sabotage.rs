@@ -10,6 +10,8 @@ pub enum Bug {
     TightRows,
     LooseSearch,
     TightSearch,
+    LooseTables,
+    TightTables,
 }
 
 thread_local!(static PLANTED: Cell<Option<Bug>> = const { Cell::new(None) });

@@ -14,11 +14,18 @@ pub enum EngineKind {
     /// Chosen by the oracle where it suits; it cannot be asked for.
     Diagram,
     Search,
+    Elimination,
 }
 
 impl EngineKind {
     /// The engines that can be asked for, and that a cross-check holds against each other.
-    pub const GENERAL: [Self; 4] = [Self::Sat, Self::Ilp, Self::Brute, Self::Search];
+    pub const GENERAL: [Self; 5] = [
+        Self::Sat,
+        Self::Ilp,
+        Self::Brute,
+        Self::Search,
+        Self::Elimination,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -27,6 +34,7 @@ impl EngineKind {
             Self::Brute => "brute",
             Self::Diagram => "diagram",
             Self::Search => "search",
+            Self::Elimination => "elimination",
         }
     }
 

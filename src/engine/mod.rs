@@ -8,6 +8,7 @@ mod cases;
 mod contract;
 mod costs;
 mod diagram;
+mod elimination;
 mod ilp;
 mod kind;
 mod lp;

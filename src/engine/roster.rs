@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::brute::Brute;
 use super::contract::{Engine, Stop};
 use super::diagram::Diagram;
+use super::elimination::Elimination;
 use super::ilp::Ilp;
 use super::kind::EngineKind;
 use super::rewrite::MAX_VARS;
@@ -89,6 +90,14 @@ const PER_INSTANCE: Method = Method {
     ..TREE
 };
 
+const ELIMINATION: Method = Method {
+    kind: EngineKind::Elimination,
+    start: |task, _| Ok(Box::new(Elimination(task.clone()))),
+    share: 16,
+    setup: micros(1),
+    floor: micros(30),
+};
+
 /// A task without inputs and with more variables is split into parts before it is searched.
 const FEW_VARS: usize = 48;
 
@@ -103,9 +112,18 @@ pub fn methods(task: &Task, sweep: bool) -> Vec<Method> {
     let vars = task.graph.vars().len();
     let has_inputs = task.roots().any(|root| task.graph.uses_inputs(root));
     let mut methods = match (has_inputs, vars) {
-        (true, ..=MAX_VARS) => vec![TREE, TABLE, SAT, ILP, PER_INSTANCE, BRUTE, DIAGRAM],
-        (false, ..=FEW_VARS) => vec![TREE, SAT, ILP, BRUTE],
-        _ => vec![SAT, ILP, PER_INSTANCE, BRUTE],
+        (true, ..=MAX_VARS) => vec![
+            TREE,
+            TABLE,
+            ELIMINATION,
+            SAT,
+            ILP,
+            PER_INSTANCE,
+            BRUTE,
+            DIAGRAM,
+        ],
+        (false, ..=FEW_VARS) => vec![TREE, ELIMINATION, SAT, ILP, BRUTE],
+        _ => vec![ELIMINATION, SAT, ILP, PER_INSTANCE, BRUTE],
     };
     // These two reuse their work on one instance for the next.
     let reusing = match task.key.is_empty() {

@@ -281,6 +281,11 @@ fn brute_agrees_with_enumeration() {
 }
 
 #[test]
+fn elimination_agrees_with_enumeration() {
+    agrees_with_enumeration(EngineKind::Elimination, 300, 30_000);
+}
+
+#[test]
 fn the_search_agrees_with_enumeration() {
     agrees_with_enumeration(EngineKind::Search, 300, 30_000);
 }

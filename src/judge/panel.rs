@@ -97,7 +97,9 @@ impl Panel {
         let draw = u128::from(hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32);
         let takes_part = |engine| match engine {
             EngineKind::Ilp => draw.is_multiple_of(swept.div_ceil(ILP_QUOTA)),
-            EngineKind::Brute => draw.is_multiple_of(swept.div_ceil(BRUTE_QUOTA)),
+            EngineKind::Brute | EngineKind::Elimination => {
+                draw.is_multiple_of(swept.div_ceil(BRUTE_QUOTA))
+            }
             _ => true,
         };
         let (mut opinions, mut refused) = (Vec::<Opinion>::new(), Vec::new());

@@ -20,7 +20,7 @@ fn assert_sweep(arguments: &str, engines: &[&str], checked: u64, solvable: u64) 
 
 #[test]
 fn each_engine_agrees_with_fast_on_every_small_instance() {
-    let engines = ["sat", "ilp", "search", "brute"];
+    let engines = ["sat", "ilp", "search", "elimination", "brute"];
     assert_sweep("moreblack --range h=3 --range w=3", &engines, 512, 512);
     assert_sweep("margins --range n=1", &engines, 4, 2);
     assert_sweep("margins --range n=3", &engines, 4096, 328);

@@ -31,7 +31,7 @@ fn bad_arguments_name_their_cause() {
         ("audit margins no-such-rule", "row-by-row"),
         (
             "audit margins --oracle cplex",
-            "the engines are sat, ilp, search and brute",
+            "the engines are sat, ilp, search, elimination and brute",
         ),
         ("audit margins --time soon", "such as 30s"),
         (
