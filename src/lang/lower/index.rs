@@ -1,9 +1,10 @@
-//! Serves the inner loop of an assert on all pairs from an index, as a database serves a join.
+//! Serves an inner loop from an index, as a database serves a join.
 //!
-//! Nearly every round of `forall(i, j in 1..n where i < j)(assert(a[i] != a[j], ...))` is true and
-//! has no effect. The body is reduced to comparisons that a round must meet to matter, here
-//! `a[j] = a[i]`, and only the rounds that meet them are run. They are run as ever, so the result is
-//! that of the whole loop. Whenever the reduction cannot tell, the whole loop is run.
+//! Nearly every round of `forall(i, j in 1..n where i < j)(assert(a[i] != a[j], ...))`, or of
+//! `sum(e in 1..m where u[e] = v)(x[e])` for one vertex, has no effect. The filter and the body are
+//! reduced to comparisons that a round must meet to matter, such as `a[j] = a[i]`, and only the
+//! rounds that meet them are run. Those that are left out would not have reached a variable, so the
+//! graph is that of the whole loop. Whenever the reduction cannot tell, the whole loop is run.
 
 use std::rc::Rc;
 
@@ -15,7 +16,7 @@ use super::machine::{Binding, Eval, Machine, Mode, Stop};
 use super::value::{Array, Num, Set, Value};
 use crate::lang::program::{Kind, Loop, Native, Term};
 
-/// A shorter loop is run whole, and so is one in which more rounds matter.
+/// A shorter loop is run whole, and so is one in which more rounds meet an inequality.
 const SHORT: usize = 64;
 const MAX_ALTERNATIVES: usize = 16;
 const MAX_NESTING: usize = 24;
@@ -56,7 +57,7 @@ impl<'a> Reduction<'_, 'a> {
                 .fold(0, |uses, term| uses | self.uses(term, depth + 1))
         };
         match &term.kind {
-            _ if term.asserts || depth > MAX_NESTING => INNER | OUTER,
+            _ if term.asserts || term.is_var || depth > MAX_NESTING => INNER | OUTER,
             Kind::Int(_) | Kind::Global(_) => 0,
             Kind::Index(array, indices) => all(std::slice::from_ref(array)) | all(indices),
             Kind::Native(_, terms)
@@ -113,6 +114,7 @@ impl<'a> Reduction<'_, 'a> {
                 match wanted == (native == Conjunction) {
                     _ if term.asserts && wanted => anything(),
                     true if left.asserts => anything(),
+                    true if left.is_var => first,
                     true => both(first, &second),
                     false if first.len() + second.len() > MAX_ALTERNATIVES => anything(),
                     false => [first, second].concat(),
@@ -189,22 +191,24 @@ impl<'a> Reduction<'_, 'a> {
     }
 }
 
-/// The source with only the rounds in which the body may be `wanted` or an assert may fail.
+/// The items of the source for which the filter may hold, and the body may be `wanted` or an assert
+/// may fail. `None` when the whole loop is to be run.
 pub fn rounds_that_matter<'a>(
     machine: &mut Machine<'a>,
     this: &'a Loop,
     body: &'a Term,
-    wanted: bool,
-    source: Value<'a>,
-) -> Eval<Value<'a>> {
-    let (rounds, array) = match &source {
-        _ if !(machine.in_preconditions || body.asserts) || this.assigns => return Ok(source),
+    wanted: Option<bool>,
+    source: &Value<'a>,
+    is_repeated: bool,
+) -> Option<Value<'a>> {
+    let (rounds, array) = match source {
+        _ if this.assigns || (wanted.is_none() && this.filter.is_none()) => return None,
         Value::Array(array) => (0..array.len() as i64, Some(array.clone())),
         Value::Set(set) => match **set {
             Set::Range(Num::Fixed(low), Num::Fixed(high)) => (low..high.saturating_add(1), None),
-            _ => return Ok(source),
+            _ => return None,
         },
-        _ => return Ok(source),
+        _ => return None,
     };
     let is_symbolic = |binding: &Binding| matches!(binding, Binding::Symbolic { .. });
     let filter = this.filter.as_ref();
@@ -214,7 +218,7 @@ pub fn rounds_that_matter<'a>(
         || filter.is_some_and(|filter| filter.asserts)
         || machine.bindings().iter().any(is_symbolic)
     {
-        return Ok(source);
+        return None;
     }
     let place = (
         std::ptr::from_ref(this),
@@ -222,21 +226,18 @@ pub fn rounds_that_matter<'a>(
     );
     let is_current = |index: &LoopIndex<'a>| {
         index.arrays.iter().all(|(slot, indexed)| {
-            let now = slot.map_or(&source, |slot| &machine.stack[machine.context.base + slot]);
+            let now = slot.map_or(source, |slot| &machine.stack[machine.context.base + slot]);
             matches!(now, Value::Array(now) if Rc::ptr_eq(now, indexed))
         })
     };
-    let Some(mut index) = machine.loop_indexes.remove(&place).filter(is_current) else {
-        // A loop that runs only once would gain nothing from an index.
-        let index = new_index(machine, this, body, wanted, array);
-        let is_idle = index.alternatives.is_empty();
+    let known = machine.loop_indexes.remove(&place).filter(is_current);
+    // A loop that runs only once would gain nothing from an index.
+    let may_be_only_run = known.is_none() && !is_repeated;
+    let mut index = known.unwrap_or_else(|| new_index(machine, this, body, wanted, array.clone()));
+    if may_be_only_run && !index.alternatives.is_empty() {
         machine.loop_indexes.insert(place, index);
-        return Ok(if is_idle {
-            Value::list(Vec::new())
-        } else {
-            source
-        });
-    };
+        return None;
+    }
     let item = |round: i64| {
         array
             .as_ref()
@@ -259,9 +260,7 @@ pub fn rounds_that_matter<'a>(
         Ok(found) => found,
     };
     machine.loop_indexes.insert(place, index);
-    Ok(found.map_or(source, |found| {
-        Value::list(found.into_iter().map(item).collect())
-    }))
+    Some(Value::list(found?.into_iter().map(item).collect()))
 }
 
 /// The value of one side of a comparison.
@@ -285,7 +284,7 @@ fn new_index<'a>(
     machine: &Machine<'a>,
     this: &'a Loop,
     body: &'a Term,
-    wanted: bool,
+    wanted: Option<bool>,
     array: Option<Rc<Array<'a>>>,
 ) -> LoopIndex<'a> {
     let mut reduction = Reduction {
@@ -295,7 +294,9 @@ fn new_index<'a>(
         inner: this.slot,
         arrays: array.into_iter().map(|array| (None, array)).collect(),
     };
-    let of_body = reduction.needs(body, wanted, 0);
+    let is_filter_fixed = this.filter.as_ref().is_none_or(|filter| !filter.is_var);
+    let wanted = wanted.filter(|_| is_filter_fixed);
+    let of_body = wanted.map_or(anything(), |wanted| reduction.needs(body, wanted, 0));
     let of_filter = this
         .filter
         .as_ref()
@@ -375,15 +376,16 @@ fn look_up<'a>(
         if let Some(one) = inequality {
             let probe = one.oriented(side(machine, &one.calls, one.probe)?, true);
             let below = table.below(probe, (start - first) as usize, (end - first) as usize);
+            let before = found.len();
             found.extend(below.take(SHORT).map(|offset| first + offset as i64));
+            is_few &= found.len() - before < SHORT;
         } else {
             let probes = equalities().map(|one| side(machine, &one.calls, one.probe));
             let probes: SmallVec<[i64; 2]> = probes.try_collect()?;
             let equal = table.by_keys.get(&probes).map_or(&[][..], |rounds| rounds);
             let equal = equal[equal.partition_point(|&round| round < start)..].iter();
-            found.extend(equal.take_while(|&&round| round < end).take(SHORT));
+            found.extend(equal.take_while(|&&round| round < end));
         }
-        is_few &= found.len() < SHORT;
     }
     found.sort_unstable();
     found.dedup();

@@ -180,10 +180,13 @@ impl<'a> Machine<'a> {
         let Some((this, inner)) = loops.split_first() else {
             return stream.offer(self, Item::Term(body), guard);
         };
-        let mut source = self.value(&this.source)?;
-        if let Some(wanted) = stream.matters.filter(|_| inner.is_empty()) {
-            source = rounds_that_matter(self, this, body, wanted, source)?;
-        }
+        let source = self.value(&this.source)?;
+        let wanted = stream.matters.filter(|_| inner.is_empty());
+        let (source, repeats) =
+            match rounds_that_matter(self, this, body, wanted, &source, repeats > 1) {
+                Some(few) => (few, 1),
+                None => (source, repeats),
+            };
         let items = if this.assigns {
             1
         } else {

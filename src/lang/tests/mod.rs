@@ -1,6 +1,7 @@
 //! Tests of the language, which judge a graph by trying every assignment.
 
 mod declarations;
+mod joins;
 mod library;
 mod mutation;
 mod pairs;
