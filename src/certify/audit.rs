@@ -106,7 +106,7 @@ impl Destination {
             let writer = writer.of_program(program);
             let mut answers = Answers::new(&writer, within, exhaustive)?;
             for (instance, reply) in recorded.into_iter().dedup_by(|a, b| a.0 == b.0) {
-                let is_sparse = !exhaustive && instance.block.size() > MAX_SHARED_BLOCK;
+                let is_sparse = !exhaustive && instance.block.instance_count() > MAX_SHARED_BLOCK;
                 answers.add(&instance, reply, is_sparse)?;
             }
             Ok(answers.finish(name)? + unrecorded)

@@ -96,7 +96,7 @@ pub fn proved_rule(
             ground,
         };
         if enumerated.next_if(|next| next.key == block.key).is_some() {
-            steps.push(whole(Ground::Enumeration(block.size() as u64)));
+            steps.push(whole(Ground::Enumeration(block.instance_count() as u64)));
             continue;
         }
         let (steps_before, refutations_before) = (steps.len(), refutations);

@@ -55,7 +55,7 @@ impl<'a> ModelJudge<'a> {
                 Lowered::Done(shape) => {
                     let block = case.block;
                     let is_long_sweep = is_sweep
-                        && (LARGE_SWEEP..1 << 50).contains(&block.size())
+                        && (LARGE_SWEEP..1 << 50).contains(&block.instance_count())
                         && shape.graph.input_nodes().len() == block.free_cells().count();
                     let required = &setup.settings.oracles;
                     Lowered::Done(ShapeJudge::new(shape, required, is_long_sweep))
@@ -72,7 +72,11 @@ impl<'a> ModelJudge<'a> {
         let (judge, truth) = self.open(case, index, budget)?;
         if settings.cross_check && truth.solvable.is_none() {
             let is_swept = settings.coverage == Coverage::Exhaustive;
-            let swept = if is_swept { case.block.size() } else { 1 };
+            let swept = if is_swept {
+                case.block.instance_count()
+            } else {
+                1
+            };
             // A candidate's own answer is a second opinion.
             let opinions = if *reply == Reply::Abstains { 2 } else { 1 };
             *truth = (judge.panel).cross_check(case.cells, swept, opinions, budget)?;

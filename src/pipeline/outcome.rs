@@ -47,7 +47,7 @@ impl Reached {
     /// `None` when no input is an array.
     pub(super) fn of(scope: &Scope, block: &Block) -> Option<Self> {
         let model = &scope.problem.model;
-        block.inputs.iter().find(|input| input.bulk() > 0)?;
+        block.inputs.iter().find(|input| input.base_weight() > 0)?;
         let mut sizes = Vec::new();
         // Each top is noted as it is taken, so it does not matter if their block cannot be built.
         drop(scope.block(
@@ -57,7 +57,7 @@ impl Reached {
                 let decides_size = |other: &crate::lang::Declaration| {
                     other.rank > 0 && other.needs.contains(&index)
                 };
-                if let Some(field) = own.fixed.as_ref().filter(|_| own.bulk() == 0)
+                if let Some(field) = own.fixed.as_ref().filter(|_| own.base_weight() == 0)
                     && field.cells.len() == 1
                     && model.inputs().iter().any(decides_size)
                 {
@@ -67,7 +67,7 @@ impl Reached {
             },
         ));
         Some(Self {
-            cells: block.width(),
+            cells: block.cell_count(),
             shape: block.describe(model),
             sizes,
         })

@@ -195,7 +195,7 @@ impl Finds {
 
     #[inline]
     pub(super) fn reach(&mut self, block: &Arc<Block>) {
-        if (self.largest.as_ref()).is_none_or(|largest| largest.width() < block.width()) {
+        if (self.largest.as_ref()).is_none_or(|largest| largest.cell_count() < block.cell_count()) {
             self.largest = Some(block.clone());
         }
     }

@@ -66,7 +66,7 @@ impl Proof {
             };
             let valid = match seen.example {
                 None => Some(0),
-                _ if block.size() > MAX_COUNTED.into() => None,
+                _ if block.instance_count() > MAX_COUNTED.into() => None,
                 _ => prover.count(block, MAX_COUNTED, prover.budget)?,
             };
             ledger.enter_proof(seen.example.is_some().into(), false);

@@ -86,14 +86,14 @@ impl<'a> Prover<'a> {
     ) -> Result<Option<u64>> {
         let count = || {
             let mut cursor = Cursor::new(self.rule.subject.model, block.clone(), budget)?;
-            cursor.start_stretch(0..block.size());
+            cursor.start_stretch(0..block.instance_count());
             let mut count = 0;
             while count <= most && cursor.next(budget)?.is_some() {
                 count += 1;
             }
             Ok(count)
         };
-        let count = (block.size() < u128::MAX).then(count).transpose();
+        let count = (block.instance_count() < u128::MAX).then(count).transpose();
         Ok(count.decided()?.flatten().filter(|&count| count <= most))
     }
 }

@@ -46,10 +46,11 @@ pub fn settle(
 ) -> Result<(Route, Option<Instance>)> {
     let (mut progress, mut sweep) = (Progress::default(), Sweep::new(block));
     let briefly = prover.budget.within(COUNTING_WORK);
-    let is_sparse = block.size() > MIN_SPARSE && prover.count(block, FEW_VALID, briefly)?.is_some();
+    let is_sparse =
+        block.instance_count() > MIN_SPARSE && prover.count(block, FEW_VALID, briefly)?.is_some();
     let mut turn = match is_sparse {
         true => Some(FIRST_TURN / 8),
-        false => (block.size() <= MAX_ENUMERATED).then_some(FIRST_TURN),
+        false => (block.instance_count() <= MAX_ENUMERATED).then_some(FIRST_TURN),
     };
     loop {
         let until = turn.map_or(prover.budget, |turn| prover.budget.within(turn));

@@ -28,7 +28,7 @@ pub fn descend(
 ) -> Result<()> {
     for block in blocks.iter().filter(|_| !wanted.is_empty()) {
         // Lowering the preconditions of every heavy block would cost more than the search.
-        if block.width() as u128 > best.weight() + block.inputs.len() as u128 {
+        if block.cell_count() as u128 > best.weight() + block.inputs.len() as u128 {
             continue;
         }
         let lightest = *Cursor::new(subject.model, block.clone(), budget)?
@@ -88,16 +88,16 @@ fn descend_in(
 
 fn weight(block: &Block, questions: &mut Questions) -> Node {
     let graph = &mut questions.graph;
-    let (mut terms, mut bulk) = (Vec::new(), 0);
+    let (mut terms, mut base_weight) = (Vec::new(), 0);
     for input in &block.inputs {
-        bulk += input.bulk() as i64;
+        base_weight += input.base_weight() as i64;
         for &cell in &questions.cells[input.cells.clone()] {
             let above = graph.shift(cell, -input.origin);
             let below = graph.negate(above);
             terms.push((1, graph.max([above, below])));
         }
     }
-    graph.sum(terms, bulk)
+    graph.sum(terms, base_weight)
 }
 
 /// The order among instances of one weight: by values, input by input, a prefix first.

@@ -39,7 +39,7 @@ impl Sweep {
     }
 
     pub fn share_done(&self) -> f64 {
-        self.position as f64 / self.block.size() as f64
+        self.position as f64 / self.block.instance_count() as f64
     }
 
     /// Takes on no more work after `until`. It breaks at a failing instance or the block's end.
@@ -49,7 +49,7 @@ impl Sweep {
         seen: &mut Seen,
         until: Budget,
     ) -> Result<ControlFlow<Option<Instance>>> {
-        if self.block.size() == u128::MAX {
+        if self.block.instance_count() == u128::MAX {
             return Err(Error::undecided("the shape is too large to enumerate"));
         }
         let care = if prover.about_ratio {
@@ -91,7 +91,7 @@ impl Sweep {
 
 impl Source for Sweep {
     fn next_unit(&mut self, _: Budget) -> Result<Next> {
-        let (start, size) = (self.position, self.block.size());
+        let (start, size) = (self.position, self.block.instance_count());
         if start == size {
             return Ok(Next::Exhausted);
         }
@@ -111,7 +111,7 @@ impl Source for Sweep {
             false => label.extent / 2,
         };
         self.length = fitting
-            .min(self.block.size() / MIN_STRETCHES)
+            .min(self.block.instance_count() / MIN_STRETCHES)
             .max(FIRST_STRETCH);
     }
 }

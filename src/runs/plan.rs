@@ -102,7 +102,7 @@ impl Plan {
                 })?;
                 let size = |block: &Arc<Block>| Size {
                     label: label(scope, block),
-                    method: if block.size() <= most_swept {
+                    method: if block.instance_count() <= most_swept {
                         Method::Exhaustive
                     } else {
                         sampling
@@ -142,7 +142,7 @@ impl Plan {
         let swept = (0..self.sizes.len()).flat_map(|size| self.swept(size));
         let drawn = sampled.count() as u128 * u128::from(self.samples);
         swept
-            .map(|block| block.size())
+            .map(|block| block.instance_count())
             .fold(drawn, u128::saturating_add)
     }
 

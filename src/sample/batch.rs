@@ -81,7 +81,7 @@ impl Request<'_> {
                 continue;
             }
             failures = 0;
-            if self.plants && batch.is_empty() && block.width() <= MAX_PLANTED_WIDTH {
+            if self.plants && batch.is_empty() && block.cell_count() <= MAX_PLANTED_WIDTH {
                 planter = Planter::new(self.model, &block, &cells, budget);
             }
             if self.may_repeat || seen.insert(FxBuildHasher.hash_one(&cells)) {

@@ -163,15 +163,15 @@ impl<'s> Mixer<'s> {
         let mut batches: Vec<Batch> = Vec::new();
         let widths = plots
             .iter()
-            .map(|plot| plot.mender.block.width())
+            .map(|plot| plot.mender.block.cell_count())
             .collect_vec();
         let (mut owed, mut cutting) = (0, None::<Instance>);
         for (index, (mut plot, quota)) in plots.into_iter().zip(quotas).enumerate() {
             let block = plot.mender.block.clone();
             let earlier = batches.pop_if(|batch| batch.block.key == block.key);
             let mut batch = earlier.unwrap_or_else(|| Batch::new(block.clone()));
-            let worth = (PLANTED_WIDTH * quota) as f64 / block.width().max(1) as f64;
-            let plants = block.size() > 1 && random.random_bool(planting);
+            let worth = (PLANTED_WIDTH * quota) as f64 / block.cell_count().max(1) as f64;
+            let plants = block.instance_count() > 1 && random.random_bool(planting);
             let mut nursery = match &cutting {
                 _ if !plants => None,
                 Some(cutting) if !random.random_bool(worth.min(1.0)) => {
@@ -183,7 +183,7 @@ impl<'s> Mixer<'s> {
             // A block that starts to repeat itself leaves the rest to the next, if that is cheap.
             let may_stop = widths
                 .get(index + 1)
-                .is_some_and(|&next| next <= SMALL_WIDTH + 2 * block.width());
+                .is_some_and(|&next| next <= SMALL_WIDTH + 2 * block.cell_count());
             owed += quota;
             let (mut turn, mut repeats) = (0, 0);
             while owed > 0 && !(may_stop && repeats > MAX_REPEATS) {
@@ -246,7 +246,7 @@ impl<'s> Mixer<'s> {
         if let Some(mut mender) = Mender::new(model, block.clone(), budget)?
             && let Some(valid) = styled(&mut mender, random, budget)?
         {
-            let plants = block.size() > 1 && random.random_bool(self.planting(budget)?);
+            let plants = block.instance_count() > 1 && random.random_bool(self.planting(budget)?);
             let planter = plants
                 .then(|| Planter::new(model, block, &valid, budget))
                 .flatten();
@@ -274,11 +274,14 @@ impl<'s> Mixer<'s> {
             let modest = setbacks > 0 && !random.random_ratio(1, (4 * setbacks).min(16));
             let mut block = any_block(self.scope, random, modest)?;
             for _ in 0..NARROW_TRIES {
-                if block.as_ref().is_some_and(|block| block.width() > widest) {
+                if block
+                    .as_ref()
+                    .is_some_and(|block| block.cell_count() > widest)
+                {
                     block = any_block(self.scope, random, modest)?;
                 }
             }
-            let width = block.as_ref().map_or(0, |block| block.width());
+            let width = block.as_ref().map_or(0, |block| block.cell_count());
             let mender = block.map(|block| Mender::new(&self.scope.problem.model, block, budget));
             let mender = mender.map(|mender| self.unless_spared(width, mender));
             let Some(mut mender) = mender.transpose()?.flatten() else {
@@ -310,7 +313,7 @@ impl<'s> Mixer<'s> {
         }
         let random = &mut stream(Purpose::Probe, 0, 0);
         let mut plots = self.plots(random, PROBES, WIDEST[0], budget)?;
-        plots.sort_by_key(|plot| plot.mender.block.width());
+        plots.sort_by_key(|plot| plot.mender.block.cell_count());
         let (mut tried, mut unsolved, mut cells) = (0, 0, 0);
         for plot in &plots {
             if cells > PROBE_CELLS || unsolved * 4 >= plots.len() {
@@ -318,7 +321,7 @@ impl<'s> Mixer<'s> {
             }
             let (model, block) = (&self.scope.problem.model, &plot.mender.block);
             unsolved += usize::from(!is_easily_solved(model, block, &plot.valid, budget)?);
-            (tried, cells) = (tried + 1, cells + block.width());
+            (tried, cells) = (tried + 1, cells + block.cell_count());
         }
         let share = 4.0 * f64::from(unsolved as u32) / f64::from(tried.max(1));
         Ok(*self.planting.insert(share.clamp(0.01, 1.0)))
@@ -338,7 +341,7 @@ fn styled(mender: &mut Mender, random: &mut Random, budget: Budget) -> Result<Op
 
 impl Plot<'_> {
     fn order(&self) -> (usize, &[i64]) {
-        (self.mender.block.width(), &self.mender.block.key)
+        (self.mender.block.cell_count(), &self.mender.block.key)
     }
 
     /// Moves on to another valid instance. With a nursery, half are planted and a quarter are

@@ -50,7 +50,7 @@ impl Pattern {
 
     fn fill(self, random: &mut Random, input: &Input, cells: &mut [i64]) {
         let [least, greatest] = [0, u64::MAX].map(|rank| ranked(&input.domain, rank));
-        match (self, input.bulk() == 0) {
+        match (self, input.base_weight() == 0) {
             (Self::Smallest, _) | (Self::SmallScalars, true) => cells.fill(least),
             (Self::Largest | Self::SmallScalars, _) | (Self::LargeScalars, true) => {
                 cells.fill(greatest)
@@ -103,7 +103,8 @@ pub fn list(sizer: Sizer) -> Vec<Extreme> {
             && !sizer.quantities[index].is_size
             && !sizer.hints.is_in_graph(index)
     });
-    let (scalars, arrays): (Vec<_>, Vec<_>) = values.partition(|(_, input)| input.bulk() == 0);
+    let (scalars, arrays): (Vec<_>, Vec<_>) =
+        values.partition(|(_, input)| input.base_weight() == 0);
     let mut patterns = vec![Largest];
     if !(scalars.is_empty() && arrays.is_empty()) {
         patterns.extend([Random, Smallest]);

@@ -74,7 +74,7 @@ impl<'a> Generator<'a> {
         };
         let has_declared_graph = !hints.graphs.is_empty() && !hints.is_inferred;
         if count >= COMPILED_COUNT
-            && generator.block.width() <= COMPILED_WIDTH
+            && generator.block.cell_count() <= COMPILED_WIDTH
             && !has_declared_graph
         {
             generator.mender()?;
@@ -262,7 +262,7 @@ impl<'a> Generator<'a> {
     /// Meets asserts on the scalars alone, such as `k <= n`, without a look at the arrays.
     fn redraw_scalars(&mut self, random: &mut Random, cells: &mut [i64]) -> Result<bool> {
         let block = self.block.clone();
-        let is_scalar = |input: &&Input| input.bulk() == 0 && input.cells.len() == 1;
+        let is_scalar = |input: &&Input| input.base_weight() == 0 && input.cells.len() == 1;
         let free = free_inputs(&block).filter(is_scalar).collect_vec();
         for attempt in 0..SCALAR_TRIES {
             let value = |input| is_scalar(&input).then(|| Field::scalar(cells[input.cells.start]));
@@ -292,7 +292,7 @@ impl<'a> Generator<'a> {
         let block = self.block.clone();
         for (index, input) in block.inputs.iter().enumerate() {
             let bits = i64::from(input.domain.size().max(1).ilog2()) + 1;
-            if input.fixed.is_some() || input.bulk() == 0 || self.hints.is_in_graph(index) {
+            if input.fixed.is_some() || input.base_weight() == 0 || self.hints.is_in_graph(index) {
                 continue;
             }
             let (lightest, mut best, mut failure) = (clamp(&input.domain, 0), None, None);

@@ -53,7 +53,7 @@ fn lower(
     bound: &mut [bool],
     budget: Budget,
 ) -> Option<Shape> {
-    while block.width() <= MAX_WIDTH {
+    while block.cell_count() <= MAX_WIDTH {
         match block
             .lower(cells, bound, |inputs| model.lower(inputs, budget))
             .ok()?

@@ -207,7 +207,7 @@ fn examples(sizer: Sizer) -> Result<Vec<Instance>> {
         // A vertex or a position may be as great as a size.
         let limits = vec![Limit::AtMost(value.max(2 * size)); limits.len()];
         let Some(part) = within_limits(&sizes, &limits, sizer.hints)
-            .filter(|part| part.width() <= MAX_EXAMPLE_WIDTH)
+            .filter(|part| part.cell_count() <= MAX_EXAMPLE_WIDTH)
         else {
             continue;
         };

@@ -74,8 +74,8 @@ impl<'p> Mender<'p> {
     /// Whether the preconditions are too large to mend instances quickly.
     pub fn is_heavy(&self) -> bool {
         let size = self.guard.condition().map(|(graph, _)| graph.size());
-        let light = MAX_SOLVED_GRAPH + NODES_PER_CELL * self.block.width();
-        size.map_or(self.block.width() > SMALL_WIDTH, |size| size > light)
+        let light = MAX_SOLVED_GRAPH + NODES_PER_CELL * self.block.cell_count();
+        size.map_or(self.block.cell_count() > SMALL_WIDTH, |size| size > light)
     }
 
     pub fn admits(&mut self, cells: &[i64], budget: Budget) -> Result<bool> {

@@ -100,7 +100,7 @@ pub fn any_block(scope: &Scope, random: &mut Random, modest: bool) -> Result<Opt
 pub fn quotas(blocks: &[&Block], count: usize) -> Vec<usize> {
     let facts: Vec<_> = blocks
         .iter()
-        .map(|block| (block.width().max(SMALL_WIDTH), block.size()))
+        .map(|block| (block.cell_count().max(SMALL_WIDTH), block.instance_count()))
         .map(|(width, size)| ((width * width.isqrt()).isqrt(), size))
         .collect();
     let mut quotas = vec![1; blocks.len()];

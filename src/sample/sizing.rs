@@ -187,7 +187,7 @@ impl Pass<'_> {
 
     fn cells(&mut self, index: usize, input: &Input) -> Option<Vec<i64>> {
         self.offered[index] = magnitudes(&input.domain);
-        if input.bulk() == 0 && input.cells.len() == 1 {
+        if input.base_weight() == 0 && input.cells.len() == 1 {
             return Some(vec![self.scalar(index, &input.domain)?]);
         }
         let mut cells = vec![0; input.cells.len()];
@@ -298,7 +298,7 @@ impl Pass<'_> {
             if input.fixed.is_none() {
                 self.offered[index] = magnitudes(&input.domain);
                 if self.sizer.quantities[index].is_size
-                    && input.bulk() == 0
+                    && input.base_weight() == 0
                     && input.cells.len() == 1
                 {
                     input.domain = Domain::single(self.scalar(index, &input.domain)?);

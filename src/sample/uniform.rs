@@ -26,7 +26,7 @@ pub fn uniform(
     let (mut batch, mut cells) = (Batch::new(block.clone()), block.first());
     let mut rejections = count
         .saturating_mul(REJECTIONS)
-        .min(MAX_REJECTED_CELLS / block.width().max(1));
+        .min(MAX_REJECTED_CELLS / block.cell_count().max(1));
     while batch.len() < count && rejections > 0 {
         budget.check()?;
         for (cell, input) in block.free_cells() {

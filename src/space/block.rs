@@ -59,7 +59,7 @@ impl Input {
     }
 
     /// What the input weighs before its values: a scalar nothing, an array its number of cells.
-    pub fn bulk(&self) -> u128 {
+    pub fn base_weight(&self) -> u128 {
         if self.dims.is_empty() && self.universe.is_none() {
             0
         } else {
@@ -68,7 +68,7 @@ impl Input {
     }
 
     pub(super) fn weight(&self, values: impl Iterator<Item = i64>) -> u128 {
-        self.bulk()
+        self.base_weight()
             + values
                 .map(|value| u128::from(value.abs_diff(self.origin)))
                 .sum::<u128>()
@@ -80,15 +80,15 @@ pub struct Block {
     pub inputs: Vec<Input>,
     /// Equal for two blocks of one scope exactly when they are the same.
     pub key: Vec<i64>,
-    width: usize,
+    cell_count: usize,
 }
 
 impl Block {
     pub(super) fn new(mut inputs: Vec<Input>) -> Arc<Self> {
-        let (mut key, mut width) = (Vec::new(), 0);
+        let (mut key, mut cell_count) = (Vec::new(), 0);
         for input in &mut inputs {
-            input.cells = width..width + input.cells.len();
-            width = input.cells.end;
+            input.cells = cell_count..cell_count + input.cells.len();
+            cell_count = input.cells.end;
             key.push(input.fixed.is_some().into());
             key.extend(
                 input
@@ -99,12 +99,16 @@ impl Block {
             );
             key.extend(input.fixed.iter().flat_map(|field| field.cells.iter()));
         }
-        Arc::new(Self { inputs, key, width })
+        Arc::new(Self {
+            inputs,
+            key,
+            cell_count,
+        })
     }
 
     /// How many cells an instance has.
-    pub fn width(&self) -> usize {
-        self.width
+    pub fn cell_count(&self) -> usize {
+        self.cell_count
     }
 
     /// Each cell that is not fixed, with its input.
@@ -128,7 +132,7 @@ impl Block {
     }
 
     /// How many instances there are before the preconditions apply, saturating.
-    pub fn size(&self) -> u128 {
+    pub fn instance_count(&self) -> u128 {
         self.free_cells().fold(1, |size, (_, input)| {
             size.saturating_mul(input.domain.size().into())
         })
@@ -147,7 +151,7 @@ impl Block {
     /// The scalars that the block fixes, such as `h = 2, w = 3`.
     pub fn describe(&self, model: &Model) -> String {
         let describe = |(input, declaration): (&Input, &Declaration)| match &input.fixed {
-            Some(field) if input.bulk() == 0 && field.cells.len() == 1 => {
+            Some(field) if input.base_weight() == 0 && field.cells.len() == 1 => {
                 Some(format!("{} = {}", declaration.name, field.cells.get(0)))
             }
             Some(field) => Some(format!(
@@ -322,7 +326,7 @@ impl Batch {
     }
 
     pub fn cells(&self, index: usize) -> &[i64] {
-        &self.cells[index * self.block.width..][..self.block.width]
+        &self.cells[index * self.block.cell_count..][..self.block.cell_count]
     }
 
     pub fn instance(&self, index: usize) -> Instance {

@@ -42,7 +42,7 @@ impl Scope<'_> {
             cells += band
                 .blocks
                 .iter()
-                .map(|block| block.width() as u128)
+                .map(|block| block.cell_count() as u128)
                 .sum::<u128>()
                 + 1;
             blocks.extend(band.blocks);
@@ -101,7 +101,7 @@ impl Search<'_> {
             };
             let weight = weight
                 + if options.dims.contains(&None) {
-                    input.bulk()
+                    input.base_weight()
                 } else {
                     0
                 };

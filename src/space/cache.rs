@@ -66,7 +66,7 @@ impl<T> ShapeCache<T> {
 
     fn find(&mut self, case: Case, build: Build<T>) -> Result<usize> {
         let block = case.block;
-        let fresh = || vec![block.width() > MAX_SYMBOLIC_CELLS; block.inputs.len()];
+        let fresh = || vec![block.cell_count() > MAX_SYMBOLIC_CELLS; block.inputs.len()];
         let mut bound = self.bound.get(&block.key).cloned().unwrap_or_else(fresh);
         loop {
             let inputs = block.inputs.iter().zip(&bound);
@@ -97,7 +97,7 @@ impl<T> ShapeCache<T> {
                 Err(error) if error.is_too_large() => Err(error),
                 Err(error) => return Err(error),
             };
-            self.cells += block.width();
+            self.cells += block.cell_count();
             self.bound.insert(block.key.clone(), bound.clone());
             self.places.insert(key, self.shapes.len());
             self.shapes.push(shape);

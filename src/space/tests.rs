@@ -34,7 +34,9 @@ fn sweep(scope: &Scope) -> Vec<Instance> {
         let mut cursor =
             Cursor::new(&scope.problem.model, block.clone(), Budget::UNLIMITED).unwrap();
         for third in 0..3 {
-            cursor.start_stretch(block.size() * third / 3..block.size() * (third + 1) / 3);
+            cursor.start_stretch(
+                block.instance_count() * third / 3..block.instance_count() * (third + 1) / 3,
+            );
             while let Some(cells) = cursor.next(Budget::UNLIMITED).unwrap() {
                 all.push(Instance {
                     block: block.clone(),

@@ -160,7 +160,7 @@ impl Pass<'_> {
         let mut cases = context.cases()?;
         for block in context.whole_scope()?.1 {
             let mut cursor = Cursor::new(&context.problem.model, block.clone(), budget)?;
-            cursor.start_stretch(0..block.size());
+            cursor.start_stretch(0..block.instance_count());
             while let Some(cells) = cursor.next(budget)? {
                 let (block, cells) = (block.clone(), cells.to_vec());
                 let instance = Instance { block, cells };

@@ -45,7 +45,9 @@ pub fn check(
                     .push(format!("the shape {shape}: {why}"));
                 continue;
             }
-            (Some(&Ground::Enumeration(size)), Some(bound)) if block.size() == size.into() => {
+            (Some(&Ground::Enumeration(size)), Some(bound))
+                if block.instance_count() == size.into() =>
+            {
                 enumerate(context, subject, &block, bound)?;
             }
             (Some(_), _) => {
@@ -109,7 +111,7 @@ fn enumerate(
     let mut table =
         table.ok_or_else(|| Error::input("a shape has too many answers to enumerate"))?;
     let mut cursor = Cursor::new(subject.model, block.clone(), context.options.budget)?;
-    cursor.start_stretch(0..block.size());
+    cursor.start_stretch(0..block.instance_count());
     while let Some(cells) = cursor.next(context.options.budget)? {
         match table.read(cells) {
             _ if context.options.budget.is_spent() => return Err(context.options.budget.error()),

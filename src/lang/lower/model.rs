@@ -178,7 +178,7 @@ impl<'a> Machine<'a> {
         let (_, defined) =
             self.catch(|machine| machine.deeper(term, |machine| machine.split(term, label)))?;
         self.check(defined, label);
-        // A label weighs about as much as eight nodes.
+        // A label takes about as much memory as eight nodes.
         if self.constraints.len() > before {
             self.make_room(self.constraints.len() * 8)?;
         }

@@ -63,7 +63,7 @@ impl<'a> Machine<'a> {
             return Ok(members.clone());
         }
         let possible = self.possible_members(set);
-        if possible.size() > MAX_SYMBOLIC_MEMBERS.max(set.weight() as u64) {
+        if possible.size() > MAX_SYMBOLIC_MEMBERS.max(set.steps() as u64) {
             self.bind_inputs_of(set.open_nodes())?;
         }
         self.allocate(possible.size() as usize, possible.size() as usize)?;
@@ -84,7 +84,7 @@ impl<'a> Machine<'a> {
             }
             (Set::Fixed(domain), Num::Fixed(value)) => domain.contains(value).into(),
             (Set::Fixed(domain), Num::Open(node)) => {
-                self.spend(set.weight())?;
+                self.spend(set.steps())?;
                 self.build(|graph| graph.member(node, domain))
             }
             (Set::Flags(members), Num::Fixed(value)) => {
@@ -131,7 +131,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn subset(&mut self, inner: &Set, outer: &Set) -> Eval<Num> {
-        self.spend(inner.weight() + outer.weight())?;
+        self.spend(inner.steps() + outer.steps())?;
         if let (Some(inner), Some(outer)) = (inner.fixed(), outer.fixed()) {
             return Ok(inner.is_subset(&outer).into());
         }
@@ -149,7 +149,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn union(&mut self, sets: &[Rc<Set>]) -> Eval<Set> {
-        self.spend(sets.iter().map(|set| set.weight()).sum())?;
+        self.spend(sets.iter().map(|set| set.steps()).sum())?;
         if let Some(fixed) = sets
             .iter()
             .map(|set| set.fixed())
@@ -175,7 +175,7 @@ impl<'a> Machine<'a> {
 
     /// The members of `set` that are in `other`, or with `keep` false those that are not.
     pub(super) fn filter(&mut self, set: &Set, other: &Set, keep: bool) -> Eval<Set> {
-        self.spend(set.weight() + other.weight())?;
+        self.spend(set.steps() + other.steps())?;
         if let (Some(set), Some(other)) = (set.fixed(), other.fixed()) {
             return Ok(Set::Fixed(if keep {
                 set.intersection(&other)
@@ -215,7 +215,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn cardinality(&mut self, set: &Set) -> Eval<Num> {
-        self.spend(set.weight())?;
+        self.spend(set.steps())?;
         match set {
             Set::Fixed(domain) => i64::try_from(domain.size())
                 .map(Num::Fixed)

@@ -202,8 +202,8 @@ impl Set {
         }
     }
 
-    /// About how much work an operation on it takes.
-    pub fn weight(&self) -> usize {
+    /// About how many steps an operation on it takes.
+    pub fn steps(&self) -> usize {
         match self {
             Self::Range(..) => 1,
             Self::Fixed(domain) => domain.ranges().len(),

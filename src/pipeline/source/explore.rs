@@ -447,7 +447,7 @@ impl Draw {
             let sizes = self.drawn.get_or_init(|| sampler.measure(first, 0));
             let cells: usize = batches
                 .iter()
-                .map(|batch| batch.len() * batch.block.width())
+                .map(|batch| batch.len() * batch.block.cell_count())
                 .sum();
             let is_drained = batches.iter().all(|batch| batch.len() < count);
             total += count;

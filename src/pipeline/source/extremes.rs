@@ -118,7 +118,7 @@ fn longest_run(
         );
         let drawn = drawn.map_err(Error::size_as_undecided).decided()?.flatten();
         // A range that begins at large sizes is no place for thousands of cases.
-        let small = drawn.filter(|batch| batch.block.width() as u64 <= CASE_SIZE.pow(3));
+        let small = drawn.filter(|batch| batch.block.cell_count() as u64 <= CASE_SIZE.pow(3));
         cases.extend(
             small
                 .iter()

@@ -31,7 +31,7 @@ pub fn stretches(
     shards: u128,
 ) -> impl Iterator<Item = Unit> + Send + '_ {
     blocks.iter().flat_map(move |block| {
-        let size = block.size();
+        let size = block.instance_count();
         let count = (size.div_ceil(length * shards).min(MAX_STRETCHES) * shards).min(size);
         let edge = move |piece: u128| size / count * piece + (size % count).min(piece);
         (0..count).map(move |piece| stretch(block.clone(), edge(piece)..edge(piece + 1)))
@@ -50,7 +50,7 @@ pub fn stretch(block: Arc<Block>, positions: Range<u128>) -> Unit {
             let fresh = || Cursor::new(&tools.scope.problem.model, block.clone(), budget);
             let cursor = tools.cursor.insert(kept.map_or_else(fresh, Ok)?);
             cursor.start_stretch(positions);
-            let capacity = (BATCH_CELLS / block.width().max(1)).max(1);
+            let capacity = (BATCH_CELLS / block.cell_count().max(1)).max(1);
             let mut batch = [Batch::new(block)];
             loop {
                 batch[0].clear();

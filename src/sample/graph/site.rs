@@ -100,7 +100,7 @@ impl GraphSite {
                 let scalar = |input: &Input| {
                     let value = cells
                         .get(input.cells.start)
-                        .filter(|_| input.bulk() == 0 && !input.cells.is_empty());
+                        .filter(|_| input.base_weight() == 0 && !input.cells.is_empty());
                     input
                         .fixed
                         .clone()

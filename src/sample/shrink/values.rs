@@ -307,7 +307,7 @@ pub fn lower_cells(descent: &mut Descent) -> Result<()> {
         if !layout.fits(&descent.best) {
             layout = Layout::of(descent)?;
         }
-        let is_scalar = |input: &Input| input.bulk() == 0 && input.cells.contains(&cell);
+        let is_scalar = |input: &Input| input.base_weight() == 0 && input.cells.contains(&cell);
         let is_worthwhile = !descent.is_wide() || layout.block.inputs.iter().any(is_scalar);
         if cell < descent.best.cells.len() && is_worthwhile {
             lower(descent, &layout, &[cell])?;
