@@ -90,6 +90,10 @@ impl<'a> Cursor<'a> {
         &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())]
     }
 
+    pub fn latest_token(&self) -> &'a str {
+        &self.text[self.token.min(self.at)..self.at]
+    }
+
     pub fn peek(&self) -> Option<char> {
         self.rest().chars().next()
     }

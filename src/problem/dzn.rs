@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::cursor::{is_blank, trim_end};
 use super::datum::{self, OBJECTIVE, index_sets};
 use super::field;
-use super::write::Values;
+use super::values::Values;
 use crate::error::Result;
 use crate::ir::{Field, IndexRange};
 use crate::lang::{Assignment, Base, DataFile, Model};

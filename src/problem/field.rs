@@ -66,6 +66,23 @@ pub fn so_far(fields: &[Option<Field>]) -> Vec<Option<&Field>> {
     fields.iter().map(Option::as_ref).collect()
 }
 
+/// Every scalar input at a middling value, to learn what of a frame does not depend on the sizes.
+pub fn typical_inputs(model: &Model) -> Vec<Option<Field>> {
+    let value = |declared: &Declaration| {
+        (declared.rank == 0 && !declared.is_set).then(|| Field::scalar(300))
+    };
+    model.inputs().iter().map(value).collect()
+}
+
+/// The first index of a dimension that is declared from a constant on.
+pub fn first_index(model: &Model, input: usize, dim: usize) -> i64 {
+    let frame = model.input_frame(input, &so_far(&typical_inputs(model)));
+    frame
+        .ok()
+        .and_then(|frame| frame.dims[dim])
+        .map_or(1, |dim| dim.low)
+}
+
 /// Whether the frame of `input` can be computed from the inputs that are `present`.
 pub fn is_ready(model: &Model, input: usize, present: &dyn Fn(usize) -> bool) -> bool {
     let usable = |need: usize| model.inputs()[need].rank == 0 || is_ready(model, need, present);
@@ -172,11 +189,15 @@ pub fn sets(
 }
 
 /// Membership flags take no room in a text, so its length does not limit them; `flags_left` does.
-pub fn zeroed(name: &str, count: usize, flags_left: &mut usize) -> Result<Vec<u8>, String> {
+pub fn reserve(name: &str, count: usize, flags_left: &mut usize) -> Result<(), String> {
     *flags_left = flags_left.checked_sub(count).ok_or_else(|| {
         format!("`{name}` has too many possible members; the limit is {MAX_BYTE_CELLS} in all")
     })?;
-    Ok(vec![0; count])
+    Ok(())
+}
+
+pub fn zeroed(name: &str, count: usize, flags_left: &mut usize) -> Result<Vec<u8>, String> {
+    reserve(name, count, flags_left).map(|()| vec![0; count])
 }
 
 /// The declared index sets, if an array that was read with `found` has their lengths.

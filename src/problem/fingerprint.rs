@@ -2,8 +2,9 @@
 
 use sha2::{Digest, Sha256};
 
+use super::definition::Problem;
+use super::folder::{MANIFEST, MODEL};
 use super::manifest::Manifest;
-use super::{MANIFEST, MODEL, Problem};
 use crate::lang::spelling;
 
 /// A digest of the tokens of the model and of the tie-break. Nothing else in a manifest changes

@@ -1,13 +1,18 @@
 //! Finds a problem's files: embedded in the binary, in a folder, or as a bare model.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::strays::strays;
-use super::{Files, MANIFEST, MODEL, Problem};
 use crate::error::{Error, Result};
 use crate::source::Source;
+
+pub const MODEL: &str = "model.mzn";
+pub const MANIFEST: &str = "problem.toml";
+
+/// A problem's texts by relative path. No path leaves the problem's folder.
+pub type Files = BTreeMap<String, Source>;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/models");
 
@@ -21,76 +26,79 @@ pub fn built_in_names() -> Vec<&'static str> {
     names
 }
 
-impl Problem {
-    /// Opens a built-in name, `builtin:NAME`, a folder or a `.mzn` file.
-    pub fn open(reference: &str, assumptions: &[String]) -> Result<Self> {
-        let explicit = reference.strip_prefix("builtin:");
-        let name = explicit.unwrap_or(reference);
-        let embedded = BUILT_IN.dirs().find(|dir| dir.path().as_os_str() == name);
-        let path = Path::new(reference);
-        match (embedded, explicit.is_none() && path.exists()) {
-            (Some(_), true) => Err(Error::input(format!(
-                "`{name}` is both a built-in problem and a local file or folder; \
+pub struct Located {
+    pub name: String,
+    pub files: Files,
+    /// Where they lie on the disk, and whether all of that folder is the problem's.
+    pub folder: Option<(PathBuf, bool)>,
+}
+
+/// Finds a built-in name, `builtin:NAME`, a folder or a `.mzn` file.
+pub fn locate(reference: &str) -> Result<Located> {
+    let explicit = reference.strip_prefix("builtin:");
+    let name = explicit.unwrap_or(reference);
+    let embedded = BUILT_IN.dirs().find(|dir| dir.path().as_os_str() == name);
+    let path = Path::new(reference);
+    match (embedded, explicit.is_none() && path.exists()) {
+        (Some(_), true) => Err(Error::input(format!(
+            "`{name}` is both a built-in problem and a local file or folder; \
                  write builtin:{name} or ./{name}"
-            ))),
-            (Some(dir), false) => Self::open_embedded(name, dir, assumptions),
-            (None, true) => Self::open_path(path, assumptions),
-            (None, false) => Err(Error::input(format!(
-                "`{reference}` is not a built-in problem, a folder or a .mzn file\n\
+        ))),
+        (Some(dir), false) => Ok(embedded_files(name, dir)),
+        (None, true) => locate_path(path),
+        (None, false) => Err(Error::input(format!(
+            "`{reference}` is not a built-in problem, a folder or a .mzn file\n\
                  the built-in problems are {}",
-                built_in_names().join(", ")
-            ))),
-        }
+            built_in_names().join(", ")
+        ))),
     }
+}
 
-    fn open_embedded(name: &str, dir: &Dir, assumptions: &[String]) -> Result<Self> {
-        let mut files = Files::new();
-        for file in dir.files().chain(dir.dirs().flat_map(Dir::files)) {
-            let path = file.path().to_string_lossy();
-            let source = Source::decode(&path, file.contents().to_vec());
-            files.insert(path[name.len() + 1..].to_owned(), source);
-        }
-        Self::from_files(name, files, assumptions)
+fn embedded_files(name: &str, dir: &Dir) -> Located {
+    let mut files = Files::new();
+    for file in dir.files().chain(dir.dirs().flat_map(Dir::files)) {
+        let path = file.path().to_string_lossy();
+        let source = Source::decode(&path, file.contents().to_vec());
+        files.insert(path[name.len() + 1..].to_owned(), source);
     }
+    Located {
+        name: name.to_owned(),
+        files,
+        folder: None,
+    }
+}
 
-    /// The built-in problem that this one is to the letter, whatever it is called and wherever
-    /// it was read from.
-    pub fn built_in(&self) -> Option<&'static str> {
-        built_in_names().into_iter().find(|name| {
-            let is_same = |(path, text): (&str, &str)| {
-                let file = BUILT_IN.get_file(format!("{name}/{path}"));
-                file.is_some_and(|file| Source::decode(path, file.contents().to_vec()).text == text)
-            };
-            self.files.contains_key(MANIFEST) && self.defining_files().all(is_same)
-        })
-    }
+/// Whether the built-in problem of this name has a file with this path and text.
+pub fn is_built_in(name: &str, path: &str, text: &str) -> bool {
+    let file = BUILT_IN.get_file(format!("{name}/{path}"));
+    file.is_some_and(|file| Source::decode(path, file.contents().to_vec()).text == text)
+}
 
-    fn open_path(path: &Path, assumptions: &[String]) -> Result<Self> {
-        let is_folder = path.is_dir();
-        let folder = if is_folder {
-            path
-        } else {
-            path.parent().unwrap_or(path)
-        };
-        let is_whole = is_folder || (path.ends_with(MODEL) && folder.join(MANIFEST).exists());
-        let (name, files) = if is_whole {
-            (folder_name(folder)?, read_folder(folder)?)
-        } else if has_extension(path, &["mzn"]) {
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            let files = Files::from([(MODEL.to_owned(), Source::open(path)?)]);
-            (stem.into_owned(), files)
-        } else {
-            return Err(Error::input(format!(
-                "{}: a problem is a built-in name, a folder or a .mzn file",
-                path.display()
-            )));
-        };
-        let mut problem = Self::assemble(&name, files, assumptions, Some(folder))?;
-        if is_whole {
-            problem.warnings = strays(folder, &problem.files);
-        }
-        Ok(problem)
-    }
+fn locate_path(path: &Path) -> Result<Located> {
+    let is_folder = path.is_dir();
+    let folder = if is_folder {
+        path
+    } else {
+        path.parent().unwrap_or(path)
+    };
+    let is_whole = is_folder || (path.ends_with(MODEL) && folder.join(MANIFEST).exists());
+    let (name, files) = if is_whole {
+        (folder_name(folder)?, read_folder(folder)?)
+    } else if has_extension(path, &["mzn"]) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let files = Files::from([(MODEL.to_owned(), Source::open(path)?)]);
+        (stem.into_owned(), files)
+    } else {
+        return Err(Error::input(format!(
+            "{}: a problem is a built-in name, a folder or a .mzn file",
+            path.display()
+        )));
+    };
+    Ok(Located {
+        name,
+        files,
+        folder: Some((folder.to_owned(), is_whole)),
+    })
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

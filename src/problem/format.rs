@@ -1,12 +1,13 @@
 //! A format: the notation of a problem's input and of its output.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use toml::{Spanned, Value};
 
 use super::field::{MAX_CASES, Side};
 use super::manifest::{FormatEntry, Manifest};
-use super::template::{Literal, Template};
+use super::template::{self, Literal, Template};
 use super::total::Total;
 use super::words::{self, Tolerance};
 use crate::error::Result;
@@ -14,9 +15,10 @@ use crate::lang::Model;
 use crate::order::Order;
 
 pub const DEFAULT: &str = "default";
+const CASE: &str = "{case}";
 pub const IMPOSSIBLE: &str = "impossible";
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Notation {
     Template(Template),
     Dzn,
@@ -26,16 +28,19 @@ pub enum Notation {
 #[derive(Clone)]
 pub struct Format {
     pub name: String,
-    /// The input starts with a count of cases. This many at most are packed into one run.
+    /// An input holds several cases. This many at most are packed into one run.
     pub cases: Option<usize>,
     pub(super) totals: Arc<[Total]>,
     pub(super) tolerance: Option<Tolerance>,
+    /// The line after the last case, where the input has no count of them. It may be empty.
+    pub(super) terminator: Option<Literal>,
     pub(super) input: Notation,
     pub(super) output: Notation,
     pub(super) impossible: Literal,
     shown_variables: Vec<usize>,
     shows_objective: bool,
     compares_words: bool,
+    numbers_cases: bool,
 }
 
 impl Format {
@@ -56,6 +61,16 @@ impl Format {
     /// Where the output `found` first departs from `expected`, word by word, if it does.
     pub fn first_difference(&self, expected: &str, found: &str) -> Option<String> {
         words::first_difference(expected, found, self.tolerance)
+    }
+
+    /// What says that this case, counted from 1, has no answer.
+    pub(super) fn impossible_in(&self, case: usize) -> Cow<'_, Literal> {
+        match self.numbers_cases {
+            true => Cow::Owned(Literal::new(
+                &self.impossible.text.replace(CASE, &case.to_string()),
+            )),
+            false => Cow::Borrowed(&self.impossible),
+        }
     }
 
     /// The manifest's formats, `default` first, then `dzn` and `json`.
@@ -98,6 +113,8 @@ impl Format {
             cases: None,
             totals: Arc::new([]),
             tolerance: None,
+            terminator: None,
+            numbers_cases: false,
             compares_words: model.sense().is_none() && variables.iter().all(|one| !one.is_answer),
             input: notation.clone(),
             output: notation,
@@ -163,8 +180,20 @@ impl Format {
         format.tolerance = tolerance
             .map(|entry| self::tolerance(entry, manifest))
             .transpose()?;
+        let terminator = entry
+            .terminator
+            .as_ref()
+            .or(input_entry.terminator.as_ref());
+        if let Some(text) = terminator.filter(|_| cases.is_none()) {
+            return Err(manifest.error(
+                text,
+                "`terminator` ends a list of cases; add `cases`, the most that one run may have",
+            ));
+        }
+        format.terminator = terminator.map(|text| Literal::new(text.get_ref().trim()));
+        let tolerance = format.tolerance;
         let compile = |text: &Spanned<String>, side| {
-            Template::compile(text.get_ref(), side, cases.is_some(), model)
+            template::compile(text.get_ref(), side, cases.is_some(), tolerance, model)
                 .map_err(|fault| manifest.error_within(text, fault.at, &fault.message))
         };
         if let Some(text) = &input_entry.input {
@@ -179,6 +208,13 @@ impl Format {
                 return Err(manifest.error(text, "`output` reads the same as `impossible`"));
             }
             format.compares_words = false;
+            format.numbers_cases = template.numbers_cases();
+            if let Some(text) =
+                impossible.filter(|text| format.numbers_cases && !text.get_ref().contains(CASE))
+            {
+                let advice = "`output` numbers the cases, so write the whole line here too, as in \"Case #{case}: impossible\"";
+                return Err(manifest.error(text, advice));
+            }
             format.shown_variables = template.targets();
             format.shows_objective = template.shows_objective();
             format.output = Notation::Template(template);

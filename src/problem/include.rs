@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Files, MANIFEST, MODEL};
+use super::folder::{Files, MANIFEST, MODEL};
 use crate::error::{Error, Result};
 use crate::source::Source;
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::cursor::{Fault, Scan, is_blank};
 use super::datum::OBJECTIVE;
 use super::field::{self, Side};
-use super::write::Values;
+use super::values::Values;
 use crate::error::Result;
 use crate::ir::IndexRange;
 use crate::lang::{Assignment, Base, Datum, Model};

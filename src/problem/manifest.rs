@@ -39,6 +39,7 @@ pub struct FormatEntry {
     pub output: Option<Spanned<String>>,
     pub impossible: Option<Spanned<String>>,
     pub cases: Option<Spanned<i64>>,
+    pub terminator: Option<Spanned<String>>,
     pub total: Option<BTreeMap<Spanned<String>, Spanned<Value>>>,
     pub tolerance: Option<Spanned<Value>>,
 }

@@ -105,3 +105,8 @@ fn the_pages_on_the_ilp_and_on_certificates_run() {
 fn the_experiments_run() {
     run_page("docs/experiments.md");
 }
+
+#[test]
+fn the_problems_of_the_manual_run() {
+    run_page("docs/problems.md");
+}

@@ -3,6 +3,7 @@
 mod built_in;
 mod data;
 mod folders;
+mod forms;
 mod graphs;
 mod inputs;
 mod mutation;
@@ -11,7 +12,8 @@ mod round_trip;
 mod rules;
 mod runs;
 
-use super::{Claim, Files, MANIFEST, MODEL, Problem};
+use super::folder::{MANIFEST, MODEL};
+use super::{Claim, Files, Problem};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::Field;

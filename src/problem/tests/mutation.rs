@@ -43,7 +43,7 @@ const PIECES: [&str; 30] = [
     "which ",
 ];
 
-fn mutate(random: &mut ChaCha8Rng, text: &str) -> String {
+pub fn mutate(random: &mut ChaCha8Rng, text: &str) -> String {
     let mut text = text.chars().collect_vec();
     for _ in 0..random.random_range(1..4) {
         let start = random.random_range(0..=text.len());

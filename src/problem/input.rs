@@ -1,17 +1,17 @@
-//! Instances from text and to text.
+//! Instances from text and to text. What is read has been checked against the preconditions.
 
 use serde_json::Value;
 
 use super::cursor::{BlankLine, Cursor, Fault, Scan};
 use super::field::{self, MAX_CASES, Side};
 use super::format::{Format, Notation};
-use super::read::Reader;
-use super::template::Template;
-use super::write::{Values, into_text, write_number};
-use super::{Problem, datum, dzn, json};
+use super::template::{Reader, Template, read_case, write_case};
+use super::values::{Values, into_text, write_number};
+use super::{datum, dzn, json};
 use crate::budget::Budget;
 use crate::error::{Cause, Error, Result};
 use crate::ir::Field;
+use crate::lang::Model;
 use crate::source::Source;
 
 /// An instance whose preconditions are still to be checked, and where its text begins.
@@ -23,34 +23,41 @@ struct Misfit {
     error: Error,
 }
 
-impl Problem {
-    /// All cases of a text, validated, and the format that read it. Without a name that is the
-    /// default format, or else the others if they agree.
-    pub fn read_input(
-        &self,
+/// The inputs of one model, in any of its formats.
+#[derive(Clone, Copy)]
+pub struct Inputs<'p> {
+    pub model: &'p Model,
+    pub formats: &'p [Format],
+}
+
+impl<'p> Inputs<'p> {
+    /// All cases of a text, and the format that read it: the chosen one, or with `tries_others`
+    /// the others if they agree.
+    pub fn read(
+        self,
         source: &Source,
-        format: Option<&str>,
+        chosen: &'p Format,
+        tries_others: bool,
         budget: Budget,
-    ) -> Result<(Vec<Vec<Field>>, &Format)> {
-        let chosen = self.format(format)?;
+    ) -> Result<(Vec<Vec<Field>>, &'p Format)> {
         match self.parse_cases(chosen, source) {
             Ok(cases) => Ok((
                 self.check_preconditions(chosen, source, cases, budget)?,
                 chosen,
             )),
-            Err(misfit) if format.is_some() => Err(misfit.error),
+            Err(misfit) if !tries_others => Err(misfit.error),
             Err(misfit) => self.read_in_other_format(source, chosen, misfit, budget),
         }
     }
 
     fn read_in_other_format(
-        &self,
+        self,
         source: &Source,
         default: &Format,
         misfit: Misfit,
         budget: Budget,
-    ) -> Result<(Vec<Vec<Field>>, &Format)> {
-        let mut found: Option<(Vec<Vec<Field>>, &Format)> = None;
+    ) -> Result<(Vec<Vec<Field>>, &'p Format)> {
+        let mut found: Option<(Vec<Vec<Field>>, &'p Format)> = None;
         let mut closest = (misfit.reach, None);
         for format in self
             .formats
@@ -98,7 +105,7 @@ impl Problem {
         })
     }
 
-    fn parse_cases(&self, format: &Format, source: &Source) -> Result<Vec<Case>, Misfit> {
+    fn parse_cases(self, format: &Format, source: &Source) -> Result<Vec<Case>, Misfit> {
         let assignments = match &format.input {
             Notation::Template(template) => {
                 return self
@@ -108,12 +115,12 @@ impl Problem {
                         error: fault.in_source(source),
                     });
             }
-            Notation::Dzn => dzn::parse(&self.model, &[], source),
-            Notation::Json => json::parse(&self.model, Side::Input, &dzn::tidy(source).text)
+            Notation::Dzn => dzn::parse(self.model, &[], source),
+            Notation::Json => json::parse(self.model, Side::Input, &dzn::tidy(source).text)
                 .map_err(|fault| fault.in_source(source)),
         };
         let instance = assignments.and_then(|assignments| {
-            datum::instance(&self.model, &assignments).map_err(|fault| fault.in_source(source))
+            datum::instance(self.model, &assignments).map_err(|fault| fault.in_source(source))
         });
         instance
             .map(|instance| vec![(0, instance)])
@@ -128,25 +135,30 @@ impl Problem {
     }
 
     /// A blank line is an empty list if the whole text can be read so, as it can when we printed it.
-    fn scan_cases(&self, format: &Format, template: &Template, text: &str) -> Scan<Vec<Case>> {
+    fn scan_cases(self, format: &Format, template: &Template, text: &str) -> Scan<Vec<Case>> {
         let scan = |blank_line| {
             let mut reader =
-                Reader::new(&self.model, Side::Input, &[], Cursor::new(text), blank_line);
-            let count = match format.cases {
-                Some(_) => read_case_count(&mut reader.cursor, text.len())?,
-                None => 1,
+                Reader::new(self.model, Side::Input, &[], Cursor::new(text), blank_line);
+            let count = match (format.cases, &format.terminator) {
+                (None, _) => Some(1),
+                (_, None) => Some(read_case_count(&mut reader.cursor, text.len())?),
+                _ => None,
             };
             let mut cases = Vec::new();
-            for case in 1..=count {
-                let mut start = reader.cursor;
+            while Some(cases.len()) != count
+                && !passes_terminator(format, &mut reader.cursor, cases.len())?
+            {
+                let (mut start, case) = (reader.cursor, cases.len() + 1);
                 start.skip_blanks();
-                let reading = reader.read_case(template).map_err(|fault| match count {
-                    1 => fault,
-                    _ => Fault::new(
-                        fault.at,
-                        format!("{} (case {case} of {count})", fault.message),
-                    ),
-                })?;
+                let reading =
+                    read_case(&mut reader, template, case).map_err(|fault| match count {
+                        Some(1) => fault,
+                        Some(count) => Fault::new(
+                            fault.at,
+                            format!("{} (case {case} of {count})", fault.message),
+                        ),
+                        None => Fault::new(fault.at, format!("{} (case {case})", fault.message)),
+                    })?;
                 cases.push((start.at, reading.fields.into_iter().flatten().collect()));
             }
             reader.cursor.check_end().map(|()| cases)
@@ -159,7 +171,7 @@ impl Problem {
     }
 
     fn check_preconditions(
-        &self,
+        self,
         format: &Format,
         source: &Source,
         cases: Vec<Case>,
@@ -186,7 +198,7 @@ impl Problem {
     }
 
     /// The text of these cases, with their count first when the format has `cases`.
-    pub fn write_input(&self, format: &Format, cases: &[&[Field]]) -> Result<String> {
+    pub fn write(self, format: &Format, cases: &[&[Field]]) -> Result<String> {
         if format.cases.is_none() && cases.len() != 1 {
             let (name, count) = (&format.name, cases.len());
             return Err(Error::input(format!(
@@ -196,26 +208,55 @@ impl Problem {
         let template = match &format.input {
             Notation::Template(template) => template,
             Notation::Dzn => {
-                return dzn::write(
-                    Values::of_instance(&self.model, cases[0]),
-                    0..cases[0].len(),
-                );
+                return dzn::write(Values::of_instance(self.model, cases[0]), 0..cases[0].len());
             }
-            Notation::Json => return Ok(format!("{}\n", self.instance_json(cases[0])?)),
+            Notation::Json => return Ok(format!("{}\n", self.to_json(cases[0])?)),
         };
         let mut out = Vec::with_capacity(64 * cases.len());
-        if format.cases.is_some() {
+        if format.cases.is_some() && format.terminator.is_none() {
             write_number(cases.len() as i64, &mut out);
             out.push(b'\n');
         }
-        for instance in cases {
+        let terminator = format
+            .terminator
+            .as_ref()
+            .filter(|line| !line.text.is_empty());
+        for (case, instance) in (1..).zip(cases) {
             self.check_index_bases(instance)?;
-            Values::of_instance(&self.model, instance).write(template, &mut out)?;
+            let start = out.len();
+            write_case(
+                template,
+                Values::of_instance(self.model, instance),
+                case,
+                &mut out,
+            )?;
+            let first_line = || {
+                String::from_utf8_lossy(
+                    out[start..]
+                        .split(|&byte| byte == b'\n')
+                        .next()
+                        .unwrap_or(&[]),
+                )
+            };
+            if let Some(line) = terminator.filter(|line| line.is_all_of(&first_line())) {
+                return Err(Error::input(format!(
+                    "a case begins with {:?}, which ends an input of the format `{}`; narrow the [range] to leave it out",
+                    line.text, format.name
+                )));
+            }
         }
+        out.extend(
+            terminator
+                .iter()
+                .flat_map(|line| line.text.bytes().chain([b'\n'])),
+        );
         let text = into_text(out);
         // An empty array has no text to measure: 0 x 3 looks like 0 x 0.
         let fields = || cases.iter().copied().flatten();
-        if template.measures && fields().any(|value| value.cells.len() == 0) {
+        if template.measures
+            && template.partial_inputs.is_empty()
+            && fields().any(|value| value.cells.len() == 0)
+        {
             let again = self.scan_cases(format, template, &text).unwrap_or_default();
             let again = again.iter().flat_map(|(_, instance)| instance);
             if !again
@@ -231,8 +272,15 @@ impl Problem {
         Ok(text)
     }
 
+    /// The text as the format prints what it reads there, whether or not that is valid.
+    pub fn reprint(self, format: &Format, source: &Source) -> Option<String> {
+        let cases = self.parse_cases(format, source).ok()?;
+        let cases: Vec<_> = cases.iter().map(|case| &case.1[..]).collect();
+        self.write(format, &cases).ok()
+    }
+
     /// Only dzn can say where an array declared `array[int]` begins.
-    fn check_index_bases(&self, instance: &[Field]) -> Result<()> {
+    fn check_index_bases(self, instance: &[Field]) -> Result<()> {
         for (input, value) in instance.iter().enumerate() {
             if value.dims.iter().all(|dim| dim.low == 1) || value.cells.len() == 0 {
                 continue;
@@ -255,26 +303,23 @@ impl Problem {
     }
 
     /// An object with each input's value.
-    pub fn instance_json(&self, instance: &[Field]) -> Result<Value> {
+    pub fn to_json(self, instance: &[Field]) -> Result<Value> {
         self.check_index_bases(instance)?;
-        json::object(
-            Values::of_instance(&self.model, instance),
-            0..instance.len(),
-        )
+        json::object(Values::of_instance(self.model, instance), 0..instance.len())
     }
 
     /// The validated instance of such an object.
-    pub fn instance_from_json(&self, values: &Value) -> Result<Vec<Field>> {
+    pub fn of_json(self, values: &Value) -> Result<Vec<Field>> {
         let invalid = |why: &str| Error::input(format!("the instance is not valid: {why}"));
         let entries = values
             .as_object()
             .ok_or_else(|| invalid("it is not a JSON object"))?
             .iter();
         let assignments =
-            entries.map(|(name, value)| json::assignment(&self.model, Side::Input, name, value, 0));
+            entries.map(|(name, value)| json::assignment(self.model, Side::Input, name, value, 0));
         let instance = assignments
             .collect::<Scan<Vec<_>>>()
-            .and_then(|given| datum::instance(&self.model, &given));
+            .and_then(|given| datum::instance(self.model, &given));
         let instance = instance.map_err(|fault| invalid(&fault.message))?;
         match self
             .model
@@ -292,6 +337,34 @@ fn is_likely(notation: &Notation, text: &str) -> bool {
         Notation::Dzn => dzn::is_likely(text),
         Notation::Json => json::is_likely(text),
     }
+}
+
+/// Whether the cases of a format that does not count them end here.
+fn passes_terminator(format: &Format, cursor: &mut Cursor, cases: usize) -> Scan<bool> {
+    let Some(terminator) = &format.terminator else {
+        return Ok(false);
+    };
+    let mut after = *cursor;
+    if terminator.matches(&mut after)
+        && after.at_line_end()
+        && (after.at_end() || !terminator.text.is_empty())
+    {
+        *cursor = after;
+        return Ok(true);
+    }
+    if cursor.at_end() {
+        return Err(cursor.unexpected(format_args!(
+            "another case, or the last line {:?}",
+            terminator.text
+        )));
+    }
+    if cases >= MAX_CASES.min(cursor.at + 1) {
+        return Err(Fault::new(
+            cursor.at,
+            format!("there are more cases than characters, or than the limit of {MAX_CASES}"),
+        ));
+    }
+    Ok(false)
 }
 
 fn read_case_count(cursor: &mut Cursor, text_length: usize) -> Scan<usize> {

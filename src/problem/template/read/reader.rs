@@ -1,29 +1,32 @@
-//! Reads one case of a text by its template.
-//!
-//! A value is checked as it is read where its frame is known by then, and otherwise as soon as
-//! the inputs that the frame needs have come.
+//! The state of reading one case: the cursor, the values so far, and what is still to be checked.
 
-mod table;
-
-use super::alphabet::{Alphabet, Rows};
-use super::cursor::{BlankLine, Cursor, Fault, Scan};
-use super::field::{self, MAX_BYTE_CELLS, Side};
-use super::template::{Kind, Slot, Step, Template};
-use crate::ir::{Domain, Field, IndexRange};
-use crate::lang::{Base, Declaration, Frame, Known, Model};
+use super::cells::{Names, SparseArray};
+use crate::ir::{Field, IndexRange};
+use crate::lang::{Declaration, Frame, Known, Model};
+use crate::problem::cursor::{BlankLine, Cursor, Fault, Scan};
+use crate::problem::field::{self, MAX_BYTE_CELLS, Side};
+use crate::problem::template::evaluate::Given;
+use crate::problem::template::expression::Name;
+use crate::problem::template::slot::Slot;
+use crate::problem::words::Tolerance;
 
 /// What one case says.
+#[derive(Default)]
 pub struct Reading {
     /// Per input, or per variable.
     pub fields: Vec<Option<Field>>,
     pub counts: Vec<Count>,
     pub objective: Option<i64>,
+    /// The variables of which it shows only some cells, each by its position.
+    pub parts: Vec<(usize, Vec<(usize, i64)>)>,
+    /// The first computed value that it shows wrongly, in words.
+    pub difference: Option<String>,
 }
 
 pub struct Count {
     pub target: usize,
     pub value: i64,
-    at: usize,
+    pub at: usize,
 }
 
 /// An input that still has to be checked against its frame.
@@ -35,21 +38,25 @@ struct Unchecked {
 }
 
 /// The index sets of a value that is about to be read.
-struct Extent {
-    dims: Vec<IndexRange>,
-    frame: Option<Frame>,
-    is_measured: bool,
+pub struct Extent {
+    pub dims: Vec<IndexRange>,
+    pub frame: Option<Frame>,
+    pub is_measured: bool,
 }
 
 pub struct Reader<'a, 'text> {
-    model: &'a Model,
-    side: Side,
+    pub model: &'a Model,
+    pub side: Side,
     /// The instance that an output answers; empty while an input is read.
-    instance: &'a Known<'a>,
-    blank_line: BlankLine,
+    pub instance: &'a Known<'a>,
+    pub blank_line: BlankLine,
     pub cursor: Cursor<'text>,
-    flags_left: usize,
-    reading: Reading,
+    pub flags_left: usize,
+    pub reading: Reading,
+    pub tolerance: Option<Tolerance>,
+    /// Per input or variable, as far as any has come cell by cell.
+    pub arrays: Vec<SparseArray>,
+    pub names: Option<Names>,
     unchecked: Vec<Unchecked>,
 }
 
@@ -61,11 +68,6 @@ impl<'a, 'text> Reader<'a, 'text> {
         cursor: Cursor<'text>,
         blank_line: BlankLine,
     ) -> Self {
-        let reading = Reading {
-            fields: Vec::new(),
-            counts: Vec::new(),
-            objective: None,
-        };
         Self {
             model,
             side,
@@ -73,84 +75,48 @@ impl<'a, 'text> Reader<'a, 'text> {
             blank_line,
             cursor,
             flags_left: MAX_BYTE_CELLS,
-            reading,
+            reading: Reading::default(),
+            tolerance: None,
+            arrays: Vec::new(),
+            names: None,
             unchecked: Vec::new(),
         }
     }
 
-    pub fn read_case(&mut self, template: &Template) -> Scan<Reading> {
-        self.reading.fields = vec![None; self.side.declarations(self.model).len()];
-        for step in &template.steps {
-            match step {
-                Step::Literal(literal) => literal.read(&mut self.cursor, self.side)?,
-                Step::Slot(slot) => {
-                    self.read_slot(slot)?;
-                    self.check_ready_inputs()?;
-                }
-            }
-        }
-        self.cursor.check_boundary()?;
-        if self.side == Side::Input {
-            self.check_counts()?;
-        }
-        Ok(Reading {
-            fields: std::mem::take(&mut self.reading.fields),
-            counts: std::mem::take(&mut self.reading.counts),
-            objective: self.reading.objective.take(),
-        })
+    /// `names` is for an input whose names are numbered as they come.
+    pub fn begin_case(&mut self, tolerance: Option<Tolerance>, names: Option<Names>) {
+        self.reading = Reading {
+            fields: vec![None; self.side.declarations(self.model).len()],
+            ..Reading::default()
+        };
+        (self.tolerance, self.names) = (tolerance, names);
+        self.unchecked.clear();
+        self.arrays.clear();
     }
 
-    fn read_slot(&mut self, slot: &Slot) -> Scan<()> {
-        match slot.kind {
-            Kind::Value(_) | Kind::Columns(_) => self.read_table(slot),
-            Kind::Letters {
-                target,
-                ref alphabet,
-                quoted,
-            } => self.read_letters(slot, target, alphabet, quoted),
-            Kind::Which(target) => self.read_which(slot, target),
-            Kind::Count(target) => {
-                let name = &self.declaration(target).name;
-                let value = self.cursor.number();
-                let value = value.ok_or_else(|| {
-                    self.cursor
-                        .unexpected(format_args!("the count of `{name}`"))
-                })?;
-                let at = self.cursor.token;
-                self.reading.counts.push(Count { target, value, at });
-                Ok(())
-            }
-            Kind::Objective => {
-                let value = self.cursor.number();
-                let value =
-                    value.ok_or_else(|| self.cursor.unexpected("a number for the objective"))?;
-                if *self.reading.objective.get_or_insert(value) != value {
-                    return Err(Fault::new(
-                        self.cursor.token,
-                        "the objective was different before",
-                    ));
-                }
-                Ok(())
-            }
+    pub fn sparse(&mut self, target: usize) -> &mut SparseArray {
+        if self.arrays.len() <= target {
+            self.arrays.resize_with(target + 1, SparseArray::default);
         }
+        &mut self.arrays[target]
     }
 
-    fn declaration(&self, target: usize) -> &'a Declaration {
+    pub fn declaration(&self, target: usize) -> &'a Declaration {
         &self.side.declarations(self.model)[target]
     }
 
     /// A fault at the next token.
-    fn fault(&self, message: impl std::fmt::Display) -> Fault {
+    pub fn fault(&self, message: impl std::fmt::Display) -> Fault {
         Fault::new(self.next_token(), message)
     }
 
-    fn next_token(&self) -> usize {
+    pub fn next_token(&self) -> usize {
         let mut ahead = self.cursor;
         ahead.skip_blanks();
         ahead.at
     }
 
-    fn with_known<T>(&self, query: impl FnOnce(&Known) -> crate::error::Result<T>) -> Scan<T> {
+    pub fn with_known<T>(&self, query: impl FnOnce(&Known) -> crate::error::Result<T>) -> Scan<T> {
         let result = match self.side {
             Side::Input => query(&field::so_far(&self.reading.fields)),
             Side::Output => query(self.instance),
@@ -158,7 +124,7 @@ impl<'a, 'text> Reader<'a, 'text> {
         result.map_err(|error| self.fault(error))
     }
 
-    fn frame(&self, target: usize) -> Scan<Option<Frame>> {
+    pub fn frame(&self, target: usize) -> Scan<Option<Frame>> {
         let present = |input: usize| self.reading.fields[input].is_some();
         if self.side == Side::Input && !field::is_ready(self.model, target, &present) {
             return Ok(None);
@@ -167,7 +133,12 @@ impl<'a, 'text> Reader<'a, 'text> {
             .map(Some)
     }
 
-    fn stated_dim(&self, target: usize, dim: usize, frame: Option<&Frame>) -> Option<IndexRange> {
+    pub fn stated_dim(
+        &self,
+        target: usize,
+        dim: usize,
+        frame: Option<&Frame>,
+    ) -> Option<IndexRange> {
         if let Some(frame) = frame {
             return frame.dims[dim];
         }
@@ -182,7 +153,7 @@ impl<'a, 'text> Reader<'a, 'text> {
 
     /// The index sets of `target`, from the inputs so far or else from the text ahead.
     /// `rows` is the length of a parallel array.
-    fn extent(&mut self, slot: &Slot, target: usize, rows: Option<usize>) -> Scan<Extent> {
+    pub fn extent(&mut self, slot: &Slot, target: usize, rows: Option<usize>) -> Scan<Extent> {
         let declaration = self.declaration(target);
         let along_line = slot
             .runs_along_line(declaration)
@@ -231,75 +202,12 @@ impl<'a, 'text> Reader<'a, 'text> {
         }
     }
 
-    fn read_letters(
-        &mut self,
-        slot: &Slot,
-        target: usize,
-        alphabet: &Alphabet,
-        quoted: bool,
-    ) -> Scan<()> {
-        let declaration = self.declaration(target);
-        let name = &declaration.name;
-        let Extent { dims, frame, .. } = self.extent(slot, target, None)?;
-        let at = self.next_token();
-        let declared = frame.as_ref().and_then(|frame| frame.domain.as_ref());
-        let universe = match declared {
-            None if declaration.is_set => {
-                return Err(self.fault(format!("the members of `{name}` need a domain")));
-            }
-            domain => domain.filter(|_| declaration.is_set).map(field::hull),
-        };
-        let boolean = (declaration.is_set || declaration.base == Base::Bool).then(Domain::boolean);
-        let axes: Vec<_> = dims.iter().copied().chain(universe).collect();
-        field::volume(name, &axes, MAX_BYTE_CELLS).map_err(|message| self.fault(message))?;
-        let (width, leading) = axes
-            .split_last()
-            .map_or((1, &axes[..]), |(last, rest)| (last.len(), rest));
-        let height = IndexRange::volume(leading);
-        let rows = match self.side {
-            _ if quoted => Rows::Quoted,
-            Side::Input => Rows::Lines,
-            Side::Output if leading.is_empty() => Rows::Flowing,
-            Side::Output => Rows::Words,
-        };
-        let cells = alphabet.read(
-            &mut self.cursor,
-            name,
-            boolean.as_ref().or(declared),
-            (height, width),
-            rows,
-        )?;
-        if cells.len() == 0 && !leading.is_empty() && !quoted {
-            self.pass_empty_table(slot);
-        }
-        let value = Field {
-            universe,
-            ..Field::array(dims, cells)
-        };
-        if let Some(domain) = declared.filter(|_| declaration.is_set && self.side == Side::Input) {
-            let sets = 0..IndexRange::volume(&value.dims);
-            if let Some(stray) = sets
-                .flat_map(|set| field::members(&value, set))
-                .find(|&m| !domain.contains(m))
-            {
-                return Err(Fault::new(
-                    at,
-                    field::outside(&format!("a member of {name}"), stray, domain),
-                ));
-            }
-        }
-        if frame.is_none() {
-            self.check_later(target, at, Vec::new());
-        }
-        self.assign(target, value, at)
-    }
-
     /// A table without rows is printed without the line break that follows it.
-    fn pass_empty_table(&mut self, slot: &Slot) {
+    pub fn pass_empty_table(&mut self, slot: &Slot) {
         self.cursor.breaks -= isize::from(slot.drops_empty_line);
     }
 
-    fn assign(&mut self, target: usize, value: Field, at: usize) -> Scan<()> {
+    pub fn assign(&mut self, target: usize, value: Field, at: usize) -> Scan<()> {
         let declaration = self.declaration(target);
         let name = &declaration.name;
         if declaration.is_enum {
@@ -321,11 +229,11 @@ impl<'a, 'text> Reader<'a, 'text> {
         Ok(())
     }
 
-    fn check_later(&mut self, input: usize, at: usize, offsets: Vec<usize>) {
+    pub fn check_later(&mut self, input: usize, at: usize, offsets: Vec<usize>) {
         self.unchecked.push(Unchecked { input, at, offsets });
     }
 
-    fn check_ready_inputs(&mut self) -> Scan<()> {
+    pub fn check_ready_inputs(&mut self) -> Scan<()> {
         let mut pending = std::mem::take(&mut self.unchecked);
         // An array gets its true index sets here, before any frame that looks into it.
         let model = self.model;
@@ -355,7 +263,7 @@ impl<'a, 'text> Reader<'a, 'text> {
         Ok(())
     }
 
-    fn check_counts(&self) -> Scan<()> {
+    pub fn check_counts(&self) -> Scan<()> {
         for count in &self.reading.counts {
             let cells = self.reading.fields[count.target]
                 .iter()
@@ -370,6 +278,38 @@ impl<'a, 'text> Reader<'a, 'text> {
             }
         }
         Ok(())
+    }
+}
+
+impl Given for Reader<'_, '_> {
+    fn model(&self) -> &Model {
+        self.model
+    }
+
+    fn side(&self) -> Side {
+        self.side
+    }
+
+    fn inputs(&self) -> Vec<Option<&Field>> {
+        match self.side {
+            Side::Input => field::so_far(&self.reading.fields),
+            Side::Output => self.instance.to_vec(),
+        }
+    }
+
+    fn whole(&self, name: Name) -> Option<&Field> {
+        match name {
+            Name::Own(target) => self.reading.fields[target].as_ref(),
+            Name::Input(input) => self.instance[input],
+            _ => None,
+        }
+    }
+
+    fn single(&self, name: Name, indices: &[i64]) -> Option<i64> {
+        match name {
+            Name::Own(target) => Some(self.arrays.get(target)?.cells.get(indices)?.0),
+            _ => self.reading.objective,
+        }
     }
 }
 

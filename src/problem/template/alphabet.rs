@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::cursor::{Cursor, Fault, Scan, counted, is_blank};
 use crate::ir::{Cells, Domain};
+use crate::problem::cursor::{Cursor, Fault, Scan, counted, is_blank};
 
 /// Marks a byte without a translation. It is not ASCII and not a letter's position.
 const UNKNOWN: u8 = u8::MAX;
@@ -75,7 +75,16 @@ pub fn quoted_rows(text: &str) -> impl Iterator<Item = &str> {
 
 impl Alphabet {
     pub fn new(letters: &str, quoted: bool) -> Result<Self, String> {
-        let letters: Vec<char> = letters.chars().collect();
+        let mut letters: Vec<char> = letters.chars().collect();
+        let is_range = |four: &[char]| {
+            four[1..3] == ['.'; 2]
+                && four[0].is_ascii_alphanumeric()
+                && four[3].is_ascii_alphanumeric()
+                && four[0] < four[3]
+        };
+        while let Some(at) = letters.windows(4).position(is_range) {
+            letters.splice(at..at + 4, letters[at]..=letters[at + 3]);
+        }
         if !(1..usize::from(UNKNOWN)).contains(&letters.len()) {
             return Err(format!(
                 "1 to {} characters must follow the colon",
@@ -92,6 +101,14 @@ impl Alphabet {
         let ascii = letters.iter().zip(0..UNKNOWN).filter(|(c, _)| c.is_ascii());
         let positions = ascii.map(|(&c, position)| (c as u8, position)).collect();
         Ok(Self { letters, positions })
+    }
+
+    pub fn len(&self) -> usize {
+        self.letters.len()
+    }
+
+    pub fn letter(&self, position: usize) -> char {
+        self.letters[position]
     }
 
     /// The other letter case is accepted where it has no meaning of its own.
