@@ -9,8 +9,9 @@ use itertools::Itertools;
 use super::chance::{Random, any_value, ranked};
 use super::generator::Generator;
 use super::graph::{Family, GraphSite};
+use super::hints::Hints;
 use super::sizing::{Sizer, Sizes, last_where};
-use super::structure::Structure;
+use super::structure::{Column, Structure};
 use crate::error::Result;
 use crate::ir::INFINITY;
 use crate::space::{Input, Instance};
@@ -28,7 +29,7 @@ enum Pattern {
     SmallScalars,
     /// The arrays are random, and the scalars beside them largest.
     LargeScalars,
-    /// Where one column must be below another, they are as far apart as they can be.
+    /// The two ends of each interval are as far apart as they can be.
     Widest,
 }
 
@@ -82,6 +83,20 @@ struct List<'a> {
     extremes: Vec<Extreme>,
 }
 
+/// The lower and the upper ends of what may be intervals. What the asserts demand comes last.
+fn intervals(hints: &Hints) -> impl Iterator<Item = [Column; 2]> {
+    let demanded = hints
+        .structures
+        .iter()
+        .filter_map(|structure| match *structure {
+            Structure::Below { low, high, .. } if !hints.is_in_graph(low.input) => {
+                Some([low, high])
+            }
+            _ => None,
+        });
+    hints.likely_intervals.iter().copied().chain(demanded)
+}
+
 /// Those that most often show a fault come first.
 pub fn list(sizer: Sizer) -> Vec<Extreme> {
     use Pattern::{
@@ -116,8 +131,7 @@ pub fn list(sizer: Sizer) -> Vec<Extreme> {
                 .into_iter()
                 .filter(|_| !scalars.is_empty()),
         );
-        let orders = |one: &Structure| matches!(one, Structure::Below { low, .. } if !sizer.hints.is_in_graph(low.input));
-        patterns.extend(sizer.hints.structures.iter().any(orders).then_some(Widest));
+        patterns.extend(intervals(sizer.hints).next().map(|_| Widest));
     }
     let graph = sizer.hints.graphs.first();
     let family = match graph {
@@ -320,16 +334,10 @@ impl Extreme {
                 }
             }
         }
-        for structure in hints
-            .structures
-            .iter()
-            .filter(|_| self.pattern == Pattern::Widest)
-        {
-            if let Structure::Below { low, high, .. } = structure {
-                for (column, rank) in [(low, 0), (high, u64::MAX)] {
-                    let value = ranked(&part.inputs[column.input].domain, rank);
-                    column.cells(&part).for_each(|cell| cells[cell] = value);
-                }
+        for [low, high] in intervals(hints).filter(|_| self.pattern == Pattern::Widest) {
+            for (column, rank) in [(low, 0), (high, u64::MAX)] {
+                let value = ranked(&part.inputs[column.input].domain, rank);
+                column.cells(&part).for_each(|cell| cells[cell] = value);
             }
         }
         for index in 0..hints.graphs.len() {

@@ -248,6 +248,9 @@ impl<'a> Generator<'a> {
         if self.is_hopeless() {
             return Ok(false);
         }
+        if cells.len() > NARROW && self.order_intervals(random, cells)? {
+            return Ok(true);
+        }
         let is_wide = cells.len() > COMPILED_WIDTH;
         if is_wide && (self.redraw_scalars(random, cells)? || self.scale_down(random, cells)?) {
             return Ok(true);
@@ -257,6 +260,19 @@ impl<'a> Generator<'a> {
             Some(mender) => mender.mend(random, cells, budget),
             None => Ok(false),
         }
+    }
+
+    /// Meets an assert such as `l[i] <= r[i]` that only some kinds of item have.
+    fn order_intervals(&mut self, random: &mut Random, cells: &mut [i64]) -> Result<bool> {
+        for (&[low, high], gap) in self.hints.likely_intervals.iter().cartesian_product([0, 1]) {
+            let mut ordered = cells.to_vec();
+            Structure::Below { low, high, gap }.impose(random, &self.block, &mut ordered);
+            if ordered != cells && self.admits(&ordered)? {
+                cells.copy_from_slice(&ordered);
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Meets asserts on the scalars alone, such as `k <= n`, without a look at the arrays.

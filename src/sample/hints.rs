@@ -22,6 +22,8 @@ const MAX_COLUMNS: usize = 12;
 pub struct Hints {
     pub graphs: Vec<GraphSite>,
     pub structures: Vec<Structure>,
+    /// Pairs of lists that look like the ends of intervals, though not every item need be one.
+    pub likely_intervals: Vec<[Column; 2]>,
     /// Some of these are only inferred, so a valid instance may lack them.
     pub is_inferred: bool,
 }
@@ -61,6 +63,30 @@ impl Hints {
                 self.is_inferred = true;
             }
         }
+        let is_free_list = |column: &&Column| {
+            let is_list = column.within_row.is_some() || model.inputs()[column.input].rank == 1;
+            is_list && !self.is_in_graph(column.input)
+        };
+        let are_alike = |pair: &[Column; 2]| {
+            examples.iter().all(|Instance { block, .. }| {
+                let facts = pair.map(|column| {
+                    (
+                        column.cells(block).len(),
+                        &block.inputs[column.input].domain,
+                    )
+                });
+                facts[0] == facts[1]
+            })
+        };
+        let neighbors = columns
+            .iter()
+            .filter(is_free_list)
+            .copied()
+            .tuple_windows::<(_, _)>();
+        self.likely_intervals = neighbors
+            .map(<[Column; 2]>::from)
+            .filter(are_alike)
+            .collect();
     }
 
     /// Whether the structure adds nothing to those before it, or would undo a graph.

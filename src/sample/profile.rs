@@ -39,8 +39,8 @@ pub struct Ranges {
 
 pub struct Profile {
     pub hints: Hints,
-    /// The share of batches that get planted instances.
-    pub planting: f64,
+    /// The share of small random instances that lack an answer.
+    unsolved: f64,
 }
 
 impl Ranges {
@@ -185,12 +185,18 @@ impl Profile {
             unsolved += usize::from(!is_easily_solved(model, block, cells, budget)?);
             tried += 1;
         }
-        let planting = match unsolved {
-            0 => 0.0,
-            _ if 2 * unsolved < tried => 0.125,
-            _ => 0.75,
-        };
-        Ok(Self { hints, planting })
+        let unsolved = unsolved as f64 / f64::from(tried.max(1));
+        Ok(Self { hints, unsolved })
+    }
+
+    /// The share of batches of so many cells that get planted instances. Planting is slow, but
+    /// where some small instances lack an answer, nearly all wide ones may.
+    pub fn planting(&self, cells: usize) -> f64 {
+        match self.unsolved {
+            0.0 => 0.0,
+            ..0.5 if cells <= MAX_EXAMPLE_WIDTH / 4 => 0.125,
+            _ => 0.875,
+        }
     }
 }
 

@@ -11,7 +11,6 @@ use rand::seq::SliceRandom;
 
 use super::chance::{Random, any_value, log_uniform};
 use super::relax::Relaxer;
-use super::sizes::SMALL_WIDTH;
 use super::style::item_count;
 use crate::budget::Budget;
 use crate::error::Result;
@@ -20,6 +19,8 @@ use crate::lang::Model;
 use crate::order::Ordered;
 use crate::space::{Block, Guard};
 
+/// Instances with fewer cells than this cost about the same.
+const SMALL_WIDTH: usize = 32;
 /// The most random values, and the most intervals, tried for one cell.
 const GUESSES: usize = 3;
 const MAX_PROBES: usize = 400;

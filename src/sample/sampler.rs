@@ -7,10 +7,10 @@ use itertools::Itertools;
 use rand::Rng;
 
 use super::batch::Request;
-use super::chance::{Purpose, stream};
-use super::draw::Mixer;
+use super::chance::{Purpose, Random, stream};
 use super::extremes::{self, Extreme};
 use super::generator::Generator;
+use super::mixed::{mixed, planting_share};
 use super::mutate::neighbors;
 use super::notable::NotableValues;
 use super::profile::{Profile, Ranges, within_limits};
@@ -25,13 +25,20 @@ use crate::space::{Batch, Block, Instance, Scope};
 /// A batch gives up after so many choices of sizes, or this fraction as many that had to be searched.
 const SIZE_TRIES: usize = 128;
 const SEARCH_COST: usize = 16;
+/// Each block costs the judge a compilation.
+const BLOCKS_PER_DRAW: usize = 4;
+/// The limits on the sizes of a draw's blocks, in turn. A wide instance costs as much as hundreds
+/// of narrow ones, so only some reach for the whole range, and those are few to a batch.
+const SIZE_CAPS: [u64; 15] = [16, 8, 48, 12, 8, u64::MAX, 24, 6, 12, 128, 8, 16, 32, 10, 8];
+const BATCH_CELLS: usize = 1 << 13;
 
 pub struct Sampler<'s> {
     scope: &'s Scope<'s>,
     ranges: OnceCell<Result<Ranges>>,
     profile: OnceCell<Profile>,
     notable: NotableValues,
-    mixer: Mixer<'s>,
+    /// How much of a mixed draw is planted.
+    mixed_planting: OnceCell<f64>,
 }
 
 impl<'s> Sampler<'s> {
@@ -41,7 +48,7 @@ impl<'s> Sampler<'s> {
             ranges: OnceCell::new(),
             profile: OnceCell::new(),
             notable: NotableValues::default(),
-            mixer: Mixer::new(scope),
+            mixed_planting: OnceCell::new(),
         }
     }
 
@@ -102,16 +109,67 @@ impl<'s> Sampler<'s> {
         count: usize,
         budget: Budget,
     ) -> Result<Option<Batch>> {
-        let random = &mut stream(Purpose::Batch, seed, unit);
-        let (sizer, model) = (self.sizer(budget)?, &self.scope.problem.model);
-        let request = Request {
-            model,
-            notable: &self.notable,
-            count,
-            plants: random.random_bool(self.profile(budget)?.planting),
-            may_repeat: false,
+        self.batch_by_width(
+            limits,
+            &mut stream(Purpose::Batch, seed, unit),
+            &|_| count,
             budget,
+        )
+    }
+
+    /// `count` valid instances from all over the scope; fewer only when bounded effort finds none.
+    pub fn draw(&self, seed: u64, unit: u64, count: usize, budget: Budget) -> Result<Vec<Batch>> {
+        let (random, quantities) = (&mut stream(Purpose::Draw, seed, unit), self.quantities()?);
+        let is_one_block = quantities
+            .iter()
+            .all(|one| !one.is_size || one.least == one.greatest);
+        let share = if is_one_block {
+            count
+        } else {
+            count.div_ceil(BLOCKS_PER_DRAW)
         };
+        let (mut batches, mut left) = (Vec::new(), count);
+        let first = BLOCKS_PER_DRAW * (unit % SIZE_CAPS.len() as u64) as usize;
+        let mut caps = SIZE_CAPS.into_iter().cycle().skip(first);
+        while let (1.., Some(cap)) = (left, caps.next()) {
+            let wanted = |width: usize| (BATCH_CELLS / width.max(1)).clamp(1, share.min(left));
+            let mut within = |cap| {
+                let limit = |one: &Quantity| {
+                    if one.is_size {
+                        Limit::AtMost(cap)
+                    } else {
+                        Limit::NONE
+                    }
+                };
+                self.batch_by_width(
+                    &quantities.iter().map(limit).collect_vec(),
+                    random,
+                    &wanted,
+                    budget,
+                )
+            };
+            // The valid sizes may all be greater than the cap, or all far less.
+            let mut found = [cap, u64::MAX, SIZE_CAPS[1]]
+                .into_iter()
+                .dedup()
+                .map(&mut within);
+            let Some(batch) = found.find_map(Result::transpose).transpose()? else {
+                break;
+            };
+            left -= batch.len();
+            batches.push(batch);
+        }
+        Ok(batches)
+    }
+
+    fn batch_by_width(
+        &self,
+        limits: &[Limit],
+        random: &mut Random,
+        count_for: &dyn Fn(usize) -> usize,
+        budget: Budget,
+    ) -> Result<Option<Batch>> {
+        let (sizer, model) = (self.sizer(budget)?, &self.scope.problem.model);
         let mut spent = 0;
         while spent < SIZE_TRIES {
             budget.check()?;
@@ -123,6 +181,15 @@ impl<'s> Sampler<'s> {
                 continue;
             };
             let (cells, mut batch) = (part.first(), Batch::new(sizes.block));
+            let count = count_for(cells.len());
+            let request = Request {
+                model,
+                notable: &self.notable,
+                count,
+                plants: random.random_bool(self.profile(budget)?.planting(cells.len())),
+                may_repeat: false,
+                budget,
+            };
             let mut generator = Generator::new(model, sizer.hints, part, &cells, count, budget)?;
             request.fill(&mut generator, random, cells, &mut batch)?;
             if !batch.is_empty() {
@@ -196,23 +263,31 @@ impl<'s> Sampler<'s> {
 
     /// Varied instances of one block, repeats and all.
     pub fn mixed(
-        &mut self,
+        &self,
         block: &Arc<Block>,
         seed: u64,
         unit: u64,
         count: usize,
         budget: Budget,
     ) -> Result<Batch> {
+        let (model, random) = (
+            &self.scope.problem.model,
+            &mut stream(Purpose::Draw, seed, unit),
+        );
         if self.scope.problem.graphs.is_empty() {
-            return self.mixer.mixed(block, seed, unit, count, budget);
+            let planting = || match self.mixed_planting.get() {
+                Some(&share) => Ok(share),
+                None => planting_share(self.scope, budget)
+                    .map(|share| *self.mixed_planting.get_or_init(|| share)),
+            };
+            return mixed(model, block, random, count, planting, budget);
         }
-        let (model, profile) = (&self.scope.problem.model, self.profile(budget)?);
-        let random = &mut stream(Purpose::Draw, seed, unit);
+        let profile = self.profile(budget)?;
         let request = Request {
             model,
             notable: &NotableValues::default(),
             count,
-            plants: random.random_bool(profile.planting),
+            plants: random.random_bool(profile.planting(block.cell_count())),
             may_repeat: true,
             budget,
         };
@@ -221,34 +296,5 @@ impl<'s> Sampler<'s> {
             Generator::new(model, &profile.hints, block.clone(), &cells, count, budget)?;
         request.fill(&mut generator, random, cells, &mut batch)?;
         Ok(batch)
-    }
-
-    pub fn draw(
-        &mut self,
-        seed: u64,
-        unit: u64,
-        count: usize,
-        budget: Budget,
-    ) -> Result<Vec<Batch>> {
-        self.mixer.draw(seed, unit, count, budget)
-    }
-
-    pub fn draw_within(
-        &mut self,
-        ceiling: usize,
-        seed: u64,
-        unit: u64,
-        count: usize,
-        budget: Budget,
-    ) -> Result<Vec<Batch>> {
-        self.mixer.draw_within(ceiling, seed, unit, count, budget)
-    }
-
-    pub fn widest_spared(&self) -> usize {
-        self.mixer.widest_spared()
-    }
-
-    pub fn corners(&self, budget: Budget) -> Result<Vec<Batch>> {
-        self.mixer.corners(budget)
     }
 }

@@ -43,7 +43,7 @@ fn instances(batches: &[Batch]) -> Vec<Instance> {
 }
 
 fn drawn(scope: &Scope, units: u64) -> Vec<Instance> {
-    let mut sampler = Sampler::new(scope);
+    let sampler = Sampler::new(scope);
     (0..units)
         .flat_map(|unit| instances(&sampler.draw(1, unit, 64, NEVER).unwrap()))
         .collect()
@@ -94,12 +94,11 @@ fn every_built_in_problem_gets_as_many_valid_instances_and_neighbors_as_asked() 
     for name in built_in_names() {
         let problem = built_in(name);
         let scope = scope(&problem, &[]);
-        let mut sampler = Sampler::new(&scope);
+        let sampler = Sampler::new(&scope);
         for count in [1, 7, 64, 256] {
             let batches = sampler.draw(3, count as u64, count, NEVER).unwrap();
             let parents = instances(&batches);
             let children = instances(&sampler.mutate(&parents, 3, 0, count, NEVER).unwrap());
-            assert!(batches.len() <= 6, "{name}");
             assert_eq!((parents.len(), children.len()), (count, count), "{name}");
             parents
                 .iter()
@@ -114,15 +113,15 @@ fn a_unit_does_not_depend_on_earlier_calls() {
     for name in ["snake", "margins", "coloring", "coin-change"] {
         let problem = built_in(name);
         let scope = scope(&problem, &["n=1..9"]);
-        let draw = |sampler: &mut Sampler, seed, unit| {
+        let draw = |sampler: &Sampler, seed, unit| {
             let parents = instances(&sampler.draw(seed, unit, 64, NEVER).unwrap());
             let children = instances(&sampler.mutate(&parents, seed, unit, 64, NEVER).unwrap());
             [parents, children]
         };
-        let mut used = Sampler::new(&scope);
-        let others = [draw(&mut used, 5, 1), draw(&mut used, 6, 2)];
-        let fresh = draw(&mut Sampler::new(&scope), 5, 2);
-        assert_eq!(draw(&mut used, 5, 2), fresh, "{name}");
+        let used = Sampler::new(&scope);
+        let others = [draw(&used, 5, 1), draw(&used, 6, 2)];
+        let fresh = draw(&Sampler::new(&scope), 5, 2);
+        assert_eq!(draw(&used, 5, 2), fresh, "{name}");
         assert!(!others.contains(&fresh), "{name}");
     }
 }
@@ -390,7 +389,7 @@ fn neighbors_differ_from_their_parent_and_include_other_sizes() {
 fn an_expired_deadline_is_undecided() {
     let problem = built_in("snake");
     let scope = scope(&problem, &["n=5"]);
-    let (parents, mut sampler) = (drawn(&scope, 1), Sampler::new(&scope));
+    let (parents, sampler) = (drawn(&scope, 1), Sampler::new(&scope));
     let expired = Budget::UNLIMITED.timed(Some(std::time::Duration::ZERO));
     let errors = [
         sampler.draw(1, 0, 64, expired).unwrap_err(),
