@@ -171,13 +171,13 @@ impl Judge for ModelJudge<'_> {
         let Setup {
             problem, format, ..
         } = self.setup;
-        let print = |instance: &Instance| {
+        let print = |(case, instance): (usize, &Instance)| {
             let fields = instance.fields();
             let alone = Instance::alone(&problem.model, &fields);
             let (best, _) = Self::new(self.setup).best_answer(Case::of(&alone), budget)?;
-            problem.write_output(format, &fields, best.as_ref())
+            problem.write_case_output(format, case, &fields, best.as_ref())
         };
-        cases.iter().map(print).collect()
+        (1..).zip(cases).map(print).collect()
     }
 
     fn is_close_call(&mut self, cases: &[Case], index: usize, budget: Budget) -> bool {

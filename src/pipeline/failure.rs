@@ -69,11 +69,16 @@ pub struct Counterexample {
 impl Counterexample {
     /// `budget` is for finding a right answer to show. The failure does not depend on it.
     pub fn new(
-        failure: Failure,
+        mut failure: Failure,
         setup: Setup,
         judge: &mut dyn Judge,
         budget: Budget,
     ) -> Result<Self> {
+        (failure.reason).extend(
+            setup
+                .problem
+                .unshown_value(setup.format, &failure.instance.fields()),
+        );
         let expected = judge.right_output(failure.cases(), budget);
         Ok(Self {
             smallest: false,

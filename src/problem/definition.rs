@@ -26,6 +26,9 @@ use crate::ir::Field;
 use crate::lang::{Known, Model};
 use crate::source::Source;
 
+/// In an instance with more cells, shrinking may have left a value that does not matter.
+const MAX_SHRUNK_CELLS: usize = 200;
+
 pub struct Problem {
     /// The folder's name, or the stem of a bare model.
     pub name: String,
@@ -251,6 +254,21 @@ impl Problem {
     /// The text of these cases, with their count or terminator when the format has `cases`.
     pub fn write_input(&self, format: &Format, cases: &[&[Field]]) -> Result<String> {
         self.inputs().write(format, cases)
+    }
+
+    /// For a counterexample that cannot be shrunk further: a warning if it rests on a value that
+    /// its text does not show, since then the model is at fault and not the program.
+    pub fn unshown_value(&self, format: &Format, instance: &[Field]) -> Option<String> {
+        let is_small = instance
+            .iter()
+            .map(|input| input.cells.len())
+            .sum::<usize>()
+            <= MAX_SHRUNK_CELLS;
+        let cell = (is_small && !format.compares_words())
+            .then(|| self.inputs().unshown_cell(format, instance))??;
+        Some(format!(
+            "; but the input does not show that {cell}, so check that the model does not use that value"
+        ))
     }
 
     /// An object with each input's value.

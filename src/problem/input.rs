@@ -279,6 +279,27 @@ impl<'p> Inputs<'p> {
         self.write(format, &cases).ok()
     }
 
+    /// A cell that the format leaves out of this instance's text, and that would be read otherwise.
+    pub fn unshown_cell(self, format: &Format, instance: &[Field]) -> Option<String> {
+        let Notation::Template(template) = &format.input else {
+            return None;
+        };
+        (!template.partial_inputs.is_empty() && template.named_input.is_none()).then_some(())?;
+        let text = self.write(format, &[instance]).ok()?;
+        let (_, again) = self.scan_cases(format, template, &text).ok()?.pop()?;
+        template.partial_inputs.iter().find_map(|&(input, _)| {
+            let (own, read) = (&instance[input], &again[input]);
+            (own.dims == read.dims && own.universe.is_none()).then_some(())?;
+            let cell = own
+                .cells
+                .iter()
+                .zip(read.cells.iter())
+                .position(|(own, read)| own != read)?;
+            let name = field::cell_name(&self.model.inputs()[input].name, &own.dims, cell);
+            Some(format!("{name} = {}", own.cells.get(cell)))
+        })
+    }
+
     /// Only dzn can say where an array declared `array[int]` begins.
     fn check_index_bases(self, instance: &[Field]) -> Result<()> {
         for (input, value) in instance.iter().enumerate() {

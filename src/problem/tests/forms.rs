@@ -483,6 +483,24 @@ fn a_computed_value_is_compared_within_the_tolerance() {
 }
 
 #[test]
+fn a_value_that_the_text_leaves_out_is_pointed_at() {
+    let queries = "{q}\n{for i in 1..q}\n{t[i]} {x[i]}{if t[i] = 1} {y[i]}{end}\n{end}";
+    let problem = with_output(&format!("{QUERIES} int: r = sum(y);"), queries, "{r}", "");
+    let (format, mut instance) = (
+        problem.format(None).unwrap(),
+        read(&problem, "2\n1 4 9\n2 3"),
+    );
+    assert_eq!(problem.unshown_value(format, &instance), None);
+    instance[3].cells = Cells::Ints(vec![9, 5]);
+    assert!(
+        problem
+            .unshown_value(format, &instance)
+            .unwrap()
+            .contains("y[2] = 5")
+    );
+}
+
+#[test]
 fn an_output_uses_the_names_of_its_input() {
     let problem = with_output(
         &format!("{PEOPLE} var 1..n: x;"),
