@@ -85,6 +85,14 @@ pub fn factorize<'t>(
         pending: Vec::new(),
         allowance: GROWTH * (graph.size() + requirements.len() + key.len()) + SLACK,
     };
+    for (var, &(node, _)) in (0..).zip(graph.vars()) {
+        if let (Locality::Variable, Ok(states)) = (
+            builder.localities.of(node),
+            domains[var as usize].size().try_into(),
+        ) {
+            builder.add_slot(SlotKind::Variable(var), node, states);
+        }
+    }
     builder.require(requirements)?;
     let bottleneck = builder.rank(key)?;
     while let Some(node) = builder.undefined.pop() {
@@ -263,7 +271,11 @@ impl Builder<'_> {
             of: self.network.accumulators.len() as u32,
             result: (!matches!(ending, Ending::Required(_))).then(|| self.slot_of[node.index()]),
         };
-        self.network.slots.push(Slot { kind, node });
+        self.network.slots.push(Slot {
+            kind,
+            node,
+            states: 0,
+        });
         let (mut start, mut total) = (fold.neutral(), Bounds::exactly(fold.neutral()));
         let mut magnitude = 0i64;
         for (weight, term) in terms {
@@ -284,12 +296,15 @@ impl Builder<'_> {
                 self.add_expression(term, role, term == node)?;
             }
         }
-        self.network.accumulators.push(Accumulator {
+        let accumulator = Accumulator {
             fold,
             start,
             total,
             ending,
-        });
+        };
+        self.network.slots[partial as usize].states =
+            accumulator.states(total).try_into().unwrap_or(u32::MAX);
+        self.network.accumulators.push(accumulator);
         Ok(())
     }
 
@@ -338,20 +353,25 @@ impl Builder<'_> {
         Ok(())
     }
 
+    fn add_slot(&mut self, kind: SlotKind, node: Node, states: u32) {
+        self.slot_of[node.index()] = self.network.slots.len() as u32;
+        self.network.slots.push(Slot { kind, node, states });
+    }
+
     fn slot(&mut self, node: Node) -> Result<u32, Halt> {
         if self.slot_of[node.index()] == NO_SLOT {
-            let kind = match *self.graph.op(node) {
-                Op::Var(var) if self.network.domains[var].size() > u32::MAX.into() => {
-                    return Err(Halt::TooWide);
-                }
-                Op::Var(var) => SlotKind::Variable(var as u32),
-                _ => {
-                    self.undefined.push(node);
-                    SlotKind::Result
-                }
-            };
-            self.slot_of[node.index()] = self.network.slots.len() as u32;
-            self.network.slots.push(Slot { kind, node });
+            // Every variable has its slot, unless it has too many values to try.
+            if self.localities.of(node) == Locality::Variable {
+                return Err(Halt::TooWide);
+            }
+            let states = self
+                .graph
+                .domain(node)
+                .size()
+                .try_into()
+                .unwrap_or(u32::MAX);
+            self.add_slot(SlotKind::Result, node, states);
+            self.undefined.push(node);
         }
         Ok(self.slot_of[node.index()])
     }

@@ -130,14 +130,18 @@ impl Localities {
         support: &[Node],
     ) -> Locality {
         let op = graph.op(node);
-        let var_bits = |&leaf: &Node| match graph.op(leaf) {
-            Op::Var(var) => Some(bits(domains[*var].size())),
-            _ => None,
+        let var_bits = |&leaf: &Node| {
+            bits(match graph.op(leaf) {
+                Op::Var(var) => domains[*var].size(),
+                _ => u64::MAX,
+            })
         };
-        let is_local = match support.iter().map(var_bits).sum::<Option<u32>>() {
-            _ if support.len() == 1 => true,
-            Some(bits) => support.len() == 2 || (support.len() <= LOCAL_VARS && bits <= LOCAL_BITS),
-            None => false,
+        let is_local = match support.len() {
+            1 => true,
+            2 => support
+                .iter()
+                .all(|&leaf| self.of(leaf) == Locality::Variable),
+            count => count <= LOCAL_VARS && support.iter().map(var_bits).sum::<u32>() <= LOCAL_BITS,
         };
         let merges_as = |fold: Fold| {
             let mut operands = op.operands().iter();

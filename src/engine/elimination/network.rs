@@ -28,6 +28,8 @@ pub struct Slot {
     pub kind: SlotKind,
     /// The node whose value it holds, or for a partial result will hold.
     pub node: Node,
+    /// At most how many values it has, saturating.
+    pub states: u32,
 }
 
 /// What is done with a factor's value.
@@ -84,6 +86,20 @@ pub fn stretch<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
     &items[range.start as usize..range.end as usize]
 }
 
+fn append<T: Copy>(items: &mut Vec<T>, more: &[T]) -> Range<u32> {
+    items.extend(more.iter().copied());
+    (items.len() - more.len()) as u32..items.len() as u32
+}
+
+/// Where each slot stands in an order of them all.
+pub fn places(order: &[u32]) -> Vec<u32> {
+    let mut places = vec![0; order.len()];
+    for (place, &slot) in (0..).zip(order) {
+        places[slot as usize] = place;
+    }
+    places
+}
+
 impl Network<'_> {
     #[inline]
     pub fn scope(&self, factor: u32) -> &[u32] {
@@ -105,16 +121,48 @@ impl Network<'_> {
     }
 
     /// At most how many values a slot has.
+    #[inline]
     pub fn states(&self, slot: u32) -> u64 {
-        let Slot { kind, node } = self.slots[slot as usize];
-        match kind {
-            SlotKind::Variable(var) => self.domains[var as usize].size(),
-            SlotKind::Partial { of, .. } => {
-                let accumulator = &self.accumulators[of as usize];
-                accumulator.states(accumulator.total)
+        self.slots[slot as usize].states.into()
+    }
+
+    /// Numbers the slots in this order, and each factor after the first slot that it has. What is
+    /// used together then lies together, which on a large tree saves most of the time.
+    pub fn renumber(&mut self, order: &[u32]) {
+        let places = places(order);
+        let place = |slot: &mut u32| *slot = places[*slot as usize];
+        self.scopes.iter_mut().for_each(place);
+        self.slots = order
+            .iter()
+            .map(|&slot| self.slots[slot as usize])
+            .collect();
+        for slot in &mut self.slots {
+            if let SlotKind::Partial {
+                result: Some(result),
+                ..
+            } = &mut slot.kind
+            {
+                place(result);
             }
-            SlotKind::Result => self.graph.domain(node).size(),
         }
+        let first = |factor: u32| self.scope(factor).iter().copied().min().unwrap_or(0);
+        let firsts: Vec<(u32, u32)> = (0..self.factors.len() as u32)
+            .map(|factor| (first(factor), factor))
+            .collect();
+        let sorted = Lists::new(order.len(), firsts.iter().copied()).items;
+        self.factors = sorted
+            .iter()
+            .map(|&factor| self.factors[factor as usize].clone())
+            .collect();
+        let (mut scopes, mut programs) = (Vec::new(), Vec::new());
+        for factor in &mut self.factors {
+            factor.scope = append(&mut scopes, stretch(&self.scopes, &factor.scope));
+            factor.program = append(&mut programs, stretch(&self.programs, &factor.program));
+            if let Role::Term { partial, .. } = &mut factor.role {
+                place(partial);
+            }
+        }
+        (self.scopes, self.programs) = (scopes, programs);
     }
 
     /// For each slot, the factors that have it in their scope.

@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashSet;
 
 use super::locality::bits;
-use super::network::{Lists, Network, SlotKind};
+use super::network::{Lists, Network, SlotKind, places};
 use crate::order::Order;
 
 /// A slot with more neighbors, or neighbors of more bits, is not eliminated.
@@ -130,6 +130,8 @@ pub fn least_degree(network: &Network, incidence: &Lists, neighbors: &Lists) -> 
         offer(&mut queues, slot, degrees[slot as usize]);
     }
     let (mut order, mut around) = (Vec::with_capacity(bits.len()), Vec::new());
+    // Each slot with the neighbors that it had left when it went.
+    let mut outlived = Vec::new();
     while order.len() < bits.len() {
         let (queue, slot) = (0..)
             .zip(&mut queues)
@@ -149,6 +151,7 @@ pub fn least_degree(network: &Network, incidence: &Lists, neighbors: &Lists) -> 
             .chain(linked.map(|link| link.0));
         around.clear();
         around.extend(all.filter(|&other| !is_gone[other as usize]));
+        outlived.extend(around.iter().map(|&other| (slot, other)));
         for (place, &a) in around.iter().enumerate() {
             let degree = &mut degrees[a as usize];
             *degree = (degree.0 - 1, degree.1 - bits[slot as usize]);
@@ -171,7 +174,36 @@ pub fn least_degree(network: &Network, incidence: &Lists, neighbors: &Lists) -> 
             offer(&mut queues, other, degrees[other as usize]);
         }
     }
-    Some(order)
+    Some(when_ready(
+        network,
+        incidence,
+        &by_subtrees(&order, &outlived),
+    ))
+}
+
+/// An order that makes the same tables, but finishes one subtree of them before it starts the next.
+/// A slot's parent is the first to go of the neighbors that outlive it.
+fn by_subtrees(order: &[u32], outlived: &[(u32, u32)]) -> Vec<u32> {
+    let (places, root) = (places(order), order.len());
+    let mut parents = vec![root as u32; root];
+    for &(slot, other) in outlived {
+        let parent = &mut parents[places[slot as usize] as usize];
+        *parent = places[other as usize].min(*parent);
+    }
+    let mut sizes = vec![1u32; root + 1];
+    for (place, &parent) in parents.iter().enumerate() {
+        sizes[parent as usize] += sizes[place];
+    }
+    // Once a slot is placed, its size gives way to where its next subtree is to end.
+    let (mut ends, mut arranged) = (sizes, vec![0; root]);
+    ends[root] = root as u32;
+    for (place, &parent) in parents.iter().enumerate().rev() {
+        let end = ends[parent as usize];
+        ends[parent as usize] -= ends[place];
+        ends[place] = end - 1;
+        arranged[end as usize - 1] = order[place];
+    }
+    arranged
 }
 
 /// One sweep from each end.
@@ -225,10 +257,7 @@ pub fn sweeps(network: &Network, incidence: &Lists, neighbors: &Lists) -> [Vec<u
 
 /// The slots in the `wanted` order, but none before it is ready.
 fn when_ready(network: &Network, incidence: &Lists, wanted: &[u32]) -> Vec<u32> {
-    let mut places = vec![0; wanted.len()];
-    (0u32..)
-        .zip(wanted)
-        .for_each(|(place, &slot)| places[slot as usize] = place);
+    let places = places(wanted);
     let mut waits = Waits::new(network, incidence);
     let (mut order, mut overdue) = (Vec::with_capacity(wanted.len()), BinaryHeap::new());
     for (now, &slot) in (0u32..).zip(wanted) {

@@ -58,17 +58,23 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The cheapest plan from the orders that are known.
-    pub fn new(network: &Network, is_spent: &dyn Fn() -> bool) -> Result<Self, Halt> {
-        let incidence = network.incidence();
-        let neighbors = order::neighbors(network, &incidence);
+    /// The cheapest plan from the orders that are known. It may renumber the network.
+    pub fn new(network: &mut Network, is_spent: &dyn Fn() -> bool) -> Result<Self, Halt> {
+        let mut incidence = network.incidence();
+        let mut first =
+            order::least_degree(network, &incidence, &order::neighbors(network, &incidence));
+        if let Some(order) = &mut first {
+            network.renumber(order);
+            incidence = network.incidence();
+            *order = (0..order.len() as u32).collect();
+        }
         let follow =
             |order: &[u32], limit: f64| Planner::new(network, &incidence).follow(order, limit);
-        let mut best = order::least_degree(network, &incidence, &neighbors)
-            .and_then(|order| follow(&order, f64::INFINITY));
+        let mut best = first.and_then(|order| follow(&order, f64::INFINITY));
         let cost = |plan: &Option<Self>| plan.as_ref().map_or(f64::INFINITY, |plan| plan.cost);
         if cost(&best) > CHEAP * network.slots.len() as f64 {
-            for order in order::sweeps(network, &incidence, &neighbors) {
+            for order in order::sweeps(network, &incidence, &order::neighbors(network, &incidence))
+            {
                 if is_spent() {
                     return Err(Halt::Stopped);
                 }
@@ -206,8 +212,10 @@ impl<'a> Planner<'a> {
         } else {
             &[]
         } {
-            let mut scope = self.network.scope(factor).iter();
-            if self.is_check(factor) && scope.all(|&other| self.place(other).is_some()) {
+            if !self.is_applied[factor as usize]
+                && self.is_check(factor)
+                && (self.network.scope(factor).iter()).all(|&other| self.place(other).is_some())
+            {
                 self.apply(factor)?;
             }
         }

@@ -17,6 +17,9 @@ const FEW_VALUES: u32 = 6;
 /// The effort of such a test, for each node.
 const INTERVAL_EFFORT: u64 = 2;
 
+/// The nodes of so many steps are fetched from memory together.
+const FETCHED_STEPS: usize = 32;
+
 struct Run<'a> {
     network: &'a Network<'a>,
     plan: &'a Plan,
@@ -69,6 +72,9 @@ pub fn run(network: &Network, plan: &Plan, is_spent: &dyn Fn() -> bool) -> Resul
         for (place, table) in step.inputs.into_iter().flatten().enumerate() {
             run.draft.inputs[place] = std::mem::take(&mut tables[table as usize]);
         }
+        if (number as usize).is_multiple_of(FETCHED_STEPS) {
+            fetch(network, plan, number);
+        }
         run.fill(number)?;
         let resource = run.resource();
         let before = trail.len();
@@ -83,6 +89,30 @@ pub fn run(network: &Network, plan: &Plan, is_spent: &dyn Fn() -> bool) -> Resul
         run.pace.spend(KEPT * (trail.len() - before) as u64)?;
     }
     Ok(trace(network, plan, &trail, &starts))
+}
+
+/// Reads what the next steps need of the graph and the domains, which lie in the model's order and
+/// not in the plan's. These reads overlap, where the steps would wait for each in turn.
+fn fetch(network: &Network, plan: &Plan, first: u32) {
+    let mut read = 0;
+    for step in (first..plan.steps.len() as u32).take(FETCHED_STEPS) {
+        for action in plan.actions(step) {
+            match *action {
+                Action::Choose(slot) => {
+                    read ^= network.domains[variable(network, slot)].ranges().len()
+                }
+                Action::Apply(factor) => {
+                    for &node in
+                        stretch(&network.programs, &network.factors[factor as usize].program)
+                    {
+                        read ^= network.graph.op(node).operands()[0].index();
+                    }
+                }
+                Action::Finish(_) => {}
+            }
+        }
+    }
+    std::hint::black_box(read);
 }
 
 fn choices(actions: &[Action]) -> impl Iterator<Item = u32> + '_ {

@@ -139,13 +139,10 @@ impl Solver<'_> {
         }
         let mut key = if self.wants_best { &task.key[..] } else { &[] };
         loop {
-            let (network, bottleneck) = factorize(&task.graph, domains, &requirements, key)?;
+            let (mut network, bottleneck) = factorize(&task.graph, domains, &requirements, key)?;
             self.check()?;
-            let answer = run(
-                &network,
-                &Plan::new(&network, self.is_spent)?,
-                self.is_spent,
-            )?;
+            let plan = Plan::new(&mut network, self.is_spent)?;
+            let answer = run(&network, &plan, self.is_spent)?;
             let Some((node, is_minimized)) = bottleneck.filter(|_| key.len() > 1) else {
                 return Ok(answer);
             };
