@@ -1,3 +1,5 @@
+//! The order of instances, and their enumeration under preconditions.
+
 use itertools::Itertools;
 
 use super::*;

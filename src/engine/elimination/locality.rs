@@ -199,6 +199,9 @@ impl Localities {
     /// How the terms of `node` combine, if its user may take them as its own.
     #[inline]
     pub fn merges(&self, graph: &Graph, node: Node) -> Option<Fold> {
-        fold_of(graph.op(node)).filter(|_| self.of(node) == Locality::Accumulated { merges: true })
+        match self.of(node) {
+            Locality::Accumulated { merges: true } => fold_of(graph.op(node)),
+            _ => None,
+        }
     }
 }
