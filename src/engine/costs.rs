@@ -138,6 +138,13 @@ impl Costs {
         self.elect();
     }
 
+    /// A method has spent `work` and has not finished starting. That says nothing of its queries.
+    pub fn record_false_start(&mut self, method: usize, work: Duration) {
+        self.total += work;
+        self.trial.take_if(|trial| trial.method == method);
+        self.records[method].due = Some(self.total.mul_f64(TRIAL_SPACING.0));
+    }
+
     /// The method will never decide anything.
     pub fn retire(&mut self, method: usize) {
         self.records[method] = Record::default();

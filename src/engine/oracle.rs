@@ -52,11 +52,12 @@ impl Oracle {
         feasible.then(|| key.iter().map(|&node| values.value(node)).collect())
     }
 
-    /// The engines with an encoding or rewrites that have been asked something.
-    pub fn encodings_in_use(&self) -> Vec<EngineKind> {
+    /// The engines with an encoding or rewrites whose word has been taken since the last call, or
+    /// will be next.
+    pub fn encodings_in_use(&mut self) -> Vec<EngineKind> {
         [EngineKind::Sat, EngineKind::Ilp, EngineKind::Search]
             .into_iter()
-            .filter(|&kind| self.portfolio.has_started(kind))
+            .filter(|&kind| self.portfolio.relied_on(kind))
             .collect()
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::contract::{Engine, Query, Search, Stop};
+use super::contract::{Engine, Goal, Query, Search, Stop};
 use super::costs::Costs;
 use super::kind::EngineKind;
 use super::roster::{self, Method};
@@ -23,6 +23,8 @@ const FIRST_TURN: (Duration, Duration) = (Duration::from_millis(10), Duration::f
 const GROWTH: u32 = 4;
 /// The favorite's first turn is at least so many times its usual cost.
 const SLACK: u32 = 16;
+/// Starting may take so many turns, since it is not repeated once it succeeds.
+const STARTING_TURNS: u32 = 3;
 /// Cheap queries are measured about once in this much work.
 const MEASURING_INTERVAL: Duration = Duration::from_micros(8);
 
@@ -32,6 +34,8 @@ struct Entrant {
     engine: Option<Result<Box<dyn Engine>, String>>,
     /// How many queries it has decided.
     wins: u32,
+    /// Whether it has decided one since [`Portfolio::relied_on`] was last asked.
+    is_relied_on: bool,
 }
 
 pub struct Portfolio {
@@ -52,6 +56,7 @@ impl Portfolio {
             method,
             engine: None,
             wins: 0,
+            is_relied_on: false,
         };
         Self {
             costs: Costs::new(methods.iter().map(|one| (one.setup * size, one.floor))),
@@ -62,9 +67,18 @@ impl Portfolio {
         }
     }
 
-    pub fn has_started(&self, kind: EngineKind) -> bool {
-        let mut own = self.entrants.iter().filter(|one| one.method.kind == kind);
-        own.any(|entrant| matches!(entrant.engine, Some(Ok(_))))
+    /// Whether the engine is the favorite, or has decided a query since the last call.
+    pub fn relied_on(&mut self, kind: EngineKind) -> bool {
+        let favorite = &self.entrants[self.costs.favorite()];
+        let mut is_relied_on = favorite.method.kind == kind && favorite.wins > 0;
+        for entrant in self
+            .entrants
+            .iter_mut()
+            .filter(|one| one.method.kind == kind)
+        {
+            is_relied_on |= std::mem::take(&mut entrant.is_relied_on);
+        }
+        is_relied_on
     }
 
     /// Puts the query to the `required` engine, or else to any, and says which one decided it.
@@ -191,17 +205,19 @@ impl Portfolio {
         budget: Budget,
         length: Option<Duration>,
     ) -> Search {
-        let slice = || length.map_or(budget, |length| budget.within(length));
+        let slice = |times: u32| {
+            length.map_or(budget, |length| budget.within(length.saturating_mul(times)))
+        };
         let entrant = &mut self.entrants[place];
         if entrant.engine.is_none() {
             let before = budget.work();
-            let started = (entrant.method.start)(&self.task, slice());
+            let started = (entrant.method.start)(&self.task, slice(STARTING_TURNS));
             let work = budget.work().saturating_sub(before);
             entrant.engine = Some(match started {
                 Ok(engine) => Ok(engine),
                 Err(Stop::Refusal(why)) => Err(why),
                 Err(stop) => {
-                    self.costs.record(place, work, false);
+                    self.costs.record_false_start(place, work);
                     return Err(stop);
                 }
             });
@@ -214,7 +230,7 @@ impl Portfolio {
                 return Err(Stop::Refusal(why.clone()));
             }
         };
-        let slice = slice();
+        let slice = slice(1);
         let before = measure.then(|| budget.work());
         let mut found = engine.search(query, slice);
         if let Some(before) = before {
@@ -222,6 +238,7 @@ impl Portfolio {
             self.costs.record(place, work, found.is_ok());
         }
         entrant.wins = entrant.wins.saturating_add(found.is_ok().into());
+        entrant.is_relied_on |= found.is_ok() && !matches!(query.goal, Goal::Confirm(_));
         if let Err(Stop::Limit(so_far)) = &mut found {
             let kind = entrant.method.kind;
             self.unproved.extend(so_far.take().map(|vars| (kind, vars)));

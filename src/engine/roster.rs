@@ -39,10 +39,10 @@ const fn micros(count: u64) -> Duration {
 
 const SAT: Method = Method {
     kind: EngineKind::Sat,
-    start: |task, _| Ok(Box::new(Sat::new(task.clone()))),
+    start: |task, budget| Ok(Box::new(Sat::new(task.clone(), budget)?)),
     share: 16,
     setup: micros(10),
-    floor: Duration::ZERO,
+    floor: micros(15),
 };
 
 const ILP: Method = Method {
@@ -63,10 +63,10 @@ const BRUTE: Method = Method {
 
 const DIAGRAM: Method = Method {
     kind: EngineKind::Diagram,
-    start: |task, _| Ok(Box::new(Diagram::new(task)?)),
+    start: |task, budget| Ok(Box::new(Diagram::new(task, budget)?)),
     share: 0,
-    setup: micros(50),
-    floor: Duration::ZERO,
+    setup: micros(10),
+    floor: Duration::MAX,
 };
 
 const TREE: Method = Method {
@@ -132,7 +132,7 @@ pub fn methods(task: &Task, sweep: bool) -> Vec<Method> {
     };
     if let Some(place) = methods.iter().position(|one| sweep && one.kind == reusing) {
         methods[..=place].rotate_right(1);
-        methods[0].share = 16;
+        (methods[0].share, methods[0].floor) = (16, Duration::ZERO);
     }
     methods
 }

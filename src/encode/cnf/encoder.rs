@@ -7,6 +7,7 @@ use super::formula::{Cnf, Lit};
 use super::globals;
 use super::integer::Int;
 use super::limit::{MAX_LITERALS, TooLarge};
+use crate::budget::Budget;
 use crate::ir::{Domain, Graph, Node, Op, Task};
 
 /// The most values that a variable or an input has in the order encoding.
@@ -17,6 +18,8 @@ const MAX_UNARY_LABEL: u64 = 2048;
 #[derive(Clone)]
 pub struct Encoder {
     pub cnf: Cnf,
+    /// Once it is spent, every further node counts as too large.
+    pub budget: Budget,
     ints: Vec<Option<Int>>,
     domains: Vec<Domain>,
     is_label: Vec<bool>,
@@ -25,6 +28,10 @@ pub struct Encoder {
 impl Encoder {
     /// The clauses that say `task` has an answer. Later calls must pass the same task's graph.
     pub fn new(task: &Task) -> Result<Self, TooLarge> {
+        Self::within(task, Budget::UNLIMITED)
+    }
+
+    pub fn within(task: &Task, budget: Budget) -> Result<Self, TooLarge> {
         let graph = &task.graph;
         let narrowed = task.narrowed_domains();
         let mut cnf = Cnf::default();
@@ -33,6 +40,7 @@ impl Encoder {
             narrowed.unwrap_or_else(|| graph.vars().iter().map(|var| var.1.clone()).collect());
         let mut encoder = Self {
             cnf,
+            budget,
             ints: vec![None; graph.node_count()],
             domains,
             is_label: labels(task),
@@ -79,7 +87,7 @@ impl Encoder {
         }
         for next in graph.cone_until([node], |node| self.encoded(node).is_some()) {
             self.ints[next.index()] = Some(self.define(graph, next)?);
-            (self.cnf.size() <= MAX_LITERALS)
+            (self.cnf.size() <= MAX_LITERALS && !self.budget.is_spent())
                 .then_some(())
                 .ok_or(TooLarge)?;
         }

@@ -4,11 +4,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::vertex::{Level, Vertex};
+use crate::budget::Budget;
 use crate::ir::{Node, Op, Task, apply};
 use crate::order::Ordered;
 
 /// Building gives up after this many steps.
-const BUDGET: usize = 400_000;
+const MAX_STEPS: usize = 400_000;
 
 /// Builds a reduced diagram for each node of the graph, with integers at the bottom.
 pub(super) struct Builder<'a> {
@@ -16,6 +17,7 @@ pub(super) struct Builder<'a> {
     pub vertices: Vec<Vertex>,
     pub known: FxHashMap<Vertex, u32>,
     pub steps: usize,
+    pub budget: Budget,
 }
 
 impl Builder<'_> {
@@ -115,7 +117,8 @@ impl Builder<'_> {
         mut child: impl FnMut(&mut Self, usize) -> Option<u32>,
     ) -> Option<u32> {
         self.steps += 1;
-        (self.steps < BUDGET).then_some(())?;
+        let is_spent = self.steps.is_multiple_of(32) && self.budget.is_spent();
+        (self.steps < MAX_STEPS && !is_spent).then_some(())?;
         let children = (0..self.levels[level].costs.len())
             .map(|branch| child(self, branch))
             .collect::<Option<_>>()?;

@@ -36,24 +36,31 @@ struct Step {
 #[derive(Default)]
 pub struct Diagram {
     levels: Vec<Level>,
-    vertices: Vec<Vertex>,
+    /// For each vertex, the level that it tests and where its children begin.
+    tests: Vec<(u32, u32)>,
+    children: Vec<u32>,
+    /// Each input's level and slot.
+    inputs: Vec<(usize, usize)>,
     /// The steps above each level, and below the last, in lexicographic order of their paths.
     /// Instances in a sweep differ in their last cells, so most layers carry over.
     layers: Vec<Vec<Step>>,
-    /// For each level that `layers` has passed: the input's value there.
-    passed: Vec<i64>,
+    /// The value of each input in `layers`; `None` before the first instance.
+    passed: Option<Vec<i64>>,
     /// Where each vertex may stand in the layer under construction.
     places: Vec<u32>,
     var_count: usize,
 }
 
 impl Diagram {
-    pub fn new(task: &Task) -> Result<Self, Stop> {
-        Self::build(task).ok_or_else(|| Stop::Refusal("no small decision diagram".to_owned()))
+    pub fn new(task: &Task, budget: Budget) -> Result<Self, Stop> {
+        Self::build(task, budget).ok_or_else(|| match budget.is_spent() {
+            true => Stop::Limit(None),
+            false => Stop::Refusal("no small decision diagram".to_owned()),
+        })
     }
 
-    /// `None` when the task does not suit a diagram, or the diagram is large.
-    fn build(task: &Task) -> Option<Self> {
+    /// `None` when the task does not suit a diagram, the diagram is large or the budget is spent.
+    fn build(task: &Task, budget: Budget) -> Option<Self> {
         let graph = &task.graph;
         let leaves = order_leaves(task)?;
         let mut diagram = Self {
@@ -77,10 +84,23 @@ impl Diagram {
             vertices: Vec::new(),
             known: FxHashMap::default(),
             steps: 0,
+            budget,
         };
         let root = builder.constraints(task, &leaves)?;
-        diagram.vertices = builder.vertices;
-        diagram.places = vec![0; diagram.vertices.len()];
+        for vertex in builder.vertices {
+            let (level, children) = match &vertex {
+                Vertex::Value(_) => (u32::MAX, &[][..]),
+                Vertex::Test { level, children } => (*level as u32, &children[..]),
+            };
+            diagram.tests.push((level, diagram.children.len() as u32));
+            diagram.children.extend(children);
+        }
+        for (at, level) in diagram.levels.iter().enumerate() {
+            if let Op::Input(slot) = level.leaf {
+                diagram.inputs.push((at, slot));
+            }
+        }
+        diagram.places = vec![0; diagram.tests.len()];
         diagram.layers = vec![Vec::new(); leaves.len() + 1];
         diagram.layers[0].push(Step {
             vertex: root,
@@ -116,12 +136,15 @@ impl Diagram {
         Some(())
     }
 
-    /// Builds the layer below a level, where an input takes the `given` value.
-    fn descend(&mut self, at: usize, given: i64) {
+    /// Builds the layer below a level, where an input takes its value in the instance.
+    fn descend(&mut self, at: usize, instance: &[i64]) {
         let (above, below) = self.layers.split_at_mut(at + 1);
         let (level, below) = (&self.levels[at], &mut below[0]);
         let branches = match level.leaf {
-            Op::Input(_) => (given - level.low) as usize..(given - level.low) as usize + 1,
+            Op::Input(slot) => {
+                let given = (instance[slot] - level.low) as usize;
+                given..given + 1
+            }
             _ => 0..level.costs.len(),
         };
         below.clear();
@@ -129,10 +152,12 @@ impl Diagram {
             .zip(&above[at])
             .filter(|step| step.1.vertex != Builder::FALSE)
         {
+            let (tested, first) = self.tests[step.vertex as usize];
             for branch in branches.clone() {
-                let vertex = self.vertices[step.vertex as usize]
-                    .child(at, branch)
-                    .unwrap_or(step.vertex);
+                let vertex = match tested as usize == at {
+                    true => self.children[first as usize + branch],
+                    false => step.vertex,
+                };
                 if vertex == Builder::FALSE || level.costs[branch] == NO_PATH {
                     continue;
                 }
@@ -168,23 +193,17 @@ impl Engine for Diagram {
         if query.is_pinned() {
             return None;
         }
-        let given = |level: &Level| {
-            if let Op::Input(slot) = level.leaf {
-                query.instance[slot]
-            } else {
-                0
-            }
-        };
-        let kept = self
+        let mut kept = self.passed.as_ref().map_or(0, |_| self.levels.len());
+        let passed = self
             .passed
-            .iter()
-            .zip(&self.levels)
-            .take_while(|(value, level)| **value == given(level))
-            .count();
-        self.passed.truncate(kept);
+            .get_or_insert_with(|| vec![0; self.inputs.len()]);
+        for (passed, &(at, slot)) in passed.iter_mut().zip(&self.inputs) {
+            if std::mem::replace(passed, query.instance[slot]) != *passed {
+                kept = kept.min(at);
+            }
+        }
         for at in kept..self.levels.len() {
-            self.passed.push(given(&self.levels[at]));
-            self.descend(at, self.passed[at]);
+            self.descend(at, query.instance);
         }
         let Some(mut place) = self.layers[self.levels.len()]
             .iter()

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::reduced::{Reduced, Terms, substitute};
 use super::scopes::{Scopes, VarSet};
 use crate::ir::{Graph, Node, Task};
+use crate::order::Ordered;
 
 const MAX_VALUES: u64 = 16;
 /// The search must shrink this many times more than the expressions grow.
@@ -94,7 +95,7 @@ fn independent(
     let mut blocked = scopes.of_all(task.key[task.has_objective.into()..].iter().copied());
     let mut chosen = (0..scopes.vars.len())
         .filter(|&var| size(var) <= MAX_VALUES && !spared(scopes.vars[var]))
-        .sorted_by_key(|&var| (neighbors[var].len(), Reverse(size(var))))
+        .ordered_by_key(|&var| (neighbors[var].len(), Reverse(size(var))))
         .collect_vec();
     chosen.retain(|&var| {
         let is_free = !blocked.contains(var);

@@ -14,6 +14,7 @@ use super::arithmetic::ceiling;
 use super::reduced::{Reduced, Terms};
 use super::scopes::{Scopes, VarSet};
 use crate::ir::{Bounds, Graph, LinearForm, Node, Op, Task};
+use crate::order::Order;
 
 /// How deep below a constraint a bound is looked for.
 const MAX_DEPTH: usize = 6;
@@ -42,7 +43,7 @@ pub fn eliminate(reduced: &mut Reduced, scopes: &Scopes) -> bool {
             found.extend(signs.find_map(|sign| by_bounds(task, scopes, var, sign)));
         }
     }
-    found.sort_by_key(|one| Reverse((size(task, one.var), one.var)));
+    found.order_by_key(|one| Reverse((size(task, one.var), one.var)));
     let (mut defined, mut used) = (VarSet::default(), VarSet::default());
     found.retain(|one| {
         let is_free = !(defined | used).contains(one.var) && !one.scope.meets(defined);

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::reduced::Reduced;
 use crate::ir::{Domain, Graph, Leaf, LinearForm, Node, Op, Task};
+use crate::order::Ordered;
 
 /// A domain with at most this many values, spread more widely, is searched by position.
 const FEW_VALUES: u64 = 56;
@@ -30,7 +31,7 @@ pub fn restate(task: &Task) -> Reduced {
     let mut choices = Vec::new();
     let found = task.constraints.iter();
     let found = found.filter_map(|&constraint| choice(task, &domains, constraint));
-    for choice in found.sorted_by_key(|choice| -choice.least) {
+    for choice in found.ordered_by_key(|choice| -choice.least) {
         if choice.members.iter().all(|&var| choice_of[var].is_none()) {
             (choice.members.iter()).for_each(|&var| choice_of[var] = Some(choices.len()));
             choices.push(choice);

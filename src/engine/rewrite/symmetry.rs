@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::reduced::{substitute, translate};
 use super::scopes::Scopes;
 use crate::ir::{Domain, Graph, Node, Op, Task};
+use crate::order::Ordered;
 
 const MAX_VALUES: u64 = 64;
 
@@ -54,7 +55,7 @@ pub fn interchangeable(task: &mut Task, scopes: &Scopes) -> Vec<Group> {
         let is_symmetry = |&value: &i64| {
             exchange(&mut task.graph, &roots, &vars, value).is_some_and(|mut images| {
                 images.split_off(constraints.len()) == key
-                    && itertools::equal(images.iter().sorted(), constraints.iter().sorted())
+                    && itertools::equal(images.iter().ordered(), constraints.iter().ordered())
             })
         };
         let first = (low..high).rev().take_while(is_symmetry).last();

@@ -22,8 +22,8 @@ use super::kind::EngineKind;
 use super::parts::search_by_parts;
 use super::rewrite::without_symmetry;
 use crate::budget::Budget;
-use crate::encode::cnf::{Encoder, Int, Lit};
-use crate::error::Result;
+use crate::encode::cnf::{Encoder, Int, Lit, TooLarge};
+use crate::error::{Error, Result};
 use crate::ir::{Evaluator, Node, Task};
 use cores::Cores;
 use optimality_cache::OptimalityCache;
@@ -39,15 +39,16 @@ pub struct Sat {
 }
 
 impl Sat {
-    pub fn new(task: Rc<Task>) -> Self {
+    pub fn new(task: Rc<Task>, budget: Budget) -> Result<Self, Stop> {
         let graph = &task.graph;
         let worth_sharing = task.roots().any(|root| graph.uses_inputs(root))
             && graph.size() <= MAX_SHARED_GRAPH
             && (task.key.is_empty() || graph.vars().len() <= MAX_SHARED_OPTIMIZED_VARS);
-        Self {
-            shared: worth_sharing.then(|| Shared::new(&task).ok()).flatten(),
-            task,
-        }
+        let shared = match worth_sharing.then(|| Shared::new(&task, budget)) {
+            None | Some(Err(Stop::Refusal(_))) => None,
+            Some(shared) => Some(shared?),
+        };
+        Ok(Self { task, shared })
     }
 }
 
@@ -65,7 +66,7 @@ impl Engine for Sat {
                 return Ok(None);
             }
             let part = &without_symmetry(part).map_or(Cow::Borrowed(part), Cow::Owned);
-            Session::new(part)?.solve(part, &mut Vec::new(), best, budget)
+            Session::new(part, budget)?.solve(part, &mut Vec::new(), best, budget)
         })
     }
 
@@ -88,13 +89,16 @@ struct Session {
 }
 
 impl Session {
-    fn new(task: &Task) -> Result<Self> {
-        let mut encoder = Encoder::new(task)?;
-        let key = task
-            .key
-            .iter()
-            .map(|&node| encoder.int(&task.graph, node))
-            .try_collect()?;
+    fn new(task: &Task, budget: Budget) -> Result<Self, Stop> {
+        let stop = |too_large: TooLarge| match budget.is_spent() {
+            true => Stop::Limit(None),
+            false => Error::from(too_large).into(),
+        };
+        let mut encoder = Encoder::within(task, budget).map_err(stop)?;
+        let key = task.key.iter().map(|&node| encoder.int(&task.graph, node));
+        let key = key.try_collect().map_err(stop)?;
+        // The session outlives this budget.
+        encoder.budget = Budget::UNLIMITED;
         Ok(Self {
             encoder,
             solver: Solver::default(),
@@ -175,12 +179,15 @@ struct Shared {
 }
 
 impl Shared {
-    fn new(task: &Task) -> Result<Self> {
-        let mut session = Session::new(task)?;
+    fn new(task: &Task, budget: Budget) -> Result<Self, Stop> {
+        let mut session = Session::new(task, budget)?;
         let mut graph = task.graph.clone();
         let mut inputs = Vec::new();
         for (slot, node) in graph.input_nodes() {
-            inputs.push((slot, session.encoder.int(&graph, node)?));
+            inputs.push((
+                slot,
+                session.encoder.int(&graph, node).map_err(Error::from)?,
+            ));
         }
         let equations = task.implied_equations().into_iter().map(|form| {
             let sum = graph.sum(form.terms, form.constant);

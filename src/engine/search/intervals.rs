@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::decompose::{join, terms};
 use crate::engine::rewrite::Scopes;
 use crate::ir::{Graph, Node, Op};
+use crate::order::Ordered;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Span {
@@ -36,7 +37,7 @@ impl Span {
         }
     }
 
-    /// The span whose ends `end` builds, given a way to pick the same end of another span.
+    /// The span whose ends `end` builds, told whether it is the high one.
     fn by_ends(mut end: impl FnMut(bool) -> Node) -> Self {
         Self {
             low: end(false),
@@ -220,7 +221,7 @@ impl Intervals {
             |term: &(i64, Node), high: bool| (term.0, entry(term).span.end(high == (term.0 > 0)));
         let fold = self.folds.entry(node).or_insert_with(|| {
             let open = terms.iter().filter(|term| entry(term).first > 0);
-            let open = open.sorted_by_key(|term| entry(term).first).collect_vec();
+            let open = open.ordered_by_key(|term| entry(term).first).collect_vec();
             let mut waiting: Vec<(usize, Span)> = Vec::new();
             for group in open.chunk_by(|a, b| entry(a).first == entry(b).first).rev() {
                 let span = Span::by_ends(|high| {

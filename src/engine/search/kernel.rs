@@ -5,7 +5,7 @@
 //! chosen when the program runs. Lanes past the last one in use hold leftovers, so no operation
 //! may fail on any value.
 
-use std::ops::BitAnd;
+use std::ops::{BitAnd, RangeInclusive};
 
 use super::program::{BLOCK, BLOCKS, Code, LANES, Place, Routine, Slot};
 
@@ -51,13 +51,34 @@ pub type Block<T> = [T; BLOCK];
 /// A bit for each lane.
 pub type Mask = [u32; BLOCKS];
 
+/// A list that is looked up in has a length that is a power of two, and at least this.
+pub const SHORTEST_LIST: usize = 64;
+/// A byte for each lane, and room to write eight at once.
+pub type Bytes = [u8; LANES + 8];
+
+/// Where the lanes of a batch come from.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    /// For each lane, the lane of the stage before that it continues. They never fall.
+    pub parents: &'a Bytes,
+    /// A variable to set, in each lane to a first value plus a step times that lane's count.
+    pub counted: Option<(Slot, [i64; 2], &'a Bytes)>,
+}
+
+impl Origin<'_> {
+    pub const NONE: Self = Self {
+        parents: &[0; LANES + 8],
+        counted: None,
+    };
+}
+
 /// One run of a routine.
 pub struct Run<'a, T> {
     pub routine: &'a Routine,
     pub places: &'a [Place],
-    pub lists: &'a [Vec<T>],
-    /// For each lane, the lane of the stage before that it continues.
-    pub parents: &'a [u8; LANES],
+    /// Each with the place of its last item.
+    pub lists: &'a [(Vec<T>, usize)],
+    pub origin: Origin<'a>,
     pub lanes: usize,
     /// The block of the columns at which the lanes begin.
     pub offset: usize,
@@ -120,23 +141,97 @@ impl Processor {
 
 #[inline(never)]
 fn portable<T: Lane>(memory: &mut [Block<T>], run: &Run<T>) -> Mask {
-    execute(memory, run)
+    execute(memory, run, |list, places, _| gather(list, places))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 fn with_avx2<T: Lane>(memory: &mut [Block<T>], run: &Run<T>) -> Mask {
-    execute(memory, run)
+    execute(memory, run, |list, places, _| gather(list, places))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
 fn with_avx512<T: Lane>(memory: &mut [Block<T>], run: &Run<T>) -> Mask {
-    execute(memory, run)
+    execute(memory, run, |list, places, range| {
+        permute(list, places, range)
+    })
+}
+
+/// The items at these places of a list whose length is a power of two.
+#[inline(always)]
+fn gather<T: Lane>(list: &[T], places: &Block<T>) -> Block<T> {
+    let last = list.len().checked_sub(1).expect("a list has items");
+    let mut items = [T::default(); BLOCK];
+    for lane in 0..BLOCK {
+        items[lane] = list[places[lane].into() as usize & last];
+    }
+    items
+}
+
+/// The same for the places that lie in `range`. One instruction looks up a vector of places in
+/// two vectors of items, so a short range takes a few of those in place of a load for each lane.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
+#[inline]
+fn permute<T: Lane>(list: &[T], places: &Block<T>, range: RangeInclusive<usize>) -> Block<T> {
+    use std::arch::x86_64::*;
+    let width = size_of::<__m512i>() / size_of::<T>();
+    let (first, last) = (range.start() / (2 * width), range.end() / (2 * width));
+    if last - first >= width / 2 {
+        return gather(list, places);
+    }
+    // SAFETY: the slice is cut to the size of a vector, which may be read from any address.
+    let load = |from: &[T]| unsafe { _mm512_loadu_si512(from[..width].as_ptr().cast()) };
+    let mut items = [T::default(); BLOCK];
+    for (items, places) in items
+        .chunks_exact_mut(width)
+        .zip(places.chunks_exact(width))
+    {
+        let (places, mut found) = (load(places), _mm512_setzero_si512());
+        for pair in first..last + 1 {
+            let start = 2 * width * pair;
+            let (low, high) = (load(&list[start..]), load(&list[start + width..]));
+            found = match size_of::<T>() {
+                2 => _mm512_mask_mov_epi16(
+                    found,
+                    _mm512_cmpge_epi16_mask(places, _mm512_set1_epi16(start as i16)),
+                    _mm512_permutex2var_epi16(low, places, high),
+                ),
+                4 => _mm512_mask_mov_epi32(
+                    found,
+                    _mm512_cmpge_epi32_mask(places, _mm512_set1_epi32(start as i32)),
+                    _mm512_permutex2var_epi32(low, places, high),
+                ),
+                _ => _mm512_mask_mov_epi64(
+                    found,
+                    _mm512_cmpge_epi64_mask(places, _mm512_set1_epi64(start as i64)),
+                    _mm512_permutex2var_epi64(low, places, high),
+                ),
+            };
+        }
+        // SAFETY: the chunk has the size of a vector, and any bits make a lane.
+        unsafe { _mm512_storeu_si512(items.as_mut_ptr().cast(), found) };
+    }
+    items
 }
 
 #[inline(always)]
-fn execute<T: Lane>(memory: &mut [Block<T>], run: &Run<T>) -> Mask {
+fn widen<T: Lane>(bytes: &Bytes, block: usize) -> Block<T> {
+    let bytes = &bytes.as_chunks::<BLOCK>().0[block];
+    let mut lanes = [T::default(); BLOCK];
+    for lane in 0..BLOCK {
+        lanes[lane] = T::wrap(bytes[lane].into());
+    }
+    lanes
+}
+
+#[inline(always)]
+fn execute<T: Lane>(
+    memory: &mut [Block<T>],
+    run: &Run<T>,
+    look_up: impl Fn(&[T], &Block<T>, RangeInclusive<usize>) -> Block<T>,
+) -> Mask {
     let (blocks, zero) = (run.lanes.div_ceil(BLOCK), T::default());
     let locate = |slot: Slot| {
         let Place { at, step, moves } = run.places[slot as usize];
@@ -145,16 +240,22 @@ fn execute<T: Lane>(memory: &mut [Block<T>], run: &Run<T>) -> Mask {
             usize::from(step),
         )
     };
-    for &(from, to) in &run.routine.carried {
-        let (before, own) = memory.split_at_mut(locate(to).0);
-        let source = before[locate(from).0..][..BLOCKS].as_flattened();
-        let source: &[T; LANES] = source.try_into().expect("a register has that many lanes");
-        let targets = own[..blocks].as_flattened_mut().as_chunks_mut::<8>().0;
-        let parents = &run.parents.as_chunks::<8>().0[..run.lanes.div_ceil(8)];
-        for (target, parents) in targets.iter_mut().zip(parents) {
-            for lane in 0..8 {
-                target[lane] = source[usize::from(parents[lane])];
+    if let Some((var, [first, step], counts)) = run.origin.counted {
+        for block in 0..blocks {
+            let mut values = widen::<T>(counts, block);
+            for value in &mut values {
+                *value = T::wrap(first).plus(T::wrap(step).times(*value));
             }
+            memory[locate(var).0 + block] = values;
+        }
+    }
+    for block in 0..blocks * usize::from(!run.routine.carried.is_empty()) {
+        let (parents, lanes) = (run.origin.parents, run.lanes.min(BLOCK * (block + 1)));
+        let (first, last) = (parents[BLOCK * block].into(), parents[lanes - 1].into());
+        let parents = widen::<T>(parents, block);
+        for &(from, to) in &run.routine.carried {
+            let source = memory[locate(from).0..][..BLOCKS].as_flattened();
+            memory[locate(to).0 + block] = look_up(source, &parents, first..=last);
         }
     }
     for instruction in &run.routine.code {
@@ -198,9 +299,15 @@ fn execute<T: Lane>(memory: &mut [Block<T>], run: &Run<T>) -> Mask {
                 lanes!(|a, b, c| if a >= least { b } else { c })
             }
             Code::LookUp(list) => {
-                let list = &run.lists[list as usize][..];
-                let last = list.len().checked_sub(1).expect("a list has items");
-                lanes!(|a| list[(a.max(zero).into() as usize).min(last)])
+                let (list, last) = &run.lists[list as usize];
+                let greatest = T::wrap(T::MAX.min(*last as i64));
+                for block in 0..blocks {
+                    let mut places = memory[a.0 + a.1 * block];
+                    for place in &mut places {
+                        *place = zero.max(*place).min(greatest);
+                    }
+                    memory[result + block] = look_up(list, &places, 0..=*last);
+                }
             }
         }
     }

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::kernel::{Block, Lane, Mask, Processor, Run};
+use super::kernel::{Block, Lane, Mask, Origin, Processor, Run, SHORTEST_LIST};
 use super::program::{BLOCK, LANES, Program, Slot};
 use crate::ir::{Evaluator, Graph, Node};
+use crate::order::Ordered;
 
 /// Vector loads are fastest from the start of a line of the cache.
 const ALIGNMENT: usize = 64;
@@ -14,7 +15,7 @@ pub struct Machine<T> {
     /// The blocks begin at `start`.
     memory: Vec<T>,
     start: usize,
-    lists: Vec<Vec<T>>,
+    lists: Vec<(Vec<T>, usize)>,
     /// Each scalar with its first cell.
     scalars: Vec<(Node, usize)>,
     evaluator: Evaluator,
@@ -24,18 +25,21 @@ pub struct Machine<T> {
 impl<T: Lane> Machine<T> {
     /// The program's magnitude must be below the greatest `T`.
     pub fn new(graph: &Graph, program: Program, processor: Processor) -> Self {
-        let memory = vec![T::default(); program.blocks as usize * BLOCK + ALIGNMENT];
+        let memory = vec![T::default(); program.blocks as usize * BLOCK + LANES + ALIGNMENT];
         let start = memory.as_ptr().align_offset(ALIGNMENT).min(ALIGNMENT);
         let cell = |slot: Slot| start + program.places[slot as usize].at as usize * BLOCK;
         let scalars = program
             .scalars
             .iter()
             .map(|(&node, &slot)| (node, cell(slot)));
-        let scalars = scalars.sorted_unstable().collect_vec();
+        let scalars = scalars.ordered().collect_vec();
         let needed = (scalars.iter().map(|scalar| scalar.0))
             .chain(program.lists.iter().flatten().copied())
             .chain(program.picks.iter().map(|pick| pick.index));
-        let blank = |list: &Vec<Node>| vec![T::default(); list.len()];
+        let blank = |list: &Vec<Node>| {
+            let length = list.len().next_power_of_two().max(SHORTEST_LIST);
+            (vec![T::default(); length], list.len() - 1)
+        };
         let mut machine = Self {
             evaluator: Evaluator::new(graph, needed),
             lists: program.lists.iter().map(blank).collect(),
@@ -57,7 +61,7 @@ impl<T: Lane> Machine<T> {
             self.memory[cell..][..BLOCK].fill(T::wrap(values.value(node)));
         }
         for (list, nodes) in self.lists.iter_mut().zip(&self.program.lists) {
-            for (item, &node) in list.iter_mut().zip(nodes) {
+            for (item, &node) in list.0.iter_mut().zip(nodes) {
                 *item = T::wrap(values.value(node));
             }
         }
@@ -84,12 +88,24 @@ impl<T: Lane> Machine<T> {
         self.memory[self.start + place.at as usize * BLOCK + within].into()
     }
 
+    /// The same for many lanes, from this row.
+    #[inline(always)]
+    pub fn reader(&self, slot: Slot, first_row: usize) -> impl Fn(usize) -> i64 + Copy {
+        let place = self.program.places[slot as usize];
+        let first = self.start + place.at as usize * BLOCK + usize::from(place.moves) * first_row;
+        let lanes: &[T; LANES] = self.memory[first..]
+            .first_chunk()
+            .expect("the memory is padded");
+        let moving = usize::from(place.step) * (LANES - 1);
+        move |lane| lanes[lane & moving & (LANES - 1)].into()
+    }
+
     /// Runs a stage, and gives the lanes where `check` holds and `bound` is at most `limit`.
     #[inline]
     pub fn run(
         &mut self,
         stage: usize,
-        parents: &[u8; LANES],
+        origin: Origin,
         rows: std::ops::Range<usize>,
         [check, bound]: [Slot; 2],
         limit: i64,
@@ -98,7 +114,7 @@ impl<T: Lane> Machine<T> {
             routine: &self.program.routines[stage],
             places: &self.program.places,
             lists: &self.lists,
-            parents,
+            origin,
             lanes: rows.len(),
             offset: rows.start / BLOCK,
             check,
@@ -112,7 +128,7 @@ impl<T: Lane> Machine<T> {
     /// About how many nanoseconds a run takes. It only spaces the looks at the budget.
     pub fn effort(&self, stage: usize, lanes: usize) -> usize {
         let routine = &self.program.routines[stage];
-        (routine.code.len() + 8 * routine.carried.len() + 32) * (lanes / BLOCK + 2)
+        (routine.code.len() + 2 * routine.carried.len() + 32) * (lanes / BLOCK + 2)
     }
 }
 

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decompose::terms;
 use crate::ir::{Graph, Node, Op};
+use crate::order::Ordered;
 
 /// Lanes in a block, which an instruction handles without a loop, and blocks in a register.
 pub const BLOCK: usize = 32;
@@ -17,7 +18,7 @@ pub const LANES: usize = BLOCK * BLOCKS;
 /// One block more keeps the registers' first blocks from meeting in the same lines of the cache.
 const REGISTER: u32 = BLOCKS as u32 + 1;
 /// Up to so many scalars are chosen among by comparisons rather than looked up.
-const FEW_ITEMS: usize = 6;
+const FEW_ITEMS: usize = 4;
 
 /// Names a value; its [`Place`] says where it is.
 pub type Slot = u32;
@@ -404,8 +405,7 @@ impl Writer<'_> {
     fn finish(mut self, results: impl Iterator<Item = Slot>) {
         let written: FxHashSet<Slot> = self.routine.code.iter().map(|step| step.result).collect();
         let (mut placed, mut free) = (FxHashSet::default(), Vec::new());
-        let pinned = results.chain(self.pinned).sorted_unstable().collect_vec();
-        let mut pending = pinned;
+        let mut pending = results.chain(self.pinned).ordered().collect_vec();
         let mut kept = Vec::new();
         for instruction in self.routine.code.iter().rev() {
             for slot in pending.drain(..) {

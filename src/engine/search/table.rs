@@ -8,7 +8,7 @@
 use itertools::Itertools;
 
 use super::decompose::{self, join, terms};
-use super::kernel::{Lane, Processor};
+use super::kernel::{Lane, Origin, Processor};
 use super::machine::Machine;
 use super::program::{LANES, Program, Slot};
 use super::stages::Stages;
@@ -18,6 +18,7 @@ use crate::budget::Budget;
 use crate::engine::contract::Stop;
 use crate::engine::rewrite::{too_large, translate};
 use crate::ir::{Evaluator, Graph, Node, Op, Task};
+use crate::order::Ordered;
 
 const MAX_ROWS: usize = 1 << 16;
 /// Rows times columns.
@@ -132,7 +133,7 @@ impl Layout {
             let keys = key.iter().filter_map(column).collect_vec();
             let key_of = |row: usize| keys.iter().map(move |column| column.1[row]);
             let order = (0..rows)
-                .sorted_by(|&a, &b| key_of(a).cmp(key_of(b)))
+                .ordered_by(|&a, &b| key_of(a).cmp(key_of(b)))
                 .collect_vec();
             for (_, column) in &mut cells {
                 *column = order.iter().map(|&row| column[row]).collect();
@@ -216,7 +217,7 @@ impl<T: Lane> Walk for Table<T> {
             self.next_row = self.rows.min(first + LANES);
             let answers = machine.run(
                 0,
-                &[0; LANES],
+                Origin::NONE,
                 first..self.next_row,
                 self.test,
                 incumbent.limit,

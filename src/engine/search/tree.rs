@@ -7,7 +7,7 @@
 
 use itertools::Itertools;
 
-use super::kernel::{Lane, Mask, Processor};
+use super::kernel::{Bytes, Lane, Mask, Origin, Processor};
 use super::machine::{Machine, lanes_of, next_lane};
 use super::program::{BLOCK, BLOCKS, LANES, Program, Slot};
 use super::stages::{MAX_BITS, Stages};
@@ -22,35 +22,42 @@ struct Branching {
     bounds: Bounds,
     /// The domain from its least value on, if it fits in a word.
     bits: Option<u64>,
+    size: usize,
     descends: bool,
     /// `None` where the bounds are all that is known.
     range: Option<[Slot; 2]>,
     taken: Vec<(Slot, u32)>,
 }
 
-/// The values of a lane's children that are still to be made: as bits, or else as a range.
-#[derive(Clone, Copy, Default)]
-struct Pending {
-    parent: u8,
-    bits: u64,
-    range: Option<(i64, i64)>,
-}
+/// For each byte, the places of its set bits, a byte each, and how many there are.
+static SPREAD: [(u64, usize); 256] = {
+    let (mut table, mut byte) = ([(0, 0); 256], 1);
+    while byte < 256 {
+        let (rest, count) = table[byte & (byte - 1)];
+        table[byte] = (rest << 8 | byte.trailing_zeros() as u64, count + 1);
+        byte += 1;
+    }
+    table
+};
 
 struct Level {
     /// The check and the bound.
     test: [Slot; 2],
     next: Option<Branching>,
-    parents: [u8; LANES],
+    parents: Bytes,
     /// The lanes that passed and have had no children yet. None is before `block`.
     waiting: Mask,
     block: usize,
-    pending: Pending,
+    /// In a wide domain: a lane that has had some children, and the range of the others.
+    pending: Option<(u8, i64, i64)>,
 }
 
 pub struct Tree<T> {
     machine: Machine<T>,
     levels: Vec<Level>,
     key: Vec<Slot>,
+    /// In a narrow domain: how far the value of each lane of a new batch is from the first one tried.
+    counts: Bytes,
     /// The level whose children come next; `None` before the first run.
     depth: Option<usize>,
     batches: usize,
@@ -103,6 +110,7 @@ impl<T: Lane> Tree<T> {
                     var: program.slot(graph, level + 1, next.var),
                     bits: (bounds.high.abs_diff(bounds.low) < MAX_BITS)
                         .then(|| domain.values().map(bit).sum()),
+                    size: domain.size() as usize,
                     domain,
                     bounds,
                     descends: steps[level].1,
@@ -113,10 +121,10 @@ impl<T: Lane> Tree<T> {
             Level {
                 test: [slot(stage.check), slot(stage.bound)],
                 next,
-                parents: [0; LANES],
+                parents: [0; LANES + 8],
                 waiting: [0; BLOCKS],
                 block: 0,
-                pending: Pending::default(),
+                pending: None,
             }
         });
         let key = stages
@@ -127,6 +135,7 @@ impl<T: Lane> Tree<T> {
             levels: levels.collect(),
             key: key.collect(),
             machine: Machine::new(graph, program, processor),
+            counts: [0; LANES + 8],
             depth: None,
             batches: 0,
         }
@@ -145,15 +154,28 @@ impl<T: Lane> Tree<T> {
                 }
             },
         };
+        let above = level
+            .checked_sub(1)
+            .and_then(|above| self.levels[above].next.as_ref());
+        let counted = above
+            .filter(|next| next.bits.is_some())
+            .map(|next| match next.descends {
+                true => (next.var, [next.bounds.high, -1], &self.counts),
+                false => (next.var, [next.bounds.low, 1], &self.counts),
+            });
         let own = &mut self.levels[level];
-        let passed = (self.machine).run(level, &own.parents, 0..lanes, own.test, limit);
+        let origin = Origin {
+            parents: &own.parents,
+            counted,
+        };
+        let passed = (self.machine).run(level, origin, 0..lanes, own.test, limit);
         *effort += self.machine.effort(level, lanes);
         self.batches += 1;
         if own.next.is_none() {
             self.depth = Some(level.saturating_sub(1));
             return Some(passed);
         }
-        (own.waiting, own.block, own.pending) = (passed, 0, Pending::default());
+        (own.waiting, own.block, own.pending) = (passed, 0, None);
         self.depth = Some(level);
         Some([0; BLOCKS])
     }
@@ -166,36 +188,16 @@ impl<T: Lane> Tree<T> {
         let [own, below, ..] = &mut self.levels[depth..] else {
             return 0;
         };
-        let Some(next) = &own.next else { return 0 };
-        let (machine, mut pending) = (&self.machine, own.pending);
-        let (mut values, mut lanes) = ([T::default(); LANES], 0);
-        while lanes < width {
-            let value = if pending.bits != 0 {
-                let bit = match next.descends {
-                    true => pending.bits.ilog2(),
-                    false => pending.bits.trailing_zeros(),
-                };
-                pending.bits ^= 1 << bit;
-                next.bounds.low + i64::from(bit)
-            } else if let Some(value) = next.take(&mut pending.range) {
-                value
-            } else if let Some(parent) = next_lane(&mut own.waiting, &mut own.block) {
-                // A better answer may have turned up since this lane passed.
-                if machine.read(own.test[1], 0, parent) <= limit {
-                    pending = next.children(machine, parent);
-                }
-                continue;
-            } else {
-                break;
-            };
-            (values[lanes % LANES], below.parents[lanes % LANES]) =
-                (T::wrap(value), pending.parent);
-            lanes += 1;
+        match own.next.as_ref().map(|next| next.bits) {
+            Some(Some(bits)) => own.spread(
+                bits,
+                &self.machine,
+                limit,
+                width,
+                [&mut below.parents, &mut self.counts],
+            ),
+            _ => own.count_out(&mut self.machine, limit, width, &mut below.parents),
         }
-        own.pending = pending;
-        let filled = lanes.next_multiple_of(BLOCK);
-        self.machine.lanes_mut(next.var)[..filled].copy_from_slice(&values[..filled]);
-        lanes
     }
 
     /// Appends the values of a complete answer.
@@ -220,47 +222,111 @@ impl<T: Lane> Tree<T> {
     }
 }
 
-impl Branching {
-    #[inline(always)]
-    fn children<T: Lane>(&self, machine: &Machine<T>, parent: usize) -> Pending {
-        let read = |slot: Slot| machine.read(slot, 0, parent);
-        let Bounds { low, high } = self.bounds;
-        let (first, last) = (self.range).map_or((low, high), |[first, last]| {
-            (read(first).max(low), read(last).min(high))
-        });
-        let mut pending = Pending {
-            parent: parent as u8,
-            ..Pending::default()
+impl Level {
+    /// Makes up to about `width` children in a narrow domain, eight at a stroke.
+    #[inline]
+    fn spread<T: Lane>(
+        &mut self,
+        domain: u64,
+        machine: &Machine<T>,
+        limit: i64,
+        width: usize,
+        [parents, counts]: [&mut Bytes; 2],
+    ) -> usize {
+        const EACH_BYTE: u64 = u64::MAX / 255;
+        let Some(next) = &self.next else { return 0 };
+        let Bounds { low, high } = next.bounds;
+        let reader = |slot: Slot| machine.reader(slot, 0);
+        let (bound, range) = (
+            reader(self.test[1]),
+            next.range.map(|ends| ends.map(reader)),
+        );
+        let taken = next
+            .taken
+            .split_first()
+            .map(|(first, more)| (reader(first.0), first.1, more));
+        let reversed = |bits: u64| bits.reverse_bits() >> (63 - (high - low));
+        let is_plain = range.is_none() && taken.is_none();
+        let domain = if is_plain && next.descends {
+            reversed(domain)
+        } else {
+            domain
         };
-        match self.bits {
-            _ if first > last => {}
-            None => pending.range = Some((first, last)),
-            Some(bits) => {
-                pending.bits =
-                    bits & (u64::MAX << (first - low)) & (u64::MAX >> (63 - (last - low)));
-                for &(taken, shift) in &self.taken {
-                    pending.bits &= !(read(taken) as u64 >> shift);
+        let (mut lanes, room) = (0, width.saturating_sub(next.size));
+        while lanes <= room
+            && let Some(parent) = next_lane(&mut self.waiting, &mut self.block)
+        {
+            // A better answer may have turned up since this lane passed.
+            let mut free = if bound(parent) <= limit { domain } else { 0 };
+            if !is_plain {
+                if let Some([first, last]) = range {
+                    free &= u64::MAX << (first(parent) - low).clamp(0, 63);
+                    free &= !(u64::MAX << (last(parent) - low + 1).clamp(0, 63));
                 }
+                if let Some((first, shift, more)) = taken {
+                    free &= !(first(parent) as u64 >> shift);
+                    for &(slot, shift) in more {
+                        free &= !(machine.read(slot, 0, parent) as u64 >> shift);
+                    }
+                }
+                free = if next.descends { reversed(free) } else { free };
+            }
+            for byte in 0..=(high - low) as u64 / 8 {
+                let (places, count) = SPREAD[usize::from((free >> (8 * byte)) as u8)];
+                counts[lanes..][..8]
+                    .copy_from_slice(&(places + 8 * byte * EACH_BYTE).to_le_bytes());
+                parents[lanes..][..8].fill(parent as u8);
+                lanes += count;
             }
         }
-        pending
+        lanes
     }
 
-    /// Takes the next value of the domain out of a range.
-    #[inline(always)]
-    fn take(&self, range: &mut Option<(i64, i64)>) -> Option<i64> {
-        let (first, last) = range.take()?;
-        let value = match self.descends {
-            true => self.domain.at_most(last),
-            false => self.domain.at_least(first),
-        };
-        let value = value.filter(|value| (first..=last).contains(value))?;
-        *range = Some(if self.descends {
-            (first, value - 1)
-        } else {
-            (value + 1, last)
-        });
-        Some(value)
+    /// Makes up to `width` children in a wide domain, and sets their variable.
+    fn count_out<T: Lane>(
+        &mut self,
+        machine: &mut Machine<T>,
+        limit: i64,
+        width: usize,
+        parents: &mut Bytes,
+    ) -> usize {
+        let Some(next) = &self.next else { return 0 };
+        let Bounds { low, high } = next.bounds;
+        let mut lanes = 0;
+        while lanes < width {
+            let fresh = || {
+                let parent = next_lane(&mut self.waiting, &mut self.block)?;
+                let ends = next
+                    .range
+                    .map(|ends| ends.map(|end| machine.read(end, 0, parent)));
+                let [first, last] = ends.unwrap_or([low, high]);
+                Some((parent as u8, first.max(low), last.min(high)))
+            };
+            let Some((parent, mut first, mut last)) = self.pending.take().or_else(fresh) else {
+                break;
+            };
+            if machine.read(self.test[1], 0, parent.into()) > limit {
+                continue;
+            }
+            let values = machine.lanes_mut(next.var);
+            while first <= last && lanes < width {
+                let value = match (next.descends, next.domain.ranges().len()) {
+                    (true, 1) => last,
+                    (false, 1) => first,
+                    (true, _) => next.domain.at_most(last).unwrap_or(low),
+                    (false, _) => next.domain.at_least(first).unwrap_or(high),
+                };
+                (values[lanes], parents[lanes]) = (T::wrap(value), parent);
+                lanes += usize::from((first..=last).contains(&value));
+                (first, last) = if next.descends {
+                    (first, value - 1)
+                } else {
+                    (value + 1, last)
+                };
+            }
+            self.pending = (first <= last).then_some((parent, first, last));
+        }
+        lanes
     }
 }
 

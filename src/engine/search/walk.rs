@@ -23,6 +23,7 @@ pub struct Incumbent {
 
 impl Incumbent {
     /// Takes the key of the best of some complete answers, if that is better, and gives its lane.
+    /// Their keys must begin within the limit.
     #[inline]
     pub fn improve<T: Lane>(
         &mut self,
@@ -32,6 +33,14 @@ impl Incumbent {
         answers: Mask,
     ) -> Option<usize> {
         let mut best = None;
+        if let (&[only], false) = (key, self.takes_first) {
+            let read = machine.reader(only, first_row);
+            let (least, lane) = lanes_of(answers).map(|lane| (read(lane), lane)).min()?;
+            self.key.clear();
+            self.key.push(least);
+            (self.is_found, self.limit) = (true, least - 1);
+            return Some(lane);
+        }
         for lane in lanes_of(answers) {
             let own = key.iter().map(|&slot| machine.read(slot, first_row, lane));
             if self.is_found && own.clone().ge(self.key.iter().copied()) {
@@ -44,8 +53,8 @@ impl Incumbent {
                 self.is_final = true;
                 break;
             }
-            // A tie in the first element still counts where there are more.
-            self.limit = self.key[0] - i64::from(key.len() == 1);
+            // A tie in the first element still counts, since there are more.
+            self.limit = self.key[0];
         }
         best
     }
