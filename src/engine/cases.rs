@@ -81,7 +81,12 @@ impl<'a> CaseSolver<'a> {
     pub fn solve(&mut self, case: usize, budget: Budget) -> Result<Solution> {
         let fields = &self.cases[case];
         self.cells.clear();
-        (self.cells).extend(fields.iter().flat_map(|field| field.cells.iter()));
+        for field in fields {
+            match &field.cells {
+                Cells::Ints(cells) => self.cells.extend(cells),
+                cells => self.cells.extend(cells.iter()),
+            }
+        }
         if let Some(group) = self.share(case, budget)?
             && let Some(solver) = self.solvers.get_mut(&group)
             && solver.undefined(&self.cells).is_none()

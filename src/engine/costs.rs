@@ -14,7 +14,7 @@ const SHORTEST_TRIAL: Duration = Duration::from_micros(200);
 /// By how much the work grows between two trials of a method, at least and at most.
 const TRIAL_SPACING: (f64, f64) = (4.0, 32.0);
 /// The cost of a method is about the mean of so many measurements.
-const MEMORY: f64 = 256.0;
+const MEMORY: f64 = 4096.0;
 /// A rival must be this much cheaper to become the favorite.
 const MARGIN: f64 = 1.15;
 
@@ -36,10 +36,10 @@ impl Record {
         }
     }
 
-    /// Keeps the cost, but lets it weigh as at most so many measurements.
-    fn fade(&mut self, queries: f64) {
-        if self.queries > queries {
-            (self.work, self.queries) = (self.cost() * queries, queries);
+    /// Keeps the cost, but lets it weigh as at most [`MEMORY`] measurements.
+    fn fade(&mut self) {
+        if self.queries > MEMORY {
+            (self.work, self.queries) = (self.cost() * MEMORY, MEMORY);
         }
     }
 }
@@ -61,10 +61,10 @@ pub struct Costs {
 
 impl Costs {
     /// For each method, a guess at what it costs to start, and the least that a query costs it.
-    /// The first one is the first favorite.
-    pub fn new(guesses: impl Iterator<Item = (Duration, Duration)>) -> Self {
+    /// The first one is the first favorite, and no rival is tried within its `head_start`.
+    pub fn new(guesses: impl Iterator<Item = (Duration, Duration)>, head_start: Duration) -> Self {
         let record = |(setup, floor): (Duration, Duration)| Record {
-            due: Some(setup.max(SHORTEST_TRIAL) * (TRIAL_SHARE / 2)),
+            due: Some(head_start.max(setup.max(SHORTEST_TRIAL) * (TRIAL_SHARE / 2))),
             floor,
             ..Record::default()
         };
@@ -119,7 +119,7 @@ impl Costs {
         self.total += work;
         let record = &mut self.records[method];
         let trial = self.trial.as_mut().filter(|trial| trial.method == method);
-        record.fade(MEMORY);
+        record.fade();
         let mut ends_trial = false;
         if let Some(trial) = trial {
             if trial.warm_at.take_if(|at| trial.left <= *at).is_some() {
@@ -166,8 +166,6 @@ impl Costs {
         let best = rivals.min_by(|&a, &b| cost(a).total_cmp(&cost(b)));
         if let Some(best) = best.filter(|&best| cost(best) * MARGIN < cost(self.favorite)) {
             let former = std::mem::replace(&mut self.favorite, best);
-            // Its figure may be from other instances than those that come now.
-            self.records[best].fade(16.0);
             if self.records[former].due.is_some() {
                 self.postpone(former);
             }
@@ -182,7 +180,10 @@ mod tests {
     /// The total microseconds for so many queries, and the last favorite, when `cost(method, count)`
     /// is what a method's query number `count` takes.
     fn simulate(methods: usize, queries: u64, cost: impl Fn(usize, u64) -> u64) -> (u64, usize) {
-        let mut costs = Costs::new((0..methods).map(|_| (Duration::ZERO, Duration::ZERO)));
+        let mut costs = Costs::new(
+            (0..methods).map(|_| (Duration::ZERO, Duration::ZERO)),
+            Duration::ZERO,
+        );
         let (mut counts, mut total) = (vec![0; methods], 0);
         let mut left = queries;
         while left > 0 {

@@ -136,8 +136,8 @@ impl Oracle {
         let (found, by) = self.portfolio.ask(query, required, budget)?;
         let answer = match (found, query.goal) {
             (Some(vars), _) => self.check(query, vars, by)?,
-            // Only the SAT engine looks for a better answer; the others look for the best one.
-            (None, Goal::BetterThan(_)) if by != EngineKind::Sat => {
+            // Only these two can say "none better"; the others give the best answer.
+            (None, Goal::BetterThan(_)) if !matches!(by, EngineKind::Sat | EngineKind::Diagram) => {
                 return Err(fault(by, "found no answer where the evaluator accepts one").into());
             }
             (None, _) => None,

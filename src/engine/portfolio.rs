@@ -59,7 +59,10 @@ impl Portfolio {
             is_relied_on: false,
         };
         Self {
-            costs: Costs::new(methods.iter().map(|one| (one.setup * size, one.floor))),
+            costs: Costs::new(
+                methods.iter().map(|one| (one.setup * size, one.floor)),
+                methods[0].head_start,
+            ),
             entrants: methods.iter().map(entrant).collect(),
             task,
             unmeasured: 0,

@@ -31,6 +31,8 @@ pub struct Method {
     pub setup: Duration,
     /// It is not tried against a method that needs less than this for a query.
     pub floor: Duration,
+    /// As the first method, it has this much work to learn in before it is compared with others.
+    pub head_start: Duration,
 }
 
 const fn micros(count: u64) -> Duration {
@@ -43,6 +45,7 @@ const SAT: Method = Method {
     share: 16,
     setup: micros(10),
     floor: micros(15),
+    head_start: Duration::ZERO,
 };
 
 const ILP: Method = Method {
@@ -51,6 +54,7 @@ const ILP: Method = Method {
     share: 16,
     setup: micros(2),
     floor: micros(300),
+    head_start: Duration::ZERO,
 };
 
 const BRUTE: Method = Method {
@@ -59,6 +63,7 @@ const BRUTE: Method = Method {
     share: 4,
     setup: micros(1),
     floor: micros(100),
+    head_start: Duration::ZERO,
 };
 
 const DIAGRAM: Method = Method {
@@ -67,6 +72,7 @@ const DIAGRAM: Method = Method {
     share: 0,
     setup: micros(10),
     floor: Duration::MAX,
+    head_start: Duration::ZERO,
 };
 
 const TREE: Method = Method {
@@ -75,6 +81,7 @@ const TREE: Method = Method {
     share: 16,
     setup: micros(2),
     floor: Duration::ZERO,
+    head_start: Duration::ZERO,
 };
 
 const TABLE: Method = Method {
@@ -132,7 +139,12 @@ pub fn methods(task: &Task, sweep: bool) -> Vec<Method> {
     };
     if let Some(place) = methods.iter().position(|one| sweep && one.kind == reusing) {
         methods[..=place].rotate_right(1);
-        (methods[0].share, methods[0].floor) = (16, Duration::ZERO);
+        methods[0] = Method {
+            share: 16,
+            floor: Duration::ZERO,
+            head_start: Duration::from_millis(150),
+            ..methods[0]
+        };
     }
     methods
 }

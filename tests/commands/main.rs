@@ -17,6 +17,7 @@ mod programs;
 mod prove;
 mod slurm;
 mod solve;
+mod solve_many;
 mod suite;
 mod survey;
 mod tutorial;

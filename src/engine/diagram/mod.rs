@@ -12,7 +12,8 @@ mod vertex;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::contract::{Engine, Query, Search, Stop};
+use super::contract::{Engine, Goal, Query, Search, Stop};
+use super::kind::EngineKind;
 use crate::budget::Budget;
 use crate::ir::{Evaluator, LinearForm, Node, Op, Task};
 use crate::order::Ordered;
@@ -21,6 +22,7 @@ use vertex::{Level, Vertex};
 
 const MAX_LEVELS: usize = 200;
 const MAX_BRANCHES: u64 = 16;
+const NO_PLACE: usize = usize::MAX;
 const NO_PATH: i64 = i64::MAX;
 
 /// The best way to a vertex through the levels so far.
@@ -48,7 +50,9 @@ pub struct Diagram {
     passed: Option<Vec<i64>>,
     /// Where each vertex may stand in the layer under construction.
     places: Vec<u32>,
-    var_count: usize,
+    /// The latest best answer, and its place in each layer.
+    best: Vec<i64>,
+    path: Vec<usize>,
 }
 
 impl Diagram {
@@ -64,7 +68,8 @@ impl Diagram {
         let graph = &task.graph;
         let leaves = order_leaves(task)?;
         let mut diagram = Self {
-            var_count: graph.vars().len(),
+            best: vec![0; graph.vars().len()],
+            path: vec![NO_PLACE; leaves.len() + 1],
             ..Self::default()
         };
         for &leaf in &leaves {
@@ -209,16 +214,25 @@ impl Engine for Diagram {
             .iter()
             .position(|step| step.vertex == Builder::TRUE)
         else {
-            return Some(Ok(None));
+            self.path.fill(NO_PLACE);
+            return Some(match query.goal {
+                Goal::BetterThan(_) => Err(EngineKind::Diagram.rejects_valid_answer().into()),
+                _ => Ok(None),
+            });
         };
-        let mut assignment = vec![0; self.var_count];
-        for (level, layer) in self.levels.iter().zip(&self.layers[1..]).rev() {
-            if let Op::Var(var) = level.leaf {
-                assignment[var] = layer[place].value;
+        for at in (1..=self.levels.len()).rev() {
+            // From a step that was kept, the way back is the same as last time.
+            if std::mem::replace(&mut self.path[at], place) == place && at <= kept {
+                break;
             }
-            place = layer[place].from as usize;
+            let step = &self.layers[at][place];
+            if let Op::Var(var) = self.levels[at - 1].leaf {
+                self.best[var] = step.value;
+            }
+            place = step.from as usize;
         }
-        Some(Ok(Some(assignment)))
+        let is_known = matches!(query.goal, Goal::BetterThan(valid) if valid.vars == self.best);
+        Some(Ok((!is_known).then(|| self.best.clone())))
     }
 }
 

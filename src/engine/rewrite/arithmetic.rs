@@ -1,8 +1,28 @@
-//! Division that rounds one way, for solving an inequality. The graph's own rounds toward zero.
+//! What it takes to solve an inequality for a variable.
 
-use crate::ir::{Graph, Node};
+use crate::ir::{Graph, LinearForm, Node};
 
-/// The greatest integer that is at most `a / b`, where `b` is positive.
+/// `a - b`, with its sums opened.
+pub fn difference(graph: &Graph, a: Node, b: Node) -> Option<LinearForm> {
+    let (mut form, other) = (LinearForm::of(graph, a), LinearForm::of(graph, b));
+    form.terms
+        .extend(other.terms.iter().map(|term| (-term.0, term.1)));
+    form.constant = form.constant.checked_sub(other.constant)?;
+    Some(form)
+}
+
+/// A form that is at most zero exactly when `a <= b` has this truth.
+pub fn at_most_zero(graph: &Graph, [a, b]: [Node; 2], truth: bool) -> Option<LinearForm> {
+    if truth {
+        return difference(graph, a, b);
+    }
+    let mut form = difference(graph, b, a)?;
+    form.constant = form.constant.checked_add(1)?;
+    Some(form)
+}
+
+/// The greatest integer that is at most `a / b`, where `b` is positive. The graph's own division
+/// rounds toward zero.
 pub fn floor(graph: &mut Graph, a: Node, b: Node) -> Node {
     let quotient = graph.div(a, b);
     if b == Node::TRUE || graph.bounds(a).low >= 0 {

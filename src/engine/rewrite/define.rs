@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::arithmetic::ceiling;
+use super::arithmetic::{at_most_zero, ceiling, difference};
 use super::reduced::{Reduced, Terms};
 use super::scopes::{Scopes, VarSet};
 use crate::ir::{Bounds, Graph, LinearForm, Node, Op, Task};
@@ -89,15 +89,6 @@ fn apply(reduced: &mut Reduced, scopes: &Scopes, definitions: &[Definition]) {
         }
     }
     reduced.update(constraints, key, &replacements);
-}
-
-/// `a - b`, with its sums opened.
-fn difference(graph: &Graph, a: Node, b: Node) -> Option<LinearForm> {
-    let (mut form, other) = (LinearForm::of(graph, a), LinearForm::of(graph, b));
-    form.terms
-        .extend(other.terms.iter().map(|term| (-term.0, term.1)));
-    form.constant = form.constant.checked_sub(other.constant)?;
-    Some(form)
 }
 
 /// The weight of a variable that is one term of the form and in no other, and the other terms.
@@ -224,13 +215,8 @@ impl Reader<'_> {
             (op.operands().iter()).partition(|&&node| self.scopes.of(node).contains(self.var));
         match (&op, truth) {
             (Op::Not(inner), _) => self.threshold(graph, *inner, !truth, depth),
-            (Op::Le([a, b]), _) => {
-                // The form is at most 0.
-                let mut form = match truth {
-                    true => difference(graph, *a, *b)?,
-                    false => difference(graph, *b, *a)?,
-                };
-                form.constant = form.constant.checked_add((!truth).into())?;
+            (Op::Le(sides), _) => {
+                let form = at_most_zero(graph, *sides, truth)?;
                 let (weight, rest) = isolate(&form, self.scopes, self.var)?;
                 (weight * self.sign < 0).then_some(())?;
                 let (rest, weight) = (graph.sum(rest, form.constant), graph.constant(weight.abs()));

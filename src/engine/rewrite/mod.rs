@@ -11,7 +11,9 @@ mod domains;
 mod order;
 mod reduced;
 mod scopes;
+mod sequence;
 mod symmetry;
+mod tabulate;
 
 pub use arithmetic::{ceiling, floor};
 pub use reduced::{Reduced, translate};
@@ -44,6 +46,9 @@ pub fn reduce(task: &Task, budget: Budget) -> Result<(Reduced, Vec<Node>), Stop>
     while define::eliminate(&mut reduced, &scopes) {
         scopes = scopes_of(&reduced)?;
     }
+    if sequence::eliminate(&mut reduced, &scopes) {
+        scopes = scopes_of(&reduced)?;
+    }
     let mut groups = symmetry::interchangeable(&mut reduced.task, &scopes);
     let symmetric = |var: Node| groups.iter().any(|group| group.vars.contains(&var));
     if decouple::eliminate(&mut reduced, &scopes, symmetric) {
@@ -51,6 +56,7 @@ pub fn reduce(task: &Task, budget: Budget) -> Result<(Reduced, Vec<Node>), Stop>
         groups = symmetry::interchangeable(&mut reduced.task, &scopes);
     }
     let order = order::of(&reduced.task, &scopes);
+    tabulate::objective(&mut reduced.task, &scopes);
     for group in groups {
         group.keep_first_uses_in_order(&mut reduced.task, &order);
     }

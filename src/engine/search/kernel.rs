@@ -124,12 +124,28 @@ impl Processor {
         Self::available().last().unwrap_or(Self(Extension::None))
     }
 
+    /// The items at these places of a list. Only the places that lie in `range` matter.
+    #[inline(always)]
+    fn look_up<T: Lane>(
+        self,
+        list: &[T],
+        places: &Block<T>,
+        range: RangeInclusive<usize>,
+    ) -> Block<T> {
+        match self.0 {
+            // SAFETY: a `Processor` names only features that were detected.
+            #[cfg(target_arch = "x86_64")]
+            Extension::Avx512 => unsafe { permute(list, places, range) },
+            _ => gather(list, places),
+        }
+    }
+
     /// The lanes that pass.
     #[inline]
     pub fn run<T: Lane>(self, memory: &mut [Block<T>], run: &Run<T>) -> Mask {
         match self.0 {
             Extension::None => portable(memory, run),
-            // SAFETY: only `available` makes a `Processor`, after it has detected these features.
+            // SAFETY: a `Processor` names only features that were detected.
             #[cfg(target_arch = "x86_64")]
             Extension::Avx2 => unsafe { with_avx2(memory, run) },
             // SAFETY: as above.
@@ -141,21 +157,19 @@ impl Processor {
 
 #[inline(never)]
 fn portable<T: Lane>(memory: &mut [Block<T>], run: &Run<T>) -> Mask {
-    execute(memory, run, |list, places, _| gather(list, places))
+    execute(memory, run, Processor(Extension::None))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 fn with_avx2<T: Lane>(memory: &mut [Block<T>], run: &Run<T>) -> Mask {
-    execute(memory, run, |list, places, _| gather(list, places))
+    execute(memory, run, Processor(Extension::None))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
 fn with_avx512<T: Lane>(memory: &mut [Block<T>], run: &Run<T>) -> Mask {
-    execute(memory, run, |list, places, range| {
-        permute(list, places, range)
-    })
+    execute(memory, run, Processor(Extension::Avx512))
 }
 
 /// The items at these places of a list whose length is a power of two.
@@ -171,47 +185,57 @@ fn gather<T: Lane>(list: &[T], places: &Block<T>) -> Block<T> {
 
 /// The same for the places that lie in `range`. One instruction looks up a vector of places in
 /// two vectors of items, so a short range takes a few of those in place of a load for each lane.
+///
+/// # Safety
+///
+/// The processor must have AVX-512 F and BW.
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
-#[inline]
-fn permute<T: Lane>(list: &[T], places: &Block<T>, range: RangeInclusive<usize>) -> Block<T> {
+#[inline(always)]
+unsafe fn permute<T: Lane>(
+    list: &[T],
+    places: &Block<T>,
+    range: RangeInclusive<usize>,
+) -> Block<T> {
     use std::arch::x86_64::*;
     let width = size_of::<__m512i>() / size_of::<T>();
     let (first, last) = (range.start() / (2 * width), range.end() / (2 * width));
     if last - first >= width / 2 {
         return gather(list, places);
     }
-    // SAFETY: the slice is cut to the size of a vector, which may be read from any address.
-    let load = |from: &[T]| unsafe { _mm512_loadu_si512(from[..width].as_ptr().cast()) };
     let mut items = [T::default(); BLOCK];
     for (items, places) in items
         .chunks_exact_mut(width)
         .zip(places.chunks_exact(width))
     {
-        let (places, mut found) = (load(places), _mm512_setzero_si512());
-        for pair in first..last + 1 {
-            let start = 2 * width * pair;
-            let (low, high) = (load(&list[start..]), load(&list[start + width..]));
-            found = match size_of::<T>() {
-                2 => _mm512_mask_mov_epi16(
-                    found,
-                    _mm512_cmpge_epi16_mask(places, _mm512_set1_epi16(start as i16)),
-                    _mm512_permutex2var_epi16(low, places, high),
-                ),
-                4 => _mm512_mask_mov_epi32(
-                    found,
-                    _mm512_cmpge_epi32_mask(places, _mm512_set1_epi32(start as i32)),
-                    _mm512_permutex2var_epi32(low, places, high),
-                ),
-                _ => _mm512_mask_mov_epi64(
-                    found,
-                    _mm512_cmpge_epi64_mask(places, _mm512_set1_epi64(start as i64)),
-                    _mm512_permutex2var_epi64(low, places, high),
-                ),
-            };
+        // SAFETY: the caller vouches for the instructions. Each slice is cut to the size of a
+        // vector, which may lie at any address, and any bits make a lane.
+        unsafe {
+            let places = _mm512_loadu_si512(places.as_ptr().cast());
+            let mut found = _mm512_setzero_si512();
+            for start in (first..last + 1).map(|pair| 2 * width * pair) {
+                let (low, high) = list[start..][..2 * width].split_at(width);
+                let low = _mm512_loadu_si512(low.as_ptr().cast());
+                let high = _mm512_loadu_si512(high.as_ptr().cast());
+                found = match size_of::<T>() {
+                    2 => _mm512_mask_mov_epi16(
+                        found,
+                        _mm512_cmpge_epi16_mask(places, _mm512_set1_epi16(start as i16)),
+                        _mm512_permutex2var_epi16(low, places, high),
+                    ),
+                    4 => _mm512_mask_mov_epi32(
+                        found,
+                        _mm512_cmpge_epi32_mask(places, _mm512_set1_epi32(start as i32)),
+                        _mm512_permutex2var_epi32(low, places, high),
+                    ),
+                    _ => _mm512_mask_mov_epi64(
+                        found,
+                        _mm512_cmpge_epi64_mask(places, _mm512_set1_epi64(start as i64)),
+                        _mm512_permutex2var_epi64(low, places, high),
+                    ),
+                };
+            }
+            _mm512_storeu_si512(items.as_mut_ptr().cast(), found);
         }
-        // SAFETY: the chunk has the size of a vector, and any bits make a lane.
-        unsafe { _mm512_storeu_si512(items.as_mut_ptr().cast(), found) };
     }
     items
 }
@@ -227,11 +251,7 @@ fn widen<T: Lane>(bytes: &Bytes, block: usize) -> Block<T> {
 }
 
 #[inline(always)]
-fn execute<T: Lane>(
-    memory: &mut [Block<T>],
-    run: &Run<T>,
-    look_up: impl Fn(&[T], &Block<T>, RangeInclusive<usize>) -> Block<T>,
-) -> Mask {
+fn execute<T: Lane>(memory: &mut [Block<T>], run: &Run<T>, processor: Processor) -> Mask {
     let (blocks, zero) = (run.lanes.div_ceil(BLOCK), T::default());
     let locate = |slot: Slot| {
         let Place { at, step, moves } = run.places[slot as usize];
@@ -255,7 +275,7 @@ fn execute<T: Lane>(
         let parents = widen::<T>(parents, block);
         for &(from, to) in &run.routine.carried {
             let source = memory[locate(from).0..][..BLOCKS].as_flattened();
-            memory[locate(to).0 + block] = look_up(source, &parents, first..=last);
+            memory[locate(to).0 + block] = processor.look_up(source, &parents, first..=last);
         }
     }
     for instruction in &run.routine.code {
@@ -306,7 +326,7 @@ fn execute<T: Lane>(
                     for place in &mut places {
                         *place = zero.max(*place).min(greatest);
                     }
-                    memory[result + block] = look_up(list, &places, 0..=*last);
+                    memory[result + block] = processor.look_up(list, &places, 0..=*last);
                 }
             }
         }

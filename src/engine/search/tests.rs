@@ -97,7 +97,27 @@ fn models() -> Vec<(String, usize)> {
         (
             "array[1..3] of var 0..15: s; constraint disjunctive(s, w[1..3]);
              solve minimize max(i in 1..3)(s[i] + w[i]);".to_owned(),
-            4096,
+            27,
+        ),
+        (
+            "array[1..3] of var 0..14: s; array[1..3] of var 1..2: m; constraint s[3] >= s[1] + w[1];
+             constraint w[4] > 5 -> s[2] > c - 6;
+             constraint forall(i, j in 1..3 where i < j)(
+               m[i] = m[j] -> s[i] + w[i] <= s[j] \\/ s[j] + w[j] <= s[i]);
+             solve minimize sum(i in 1..3)(i * s[i]);".to_owned(),
+            27 * 4,
+        ),
+        (
+            "array[1..3] of var 0..14: s;
+             constraint forall(i, j in 1..3 where i < j)(s[i] + w[i] <= s[j] \\/ s[j] + w[j] <= s[i]);
+             solve minimize sum(i in 1..3)(abs(s[i] - c));".to_owned(),
+            3375,
+        ),
+        (
+            "array[1..3, 1..3] of -9..9: d; array[1..3, 1..3] of var bool: x;
+             constraint forall(i in 1..3)(sum(x[i, ..]) = 1 /\\ sum(x[.., i]) = 1);
+             solve minimize sum(i, j in 1..3)(d[i, j] * x[i, j]);".to_owned(),
+            27,
         ),
         (
             "array[1..3] of var {1, 10, 1000}: k; constraint sum(i in 1..3)(k[i] div w[i]) > c;
