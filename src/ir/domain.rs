@@ -70,7 +70,10 @@ impl Domain {
 
     #[inline]
     pub fn contains(&self, value: i64) -> bool {
-        self.at_least(value) == Some(value)
+        match self.0[..] {
+            [(low, high)] => (low <= value) & (value <= high),
+            _ => self.at_least(value) == Some(value),
+        }
     }
 
     /// The least value that is `bound` or more.

@@ -18,6 +18,8 @@ pub struct ShapeJudge {
     pub panel: Panel,
     task: Rc<Task>,
     soundness: Evaluator,
+    /// Saves an allocation for each answer.
+    spare: Vec<i64>,
 }
 
 impl ShapeJudge {
@@ -31,6 +33,7 @@ impl ShapeJudge {
             panel: Panel::new(task.clone(), required, is_sweep),
             task,
             view,
+            spare: Vec::new(),
         }
     }
 
@@ -221,11 +224,19 @@ impl ShapeJudge {
         if truth.best.is_some() {
             return self.rank(&key, truth);
         }
-        let vars = vars.to_vec();
-        let valid = engine::Answer { vars, key };
+        let mut valid = engine::Answer {
+            vars: std::mem::take(&mut self.spare),
+            key,
+        };
+        vars.clone_into(&mut valid.vars);
         let query = Query::new(instance, Goal::BetterThan(&valid));
-        let settled = match self.panel.ask(&query, &mut truth.by, budget) {
-            Ok(None) => Ok(truth.best = Some(valid.key.clone())),
+        let asked = self.panel.ask(&query, &mut truth.by, budget);
+        self.spare = valid.vars;
+        let settled = match asked {
+            Ok(None) => {
+                truth.best = Some(valid.key);
+                return self.rank(truth.best.as_deref().unwrap_or_default(), truth);
+            }
             Ok(Some(better)) => {
                 offer(&mut truth.rival, better.key);
                 self.panel.find_best(instance, truth, budget)
