@@ -1,7 +1,6 @@
 //! Puts a query to engines, and lets nothing out that the exact evaluator has not checked.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use super::contract::{Answer, Goal, Query, Stop};
 use super::kind::EngineKind;
@@ -10,8 +9,8 @@ use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::{Evaluator, Task};
 
-/// A search for the best answer that has found none after this much work first looks for any.
-const SAFETY_NET: Duration = Duration::from_millis(300);
+/// A search for the best answer that has found none after so many first turns looks for any.
+const SAFETY_NET: u32 = 32;
 
 pub struct Decision {
     /// For [`Goal::BetterThan`], only ever a better answer.
@@ -61,6 +60,13 @@ impl Oracle {
             .collect()
     }
 
+    /// An engine that knows at once that the instance has no answer. `None` says nothing. This is
+    /// the common case of a sweep, where the rest of [`Self::ask`] would cost more than the look-up.
+    #[inline]
+    pub fn refutes(&mut self, instance: &[i64]) -> Option<EngineKind> {
+        self.portfolio.refutes(instance)
+    }
+
     /// Asks whichever engine is cheapest for this shape, and the others if it does not answer.
     #[inline]
     pub fn ask(&mut self, query: &Query, budget: Budget) -> Result<Decision> {
@@ -94,7 +100,7 @@ impl Oracle {
         );
         let is_ranked = !self.task.key.is_empty();
         let opening = match is_ranked {
-            true => budget.within(SAFETY_NET),
+            true => budget.within(self.portfolio.first_turn() * SAFETY_NET),
             false => budget,
         };
         let mut found: Vec<(Answer, EngineKind)> = Vec::new();

@@ -84,6 +84,20 @@ impl Portfolio {
         is_relied_on
     }
 
+    /// The favorite, if it knows at once that the instance has no answer.
+    #[inline]
+    pub fn refutes(&mut self, instance: &[i64]) -> Option<EngineKind> {
+        let favorite = &mut self.entrants[self.costs.favorite()];
+        let (Some(Ok(engine)), 1..) = (&mut favorite.engine, self.unmeasured) else {
+            return None;
+        };
+        let Some(Ok(None)) = engine.look_up(&Query::new(instance, Goal::Any)) else {
+            return None;
+        };
+        self.unmeasured -= 1;
+        Some(favorite.method.kind)
+    }
+
     /// Puts the query to the `required` engine, or else to any, and says which one decided it.
     #[inline]
     pub fn ask(
@@ -144,7 +158,7 @@ impl Portfolio {
         }
     }
 
-    fn first_turn(&self) -> Duration {
+    pub fn first_turn(&self) -> Duration {
         FIRST_TURN.0 + FIRST_TURN.1 * u32::try_from(self.task.graph.size()).unwrap_or(u32::MAX)
     }
 

@@ -103,6 +103,7 @@ const ELIMINATION: Method = Method {
     share: 16,
     setup: micros(1),
     floor: micros(30),
+    head_start: Duration::ZERO,
 };
 
 /// A task without inputs and with more variables is split into parts before it is searched.
@@ -142,7 +143,7 @@ pub fn methods(task: &Task, sweep: bool) -> Vec<Method> {
         methods[0] = Method {
             share: 16,
             floor: Duration::ZERO,
-            head_start: Duration::from_millis(150),
+            head_start: Duration::from_millis(300),
             ..methods[0]
         };
     }

@@ -174,6 +174,13 @@ impl Panel {
         truth: &mut Truth,
         budget: Budget,
     ) -> Result<bool> {
+        if truth.solvable.is_none()
+            && self.required.is_empty()
+            && let Some(engine) = self.oracle.refutes(instance)
+        {
+            (truth.solvable, truth.by) = (Some(false), truth.by.with(engine));
+            return Ok(false);
+        }
         if truth.solvable.is_none() {
             let any = self.ask(&Query::new(instance, Goal::Any), &mut truth.by, budget)?;
             truth.solvable = Some(any.is_some());

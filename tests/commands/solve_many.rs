@@ -80,7 +80,7 @@ fn when_time_runs_out_the_best_answer_so_far_is_shown_and_marked() {
         "{run:?}"
     );
     assert!(
-        run.err
+        run.stderr
             .contains("case 2 of 3 is valid and the best so far, but not proved best")
     );
 

@@ -13,6 +13,7 @@ const WARM_UP: usize = 16;
 /// Cores to learn before they must have paid off.
 const CREDIT: usize = 256;
 const MAX_CORES: usize = 1 << 15;
+const MAX_WITNESSES: usize = 4096;
 const MAX_CELLS: usize = 64;
 const MAX_SPAN: u64 = 255;
 
@@ -35,6 +36,10 @@ pub struct Cores {
     count: usize,
     hits: usize,
     misses: usize,
+    /// Instances that were found to have an answer: for each literal on an input, a bit for each
+    /// of them in which it holds. They spare the solver most of the tests that shrink a core.
+    witnesses: FxHashMap<Lit, Vec<u64>>,
+    witness_count: usize,
     /// Joined when the first core is learned.
     pool: Option<Pool>,
 }
@@ -118,28 +123,53 @@ impl Cores {
             .copied()
             .filter(|lit| blamed.contains(lit))
             .collect();
-        if let Some(core) = Self::confirm_and_shrink(solver, cnf, core, budget) {
+        if let Some(core) = self.confirm_and_shrink(solver, cnf, core, budget) {
             self.pool.get_or_insert_with(|| Pool::of(cnf)).add(core);
         }
     }
 
     /// Only a set that the solver refuted on its own comes out of here.
     fn confirm_and_shrink(
+        &mut self,
         solver: &mut Solver,
         cnf: &Cnf,
         mut core: Vec<Lit>,
         budget: Budget,
     ) -> Option<Vec<Lit>> {
-        if solver.solve(cnf, &core, budget).ok()? {
-            return None;
-        }
+        let mut is_confirmed = false;
         for position in (0..core.len()).rev() {
             let dropped = core.remove(position);
-            if solver.solve(cnf, &core, budget).ok()? {
+            if self.has_witness(&core) {
                 core.insert(position, dropped);
+            } else if solver.solve(cnf, &core, budget).ok()? {
+                self.add_witness(solver);
+                core.insert(position, dropped);
+            } else {
+                is_confirmed = true;
             }
         }
-        Some(core)
+        (is_confirmed || !solver.solve(cnf, &core, budget).ok()?).then_some(core)
+    }
+
+    fn has_witness(&self, lits: &[Lit]) -> bool {
+        let rows: Option<Vec<&Vec<u64>>> = lits.iter().map(|lit| self.witnesses.get(lit)).collect();
+        let agree = |rows: Vec<&Vec<u64>>| {
+            let common = |word: usize| rows.iter().fold(u64::MAX, |all, row| all & row[word]);
+            (0..self.witness_count.div_ceil(64)).any(|word| common(word) != 0)
+        };
+        rows.is_some_and(agree)
+    }
+
+    fn add_witness(&mut self, solver: &Solver) {
+        if self.witness_count < MAX_WITNESSES {
+            let (holds, word) = (solver.model(), self.witness_count / 64);
+            for &lit in self.excludes.keys() {
+                let row = self.witnesses.entry(lit).or_default();
+                row.resize(word + 1, 0);
+                row[word] |= u64::from(holds(lit)) << (self.witness_count % 64);
+            }
+            self.witness_count += 1;
+        }
     }
 
     fn insert(&mut self, core: &[Lit]) {
