@@ -230,6 +230,10 @@ mod tests {
             _ => 20,
         };
         let (total, favorite) = simulate(2, 10_000, cost);
-        assert!(favorite == 1 && total < 150_000, "{total}");
+        // The best is 110,000, and the old figure takes a memory's worth of queries to outweigh.
+        assert!(
+            favorite == 1 && total < 110_000 + 25 * MEMORY as u64,
+            "{total}"
+        );
     }
 }
