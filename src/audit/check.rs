@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::minimize::show;
-use crate::candidate::{Candidate, Care, Kind, Recorded, Reply, Setup};
+use super::minimize::{close, show};
+use crate::candidate::{Candidate, Care, Kind, Recorded, Setup};
 use crate::error::Result;
 use crate::ir::Field;
+use crate::judge::Reference;
 use crate::pipeline::source::{Allowance, Origin, listed};
-use crate::pipeline::{Aim, Ledger, Pipeline, Stage, Verdict};
-use crate::settings::Settings;
+use crate::pipeline::{Aim, Failure, Ledger, Pipeline, Stage, Verdict};
 use crate::source::Source;
 use crate::space::{Instance, Scope, Statement};
 
@@ -37,16 +37,14 @@ impl Finding {
     }
 }
 
-/// What an output says of each case, up to the first that cannot be read.
-pub fn replies(setup: Setup, cases: &[Vec<Field>], output: &Source) -> Vec<Reply> {
-    let cases = cases.iter().map(Vec::as_slice).collect_vec();
-    let claims = setup.problem.read_output(setup.format, &cases, output);
-    claims.into_iter().map(Reply::read).collect()
-}
-
 /// A wrong case outweighs one that could not be decided.
-pub fn check(setup: Setup, cases: &[Vec<Field>], output: &Source) -> Result<Finding> {
-    let (problem, settings): (_, &Settings) = (setup.problem, setup.settings);
+pub fn check(
+    setup: Setup,
+    cases: &[Vec<Field>],
+    output: &Source,
+    reference: Option<&Reference>,
+) -> Result<Finding> {
+    let (problem, settings) = (setup.problem, setup.settings);
     if cases.is_empty() && !output.text.trim().is_empty() {
         return Ok(Finding::Wrong {
             case: 1,
@@ -59,12 +57,17 @@ pub fn check(setup: Setup, cases: &[Vec<Field>], output: &Source) -> Result<Find
             expected: Some(String::new()),
         });
     }
+    if setup.format.compares_words() && reference.is_none() {
+        return Ok(Finding::Undecided(
+            "the problem has no answers, so an output needs a --reference".into(),
+        ));
+    }
     let candidates = [Candidate::new(
         "output",
-        Recorded(replies(setup, cases, output)),
+        Recorded::read(setup, cases, output),
     )];
     let scope = Scope::from_statement(problem, &Statement::default())?;
-    let pipeline = Pipeline::new(&scope, &candidates, settings)?;
+    let pipeline = Pipeline::new(&scope, &candidates, settings)?.trusting(reference);
     let alone = |fields: &Vec<Field>| Instance::alone(&problem.model, fields);
     let instances = cases.iter().map(alone).collect_vec();
     let mut source = listed(&instances, instances.len()).update(|unit| {
@@ -74,9 +77,18 @@ pub fn check(setup: Setup, cases: &[Vec<Field>], output: &Source) -> Result<Find
     stage.is_strict = true;
     let mut ledger = Ledger::new(Aim::Count(cases.len() as u64));
     ledger.enter(pipeline.run(&mut source, &[0], stage)?.remove(0));
+    reference.map_or(Ok(()), Reference::check)?;
     let Some(failure) = ledger.least().cloned() else {
-        let outcome = ledger.close(&scope, "output", None, settings);
+        let outcome = close(pipeline, ledger, "output", None);
         return Ok(outcome.limit.map_or(Finding::Right, Finding::Undecided));
+    };
+    let failure = match setup.format.compares_words() {
+        true => Failure {
+            run: instances.clone(),
+            got: output.text.clone(),
+            ..failure
+        },
+        false => failure,
     };
     let found = show(pipeline, &mut pipeline.worker(), failure)?;
     let (failure, tally) = (found.failure, ledger.tally());

@@ -10,7 +10,7 @@ use crate::budget::Budget;
 use crate::candidate::{Care, Kind};
 use crate::error::{Decided, Error, Result};
 use crate::pipeline::source::{ByWeight, Origin};
-use crate::pipeline::{Counterexample, Failure, Ledger, Outcome, Pipeline, Stage, Worker};
+use crate::pipeline::{Aim, Counterexample, Failure, Ledger, Outcome, Pipeline, Stage, Worker};
 use crate::sample::shrink;
 use crate::space::Scope;
 
@@ -76,14 +76,49 @@ pub fn conclude(
     let mut outcomes = Vec::new();
     for ((ledger, found), candidate) in ledgers.into_iter().zip(found).zip(pipeline.candidates) {
         let found = found.map(|failure| show(pipeline, &mut worker, failure));
-        outcomes.push(ledger.close(
-            pipeline.scope,
-            &candidate.name,
-            found.transpose()?,
-            settings,
-        ));
+        outcomes.push(close(pipeline, ledger, &candidate.name, found.transpose()?));
     }
     Ok(outcomes)
+}
+
+/// Nothing stands on the word of a reference that has proved wrong.
+pub fn close(
+    pipeline: Pipeline,
+    mut ledger: Ledger,
+    name: &str,
+    mut found: Option<Counterexample>,
+) -> Outcome {
+    if pipeline
+        .reference
+        .is_some_and(|reference| !reference.is_trusted())
+    {
+        found.take_if(|found| found.failure.is_by_reference);
+        ledger.distrust_reference();
+        let own = ledger.least().filter(|_| found.is_none()).cloned();
+        found = found.or_else(|| show(pipeline, &mut pipeline.worker(), own?).ok());
+    }
+    ledger.close(pipeline.scope, name, found, pipeline.setup.settings)
+}
+
+/// The reference's own failure, if it was found at fault.
+pub fn blame_reference(pipeline: Pipeline) -> Result<Option<Outcome>> {
+    let Some((reference, fault)) = pipeline.reference.and_then(|own| Some((own, own.fault()?)))
+    else {
+        return Ok(None);
+    };
+    let pipeline = Pipeline {
+        candidates: std::slice::from_ref(&reference.candidate),
+        ..pipeline.trusting(None)
+    };
+    let mut ledger = Ledger::new(Aim::Budget);
+    ledger.offer(Failure::bare(fault.instance, fault.kind, fault.reason));
+    let budget = pipeline.setup.settings.budget.within(LEAST_WORK);
+    Ok(conclude(pipeline, vec![ledger], budget)?
+        .pop()
+        .map(|outcome| Outcome {
+            is_reference: true,
+            ..outcome
+        }))
 }
 
 pub fn show(pipeline: Pipeline, worker: &mut Worker, failure: Failure) -> Result<Counterexample> {
@@ -182,6 +217,12 @@ impl<'m, 'a> Minimizer<'m, 'a> {
                 .fails(self.place, failure.cases(), care, budget)
                 .decided()?
             {
+                Some(None)
+                    if failure.is_by_reference
+                        && self.pipeline.reference.is_some_and(|own| !own.is_trusted()) =>
+                {
+                    break;
+                }
                 Some(None) if care == Care::Quick => {}
                 Some(None) if candidate.subject.can_vary() => {
                     let reason = &failure.reason;

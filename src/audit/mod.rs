@@ -13,8 +13,8 @@ mod sequence;
 mod tests;
 
 pub use answer::Answerer;
-pub use check::{Finding, check, replies};
-pub use minimize::conclude;
+pub use check::{Finding, check};
+pub use minimize::{blame_reference, conclude};
 pub use plan::{Hunt, audit};
 pub use replay::replay;
 pub use samples::check_samples;

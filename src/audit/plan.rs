@@ -43,7 +43,7 @@ pub fn audit(pipeline: Pipeline) -> Result<Vec<Outcome>> {
         Coverage::Default => settings.budget.share(0.9).within(settings.work()),
         _ => settings.budget,
     };
-    let samples = check_samples(pipeline.setup, budget.share(0.2))?;
+    let samples = check_samples(pipeline, budget.share(0.2))?;
     hunt.try_first(&settings.saved, false, budget.share(0.5))?;
     match settings.coverage {
         Coverage::Default => {
@@ -214,7 +214,7 @@ impl Hunt<'_> {
 
         // Only a program can break by its size alone, so any other gets a short look.
         let for_extremes = budget.share(if per_run.is_some() { 0.9 } else { 0.2 });
-        let patience = match explorer.stalls_early() {
+        let patience = match explorer.stalls_early() && self.pipeline.reference.is_none() {
             true => Duration::ZERO,
             false => for_extremes.remaining().unwrap_or_default() / 2,
         };

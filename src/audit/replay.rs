@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::minimize::{Minimizer, show};
+use super::minimize::{Minimizer, close, show};
 use super::sequence::shorten;
 use crate::candidate::{Care, Kind};
 use crate::error::Result;
@@ -46,7 +46,7 @@ pub fn replay(
         ledger.enter_probe(pass, true);
     }
     let Some(mut failure) = ledger.least().cloned() else {
-        return Ok(ledger.close(pipeline.scope, &candidate.name, None, settings));
+        return Ok(close(pipeline, ledger, &candidate.name, None));
     };
     let mut worker = pipeline.worker();
     Minimizer::new(pipeline, &mut worker, place).confirm(&mut failure)?;
@@ -69,7 +69,7 @@ pub fn replay(
     };
     Ok(Outcome {
         given,
-        ..ledger.close(pipeline.scope, &candidate.name, Some(found), settings)
+        ..close(pipeline, ledger, &candidate.name, Some(found))
     })
 }
 

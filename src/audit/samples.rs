@@ -7,14 +7,15 @@ use crate::budget::Budget;
 use crate::candidate::{Kind, Setup};
 use crate::error::{Decided, Error, Result};
 use crate::ir::Field;
+use crate::pipeline::Pipeline;
 use crate::problem::Problem;
 use crate::settings::Settings;
 
 const WORK_PER_SAMPLE: Duration = Duration::from_secs(1);
 
 /// Returns the samples' instances. A sample that is too hard to judge in time is passed over.
-pub fn check_samples(setup: Setup, budget: Budget) -> Result<Vec<Vec<Field>>> {
-    let problem = setup.problem;
+pub fn check_samples(pipeline: Pipeline, budget: Budget) -> Result<Vec<Vec<Field>>> {
+    let problem = pipeline.setup.problem;
     // A sample need not meet what this run assumes.
     let unassuming = (!problem.assumptions.is_empty())
         .then(|| Problem::from_files(&problem.name, problem.files.clone(), &[]))
@@ -31,9 +32,11 @@ pub fn check_samples(setup: Setup, budget: Budget) -> Result<Vec<Vec<Field>>> {
             jobs: 1,
             ..Settings::default()
         };
+        // Where there is no model of the answers, it is the reference that must agree.
+        let reference = pipeline.reference.filter(|_| format.compares_words());
         if let Some(answer) = answer
             && let Finding::Wrong { reason, kind, .. } =
-                check(Setup::new(problem, &settings)?, &cases, answer)?
+                check(Setup::new(problem, &settings)?, &cases, answer, reference)?
         {
             if kind == Kind::Malformed {
                 return Err(Error::input(format!(
@@ -42,8 +45,13 @@ pub fn check_samples(setup: Setup, budget: Budget) -> Result<Vec<Vec<Field>>> {
                     format.name
                 )));
             }
+            let judge = if reference.is_some() {
+                "reference"
+            } else {
+                "model"
+            };
             return Err(Error::input(format!(
-                "{}: the model rejects this sample's answer: {reason}\nfix the model or the sample before auditing",
+                "{}: the {judge} rejects this sample's answer: {reason}\nfix the {judge} or the sample before auditing",
                 answer.name
             )));
         }

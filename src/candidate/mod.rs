@@ -21,6 +21,6 @@ pub use built_in::algorithms;
 pub use closure::Closure;
 pub use program::{Invocation, Language, java_names, run_cases};
 pub use recorded::Recorded;
-pub use reply::{Kind, Reply};
-pub use resolve::{command, fast, for_cross_check, resolve};
+pub use reply::{Kind, Reply, Run};
+pub use resolve::{command, fast, for_cross_check, resolve, resolve_one};
 pub use subject::{Candidate, Care, Choices, Definition, Response, Runner, Setup, Speed};

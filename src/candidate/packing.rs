@@ -9,8 +9,8 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::program::{Invocation, Transcript, run_cases};
-use super::reply::{Kind, Reply};
-use super::subject::{Care, Definition, Response, Run, Runner, Setup, Speed, Subject};
+use super::reply::{Kind, Reply, Run};
+use super::subject::{Care, Definition, Response, Runner, Setup, Speed, Subject};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::space::Case;
@@ -31,6 +31,7 @@ impl Subject for Invocation {
             program: self,
             setup,
             most: usize::MAX,
+            budget: setup.settings.budget,
         })
     }
 
@@ -56,6 +57,8 @@ struct Packer<'a> {
     setup: Setup<'a>,
     /// The most cases in the next run. It drops after one that broke, since another may.
     most: usize,
+    /// Only `--time` and Ctrl-C stop a candidate's run, so one that hangs meets its own timeout.
+    budget: Budget,
 }
 
 impl Runner for Packer<'_> {
@@ -63,47 +66,49 @@ impl Runner for Packer<'_> {
         &mut self,
         cases: &[Case],
         care: Care,
-        _: Budget,
+        budget: Budget,
         responses: &mut Vec<Response>,
     ) -> Result<()> {
-        let Setup {
-            problem, format, ..
-        } = self.setup;
-        let count = match care {
-            Care::Together => cases.len(),
-            Care::Alone => 1,
-            _ => {
-                let offered = cases.iter().take(self.most).map(|case| case.fields());
-                problem.cases_in_run(format, offered)?
-            }
-        };
-        let cases = &cases[..count];
-        self.most = self.most.saturating_mul(2);
-        match care {
-            Care::Together => add(cases, self.run(cases)?, responses),
-            _ => drop(self.halve(cases, false, responses)?),
-        }
-        Ok(())
-    }
-}
-
-impl Packer<'_> {
-    /// Only `--time` and Ctrl-C stop a run early, so a program that hangs meets its own timeout.
-    fn run_once(&self, cases: &[Case], limit: Duration) -> Result<Transcript> {
         let Setup {
             problem,
             format,
             settings,
         } = self.setup;
+        let is_consulted = matches!(care, Care::Consulted { .. });
+        self.budget = if is_consulted {
+            budget
+        } else {
+            settings.budget
+        };
+        let count = match care {
+            Care::Together | Care::Consulted { together: true } => {
+                add(cases, self.run(cases)?, responses);
+                return Ok(());
+            }
+            Care::Alone => 1,
+            // A text that differs cannot be traced to one case, so the counts would be off.
+            _ if format.compares_words() && settings.keep_going => 1,
+            _ => {
+                let offered = cases.iter().take(self.most).map(|case| case.fields());
+                problem.cases_in_run(format, offered)?
+            }
+        };
+        self.most = self.most.saturating_mul(2);
+        let ended = self.halve(&cases[..count], false, responses);
+        if ended.is_err() {
+            self.most = count.div_ceil(8);
+        }
+        ended.map(drop)
+    }
+}
+
+impl Packer<'_> {
+    fn run_once(&self, cases: &[Case], limit: Duration) -> Result<Transcript> {
+        let Setup {
+            problem, format, ..
+        } = self.setup;
         let cases = cases.iter().map(|case| case.fields()).collect_vec();
-        run_cases(
-            problem,
-            format,
-            self.program,
-            &cases,
-            limit,
-            settings.budget,
-        )
+        run_cases(problem, format, self.program, &cases, limit, self.budget)
     }
 
     fn run(&self, cases: &[Case]) -> Result<Transcript> {
@@ -173,7 +178,11 @@ fn add(cases: &[Case], transcript: Transcript, responses: &mut Vec<Response>) {
         stderr: transcript.stderr,
         time: transcript.time,
     });
-    let replies = (transcript.replies).unwrap_or_else(|(kind, why)| vec![Reply::Fault(kind, why)]);
+    let replies = match transcript.replies {
+        Ok(replies) if replies.is_empty() => vec![Reply::Words(run.clone()); cases.len()],
+        Ok(replies) => replies,
+        Err((kind, why)) => vec![Reply::Fault(kind, why)],
+    };
     responses.extend(replies.into_iter().map(|reply| Response {
         run: Some(run.clone()),
         ..Response::of(reply)

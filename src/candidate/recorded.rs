@@ -1,12 +1,41 @@
-//! An output that is already there, as a candidate: it replies to its cases once, in order.
+//! An output that is already there, as a candidate.
 
-use super::reply::Reply;
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::reply::{Reply, Run};
 use super::subject::{Care, Response, Runner, Setup, Speed, Subject};
 use crate::budget::Budget;
-use crate::error::Result;
-use crate::space::Case;
+use crate::error::{Error, Result};
+use crate::ir::Field;
+use crate::source::Source;
+use crate::space::{Case, Instance};
 
-pub struct Recorded(pub Vec<Reply>);
+/// What an output says of each case, up to the first that cannot be read.
+pub struct Recorded(pub Vec<(Instance, Reply)>);
+
+impl Recorded {
+    pub fn read(setup: Setup, cases: &[Vec<Field>], output: &Source) -> Self {
+        let alone = |fields: &Vec<Field>| Instance::alone(&setup.problem.model, fields);
+        let instances = cases.iter().map(alone).collect_vec();
+        let replies = if setup.format.compares_words() {
+            let run = Run {
+                cases: instances.clone(),
+                output: output.text.clone(),
+                stderr: String::new(),
+                time: Duration::ZERO,
+            };
+            vec![Reply::Words(Arc::new(run)); cases.len()]
+        } else {
+            let cases = cases.iter().map(Vec::as_slice).collect_vec();
+            let claims = setup.problem.read_output(setup.format, &cases, output);
+            claims.into_iter().map(Reply::read).collect()
+        };
+        Self(instances.into_iter().zip(replies).collect())
+    }
+}
 
 impl Subject for Recorded {
     fn speed(&self) -> Speed {
@@ -14,11 +43,20 @@ impl Subject for Recorded {
     }
 
     fn start<'a>(&'a self, _: Setup<'a>) -> Box<dyn Runner + 'a> {
-        Box::new(self.0.iter())
+        Box::new(Playback {
+            replies: &self.0,
+            next: 0,
+        })
     }
 }
 
-impl Runner for std::slice::Iter<'_, Reply> {
+struct Playback<'a> {
+    replies: &'a [(Instance, Reply)],
+    /// An instance may come twice, with different replies, so the search goes on from here.
+    next: usize,
+}
+
+impl Runner for Playback<'_> {
     fn respond(
         &mut self,
         cases: &[Case],
@@ -26,7 +64,17 @@ impl Runner for std::slice::Iter<'_, Reply> {
         _: Budget,
         responses: &mut Vec<Response>,
     ) -> Result<()> {
-        responses.extend(self.take(cases.len()).cloned().map(Response::of));
+        for case in cases {
+            let (instance, mut places) = (
+                case.instance(),
+                (self.next..self.replies.len()).chain(0..self.next),
+            );
+            let place = places.find(|&place| self.replies[place].0 == instance);
+            let place =
+                place.ok_or_else(|| Error::undecided("the output ends before this case"))?;
+            responses.push(Response::of(self.replies[place].1.clone()));
+            self.next = place + 1;
+        }
         Ok(())
     }
 }

@@ -1,9 +1,13 @@
 //! What a candidate says about an instance, and the ways in which that can be wrong.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::problem::{Answer, Claim, Statement};
+use crate::space::Instance;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
@@ -16,9 +20,31 @@ pub enum Reply {
     Fault(Kind, String),
     /// It leaves the answer to the engines, which are to check each other.
     Abstains,
+    /// For a problem that has only inputs: the text of the run that the case was in.
+    Words(Arc<Run>),
+}
+
+/// One run of a process.
+#[derive(Debug, PartialEq)]
+pub struct Run {
+    pub cases: Vec<Instance>,
+    pub output: String,
+    pub stderr: String,
+    pub time: Duration,
 }
 
 impl Reply {
+    /// The objective, where it is stated.
+    pub fn objective(&self) -> Option<i64> {
+        let Self::Claim(statements) = self else {
+            return None;
+        };
+        statements.iter().find_map(|statement| match statement {
+            Statement::Objective(value) => Some(*value),
+            _ => None,
+        })
+    }
+
     /// How and why it is wrong, where that needs no judge.
     #[inline]
     pub fn fault(&self) -> Option<(Kind, &str)> {

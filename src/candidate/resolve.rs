@@ -85,6 +85,16 @@ pub fn resolve(
     select(&shown, members, wanted)
 }
 
+/// The same, where a family will not do.
+pub fn resolve_one(problem: &Problem, name: &str, budget: Budget) -> Result<Candidate> {
+    let members = resolve(problem, name, false, budget)?.into_iter();
+    members.exactly_one().map_err(|_| {
+        Error::input(format!(
+            "`{name}` is a family; pick one member, as in {name}:key=value"
+        ))
+    })
+}
+
 /// The program that these words start.
 pub fn command(words: &[String]) -> Result<Candidate> {
     let name =

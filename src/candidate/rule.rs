@@ -183,7 +183,9 @@ impl Compiled {
         budget: Budget,
     ) -> Result<(Vec<Vec<i64>>, Choices)> {
         let (searches, most) = match care {
-            Care::Least => return Ok((vec![least_choices(&self.rule)], Choices::Sample)),
+            Care::Least | Care::Consulted { .. } => {
+                return Ok((vec![least_choices(&self.rule)], Choices::Sample));
+            }
             Care::Quick => (false, FEW_CHOICES),
             Care::Ratio => (false, MAX_RATED_CHOICES),
             Care::Thorough | Care::Alone | Care::Together => (true, MANY_CHOICES),

@@ -1,13 +1,12 @@
 //! What every kind of candidate can do. The pipeline knows candidates only through these traits.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::Value;
 use smallvec::SmallVec;
 
 use super::program::Invocation;
-use super::reply::Reply;
+use super::reply::{Reply, Run};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::Field;
@@ -133,6 +132,8 @@ pub enum Care {
     Ratio,
     /// Each free choice takes its least value.
     Least,
+    /// The same, as a reference: the budget ends a run, and `together` puts all cases in one.
+    Consulted { together: bool },
 }
 
 /// All that a candidate did on one instance. It is right if every attempt is.
@@ -158,15 +159,6 @@ pub enum Choices {
     Searched {
         fails: bool,
     },
-}
-
-/// One run of a process.
-#[derive(Debug, PartialEq)]
-pub struct Run {
-    pub cases: Vec<Instance>,
-    pub output: String,
-    pub stderr: String,
-    pub time: Duration,
 }
 
 impl Response {
@@ -205,6 +197,14 @@ impl Candidate {
             parameters: Vec::new(),
             subject: Box::new(subject),
         }
+    }
+
+    /// Whether both are one program, rule or algorithm, by whatever names.
+    pub fn is_same_as(&self, other: &Self) -> Result<bool> {
+        let digests = (self.subject.digest()?, other.subject.digest()?);
+        Ok(self.parameters == other.parameters
+            && digests.0 == digests.1
+            && (!digests.0.is_empty() || self.name == other.name))
     }
 
     pub fn is_program(&self) -> bool {

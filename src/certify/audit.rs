@@ -11,6 +11,7 @@ use super::proof::{Stored, failing_run};
 use crate::candidate::{Candidate, Reply};
 use crate::certificate::format::Program;
 use crate::error::Result;
+use crate::judge::Deciders;
 use crate::pipeline::Outcome;
 use crate::problem::Problem;
 use crate::space::{Instance, Scope};
@@ -52,6 +53,10 @@ impl Destination {
         outcome: &mut Outcome,
     ) -> Result<()> {
         let log = std::mem::take(&mut outcome.tally.finds.log).into_iter();
+        // Nothing that a reference decided is certified, and a bare text is no claim.
+        let log = log.filter(|(_, reply, ruling)| {
+            ruling.by != Deciders::REFERENCE && !matches!(reply, Reply::Words(_))
+        });
         let mut recorded = log
             .map(|(instance, reply, _)| (instance, reply))
             .collect_vec();
@@ -65,6 +70,9 @@ impl Destination {
             false => None,
         };
         if let Some(found) = &outcome.counterexample {
+            if found.failure.is_by_reference {
+                return Ok(());
+            }
             let rule = Stored::of(&problem.model, candidate);
             return self.add(problem, |writer| match rule {
                 Some(rule) => failing_run(

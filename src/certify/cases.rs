@@ -28,7 +28,7 @@ pub fn is_plainly_right(problem: &Problem, cases: &[(Instance, Reply)]) -> bool 
 pub fn said(problem: &Problem, reply: Reply) -> Said {
     match reply {
         Reply::Impossible => Said::Impossible,
-        Reply::Abstains => Said::statements(&problem.model, Vec::new()),
+        Reply::Abstains | Reply::Words(_) => Said::statements(&problem.model, Vec::new()),
         Reply::Answer(cells) => Said::answer(cells),
         Reply::Claim(statements) => Said::statements(&problem.model, statements),
         Reply::Fault(kind, why) => Said::Fault(format!("{}: {why}", kind.name())),

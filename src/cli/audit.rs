@@ -7,7 +7,7 @@ use super::flags::{self, RunFlags, ScopeFlags};
 use super::long_run::{LongFlags, ReportFlags};
 use super::output::{Exit, complain, print, print_json, warn, with_progress};
 use super::saved::{self, SaveFlags};
-use crate::audit::{audit, replay};
+use crate::audit::{audit, blame_reference, replay};
 use crate::budget::Budget;
 use crate::candidate::for_cross_check;
 use crate::certify::Destination;
@@ -105,13 +105,29 @@ fn audit_problem(
     }
     budget.catch_signals()?;
     let mut candidates = flags::candidates(&problem, &args.candidates, &args.command, budget)?;
+    let is_words = problem.format(format)?.compares_words();
+    if settings.cross_check && is_words {
+        return Err(Error::input(format!(
+            "{} has only inputs, so there are no engines to cross-check; name a program to audit",
+            problem.name
+        )));
+    }
+    let named = args.run.reference.as_ref();
+    let reference = (!settings.cross_check).then(|| flags::reference(&problem, named, budget));
+    let mut reference = reference.transpose()?.flatten();
+    // It would only agree with itself.
+    if let (Some(own), [only]) = (&reference, &candidates[..])
+        && only.is_same_as(&own.candidate)?
+    {
+        reference = None;
+    }
     candidates.extend(settings.cross_check.then(|| for_cross_check(&problem)));
     match &given {
         Some((cases, _)) => settings.coverage = Coverage::Random(cases.len() as u64),
         None if args.long.is_used() => {}
         None => settings.saved = args.saved.load(&problem, &settings),
     }
-    let pipeline = Pipeline::new(&scope, &candidates, &settings)?;
+    let pipeline = Pipeline::new(&scope, &candidates, &settings)?.trusting(reference.as_ref());
     let outcomes = match &given {
         Some((cases, _)) => (0..candidates.len())
             .map(|place| replay(pipeline, place, cases, true))
@@ -135,17 +151,30 @@ fn audit_problem(
         let is_command = !args.command.is_empty() && place + 1 == candidates.len();
         let is_new = given.is_none() || outcome.given.is_some();
         let replay = is_new
-            .then(|| keep(args, name, &outcome, is_command))
+            .then(|| keep(args, pipeline, name, &outcome, is_command))
             .flatten();
+        results.push((outcome, replay));
+    }
+    if let Some(outcome) = blame_reference(pipeline)? {
+        let replay = keep(args, pipeline, name, &outcome, false);
         results.push((outcome, replay));
     }
     Ok(results)
 }
 
-/// Saves the outcome's counterexample.
-fn keep(args: &Args, name: &str, outcome: &Outcome, is_command: bool) -> Option<Replay> {
-    let found = outcome.counterexample.as_ref()?;
-    let saved = saved::save(args.saved.folder()?, &outcome.problem, &found.input);
+/// Saves the outcome's counterexample, or else the input that it is in dispute about.
+fn keep(
+    args: &Args,
+    pipeline: Pipeline,
+    name: &str,
+    outcome: &Outcome,
+    is_command: bool,
+) -> Option<Replay> {
+    let input = match (&outcome.counterexample, &outcome.tally.finds.dispute) {
+        (Some(found), _) => found.input.clone(),
+        (None, dispute) => pipeline.setup.input(&dispute.as_ref()?.0).ok()?,
+    };
+    let saved = saved::save(args.saved.folder()?, &outcome.problem, &input);
     let file = saved
         .inspect_err(|error| {
             warn(format_args!(
@@ -159,6 +188,8 @@ fn keep(args: &Args, name: &str, outcome: &Outcome, is_command: bool) -> Option<
     let mut words = vec!["gainsay", "audit", name];
     words.extend((!is_command).then_some(outcome.candidate.as_str()));
     words.extend(["--input", &file]);
+    let reference = args.run.reference.iter().filter(|_| !outcome.is_reference);
+    words.extend(reference.flat_map(|reference| ["--reference", reference]));
     words.extend(
         args.run
             .format

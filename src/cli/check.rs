@@ -9,16 +9,15 @@ use super::certificate::{self, CertificateFlag};
 use super::contest::{self, Role};
 use super::flags::{self, duration, engine};
 use super::output::{Exit, print, print_json, report_limit};
-use crate::audit::{Finding, check, replies};
+use crate::audit::{Finding, check};
 use crate::budget::Budget;
-use crate::candidate::Setup;
+use crate::candidate::{Recorded, Setup};
 use crate::certify::is_plainly_right;
 use crate::engine::EngineKind;
 use crate::error::Result;
 use crate::report::counterexample::answers;
 use crate::report::text::block;
 use crate::settings::Settings;
-use crate::space::Instance;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,6 +51,9 @@ pub struct Args {
     /// Engines that must each decide it: sat, ilp, search, elimination, brute
     #[arg(long, value_name = "ENGINES", value_delimiter = ',', value_parser = engine)]
     oracle: Vec<EngineKind>,
+    /// A candidate that you trust, to judge what the engines cannot [default: the manifest's]
+    #[arg(long, value_name = "CANDIDATE", conflicts_with = "role")]
+    reference: Option<String>,
     /// Give up after this long, as in 30s or 5m
     #[arg(long, value_parser = duration)]
     time: Option<Duration>,
@@ -91,19 +93,16 @@ pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     settings.format = Some(format.name.clone());
     let mut destination = args.certificate.open(settings.budget)?;
     let setup = Setup::new(&problem, &settings)?;
-    let mut replies: Vec<_> = match destination {
-        None => Vec::new(),
-        Some(_) => {
-            let instances = cases
-                .iter()
-                .map(|case| Instance::alone(&problem.model, case));
-            instances.zip(replies(setup, &cases, &output)).collect()
-        }
+    let reference = flags::reference(&problem, args.reference.as_ref(), settings.budget)?;
+    // Nothing that a reference decided is certified.
+    let mut replies = match destination.is_some() && reference.is_none() {
+        true => Recorded::read(setup, &cases, &output).0,
+        false => Vec::new(),
     };
     let dedicated = args.oracle.is_empty();
     let finding = match replies[..] {
         [_, ..] if dedicated && is_plainly_right(&problem, &replies) => Finding::Right,
-        _ => check(setup, &cases, &output)?,
+        _ => check(setup, &cases, &output, reference.as_ref())?,
     };
     let mut object =
         json!({"problem": problem.name, "verdict": finding.verdict(), "checked": cases.len()});

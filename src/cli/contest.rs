@@ -13,8 +13,9 @@ use itertools::Itertools;
 use super::flags;
 use super::output::{Exit, complain, warn};
 use crate::audit::{Finding, check};
-use crate::candidate::{Kind, Setup};
+use crate::candidate::{Candidate, Kind, Recorded, Setup};
 use crate::error::{Cause, Error, Result};
+use crate::judge::Reference;
 use crate::problem::Problem;
 use crate::report::text::harmless;
 use crate::settings::Settings;
@@ -39,11 +40,23 @@ pub struct Extras {
     /// For testlib: a report file and -appes. For kattis: the validator's flags, which are ignored
     #[arg(requires = "role", allow_hyphen_values = true, value_name = "MORE")]
     rest: Vec<OsString>,
+    /// Take ANSWER as the reference's. That is implied where the problem has a reference or no answers
+    #[arg(long, requires = "role")]
+    trust_answer: bool,
     // The model judges all groups of tests alike.
     #[arg(long, requires = "role", hide = true, allow_hyphen_values = true)]
     testset: Option<OsString>,
     #[arg(long, requires = "role", hide = true, allow_hyphen_values = true)]
     group: Option<OsString>,
+}
+
+impl Extras {
+    fn trusts(&self, problem: &Problem) -> bool {
+        let has_only_inputs = problem
+            .format(None)
+            .is_ok_and(|format| format.compares_words());
+        self.trust_answer || has_only_inputs || problem.reference().is_some()
+    }
 }
 
 /// Shows clap's message. Its usual exit code, 2, would tell testlib's caller that the contestant
@@ -70,8 +83,19 @@ pub fn run(
     let usage = |text: &str| Error::input(format!("this role takes {text}"));
     match (role, files) {
         (Role::Testlib, _) => Ok(testlib(problem, files, extras, settings)),
-        (Role::Kattis, &[input, _, feedback]) => {
-            let fault = judge(&open()?, &Source::open(input)?, &Source::stdin()?, settings)?;
+        (Role::Kattis, &[input, answer, feedback]) => {
+            let problem = open()?;
+            let answer = extras
+                .trusts(&problem)
+                .then(|| Source::open(answer))
+                .transpose()?;
+            let fault = judge(
+                &problem,
+                &Source::open(input)?,
+                &Source::stdin()?,
+                answer.as_ref(),
+                settings,
+            )?;
             let path = feedback.join("judgemessage.txt");
             let message = fault.as_ref().map_or("right", |fault| &fault.1);
             std::fs::write(&path, format!("{message}\n"))
@@ -102,12 +126,16 @@ fn judge(
     problem: &Problem,
     input: &Source,
     output: &Source,
+    trusted: Option<&Source>,
     settings: &Settings,
 ) -> Result<Option<(Kind, String)>> {
     let mut settings = settings.clone();
     let (cases, format) = problem.read_input(input, settings.format.as_deref(), settings.budget)?;
     settings.format = Some(format.name.clone());
-    match check(Setup::new(problem, &settings)?, &cases, output)? {
+    let setup = Setup::new(problem, &settings)?;
+    let recorded = |answer| Candidate::new("answer", Recorded::read(setup, &cases, answer));
+    let reference = trusted.map(recorded).map(Reference::new);
+    match check(setup, &cases, output, reference.as_ref())? {
         Finding::Right => Ok(None),
         Finding::Wrong {
             case, kind, reason, ..
@@ -187,7 +215,7 @@ fn testlib(problem: &str, files: &[&Path], extras: &Extras, settings: &Settings)
             );
         }
     };
-    let (outcome, message) = testlib_outcome(problem, files, settings)
+    let (outcome, message) = testlib_outcome(problem, files, extras, settings)
         .unwrap_or_else(|error| (Outcome::Fail, error.to_string()));
     if let Some(path) = report.map(Path::new) {
         let text = match is_xml {
@@ -204,11 +232,14 @@ fn testlib(problem: &str, files: &[&Path], extras: &Extras, settings: &Settings)
 fn testlib_outcome(
     problem: &str,
     [input, output, answer]: [&Path; 3],
+    extras: &Extras,
     settings: &Settings,
 ) -> Result<(Outcome, String)> {
     let problem = Problem::open(problem, &[])?;
     let input = flags::read(Some(input))?;
-    if let Some((_, why)) = judge(&problem, &input, &Source::open(answer)?, settings)? {
+    let answer = Source::open(answer)?;
+    let trusted = extras.trusts(&problem).then_some(&answer);
+    if let Some((_, why)) = judge(&problem, &input, &answer, trusted, settings)? {
         return Ok((
             Outcome::Fail,
             format!("the jury's answer is wrong in {why}"),
@@ -219,7 +250,7 @@ fn testlib_outcome(
         // It is the contestant's to write, and to keep within bounds.
         Err(error) => return Ok((Outcome::PresentationError, error.to_string())),
     };
-    Ok(match judge(&problem, &input, &output, settings)? {
+    Ok(match judge(&problem, &input, &output, trusted, settings)? {
         None => (Outcome::Accepted, String::new()),
         Some((Kind::Malformed, why)) => (Outcome::PresentationError, why),
         Some((_, why)) => (Outcome::WrongAnswer, why),

@@ -10,6 +10,7 @@ use crate::budget::Budget;
 use crate::candidate::{self, Candidate};
 use crate::engine::EngineKind;
 use crate::error::Result;
+use crate::judge::Reference;
 use crate::problem::Problem;
 use crate::settings::{Coverage, Settings};
 use crate::source::Source;
@@ -57,6 +58,9 @@ pub struct RunFlags {
     /// The text format that programs read and print
     #[arg(long, value_name = "NAME")]
     pub format: Option<String>,
+    /// A candidate that you trust, to judge what the engines cannot [default: the manifest's]
+    #[arg(long, value_name = "CANDIDATE")]
+    pub reference: Option<String>,
     #[command(flatten)]
     pub budget: BudgetFlags,
 }
@@ -134,6 +138,20 @@ pub fn candidates(
         .into_iter()
         .unique_by(|candidate| (candidate.name.clone(), candidate.is_program()))
         .collect())
+}
+
+/// The one that is `named`, or else the manifest's.
+pub fn reference(
+    problem: &Problem,
+    named: Option<&String>,
+    budget: Budget,
+) -> Result<Option<Reference>> {
+    let Some(name) = named.cloned().or_else(|| problem.reference()) else {
+        return Ok(None);
+    };
+    Ok(Some(Reference::new(candidate::resolve_one(
+        problem, &name, budget,
+    )?)))
 }
 
 /// A file, or the standard input for none or `-`.

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
 use serde_json::json;
 
 use super::certificate::{self, CertificateFlag};
@@ -51,19 +50,11 @@ fn answer_all(problem: &Problem, args: &Args, json: bool, budget: Budget) -> Res
     let candidate = match (&args.with, engine) {
         (_, Some(_)) => None,
         (None, _) => candidate::fast(problem),
-        (Some(name), _) => {
-            let family = || {
-                Error::input(format!(
-                    "`{name}` is a family; pick one member, as in {name}:key=value"
-                ))
-            };
-            Some(
-                candidate::resolve(problem, name, false, budget.timed(args.time))?
-                    .into_iter()
-                    .exactly_one()
-                    .map_err(|_| family())?,
-            )
-        }
+        (Some(name), _) => Some(candidate::resolve_one(
+            problem,
+            name,
+            budget.timed(args.time),
+        )?),
     };
     let input = flags::read(args.file.as_deref())?;
     let budget = budget.timed(args.time);

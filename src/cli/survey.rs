@@ -36,7 +36,8 @@ impl Field {
         budget.catch_signals()?;
         let candidates =
             flags::candidates(&problem, &self.candidates, &self.command, settings.budget)?;
-        work(Pipeline::new(&scope, &candidates, &settings)?)
+        let reference = flags::reference(&problem, self.run.reference.as_ref(), settings.budget)?;
+        work(Pipeline::new(&scope, &candidates, &settings)?.trusting(reference.as_ref()))
     }
 }
 

@@ -29,6 +29,9 @@ pub trait Judge {
     /// A right output for one run on these cases, the same whatever was judged before.
     fn right_output(&mut self, cases: &[Instance], budget: Budget) -> Result<String>;
 
+    /// Why two replies to one case cannot both be right, where their words alone show that.
+    fn conflict(&self, one: &Reply, other: &Reply) -> Option<String>;
+
     /// Whether a candidate could easily get this judged case wrong.
     fn is_close_call(&mut self, _: &[Case], _index: usize, _: Budget) -> bool {
         false

@@ -7,13 +7,13 @@ use itertools::Itertools;
 use super::contract::Judge;
 use super::panel::Truth;
 use super::ruling::{Deciders, Judgement, Ruling};
-use super::shape::ShapeJudge;
+use super::shape::{Gist, ShapeJudge};
 use crate::budget::Budget;
 use crate::candidate::{Reply, Setup};
-use crate::error::Result;
+use crate::error::{Decided, Error, Result};
 use crate::ir::Shape;
 use crate::lang::Lowered;
-use crate::problem::Answer;
+use crate::problem::{Answer, Statement};
 use crate::settings::Coverage;
 use crate::space::{Case, Instance, ShapeCache};
 
@@ -100,6 +100,29 @@ impl<'a> ModelJudge<'a> {
             .best_answer(case.cells, budget)
     }
 
+    /// What a reply amounts to, without any engine. One that shows no answer needs no lowering.
+    pub(super) fn gist(&mut self, case: Case, reply: &Reply, budget: Budget) -> Result<Gist> {
+        let is_objective = |statement: &Statement| matches!(statement, Statement::Objective(_));
+        let is_bare =
+            matches!(reply, Reply::Claim(statements) if statements.iter().all(is_objective));
+        let stated = Gist::Possible {
+            key: None,
+            objective: reply.objective(),
+            is_bare,
+        };
+        Ok(match reply {
+            Reply::Impossible => Gist::Impossible,
+            _ if is_bare => stated,
+            _ => {
+                let opened = self.open(case, 0, budget).map_err(Error::size_as_undecided);
+                let judged = opened
+                    .decided()?
+                    .and_then(|opened| opened.0.gist(case.cells, reply));
+                judged.unwrap_or(stated)
+            }
+        })
+    }
+
     /// What a reply shows of an answer, as far as that can be had without solving.
     pub fn shown(&mut self, case: Case, reply: &Reply, budget: Budget) -> Result<Option<Answer>> {
         Ok(match reply {
@@ -178,6 +201,16 @@ impl Judge for ModelJudge<'_> {
             problem.write_case_output(format, case, &fields, best.as_ref())
         };
         (1..).zip(cases).map(print).collect()
+    }
+
+    fn conflict(&self, one: &Reply, other: &Reply) -> Option<String> {
+        match (one.objective(), other.objective()) {
+            (Some(one), Some(other)) if one != other => {
+                Some(format!("the objective is {one} or {other}"))
+            }
+            _ => ((*one == Reply::Impossible) != (*other == Reply::Impossible))
+                .then(|| "only one says that there is an answer".to_owned()),
+        }
     }
 
     fn is_close_call(&mut self, cases: &[Case], index: usize, budget: Budget) -> bool {

@@ -93,6 +93,7 @@ impl Deciders {
         "reference",
     ];
     pub const EVALUATOR: Self = Self(1);
+    pub const REFERENCE: Self = Self(1 << 7);
 
     pub fn with(self, engine: EngineKind) -> Self {
         Self(self.0 | 2 << engine as u8)

@@ -13,6 +13,20 @@ use crate::error::{Decided, Error, Result};
 use crate::ir::{Evaluator, Pin, Ratio, Sense, Shape, Task};
 use crate::problem::Answer;
 
+/// What a reply amounts to, as far as the evaluator can tell.
+#[derive(Clone)]
+pub enum Gist {
+    Impossible,
+    Invalid(String),
+    Possible {
+        /// Of a whole answer that the evaluator accepts.
+        key: Option<Vec<i64>>,
+        objective: Option<i64>,
+        /// It claims no more than the objective.
+        is_bare: bool,
+    },
+}
+
 pub struct ShapeJudge {
     pub view: View,
     pub panel: Panel,
@@ -91,6 +105,27 @@ impl ShapeJudge {
             solvable: Some(solvable),
             by: truth.by,
             ratio: None,
+        })
+    }
+
+    /// `None` when the reply shows too little of an answer for the evaluator.
+    pub fn gist(&mut self, instance: &[i64], reply: &Reply) -> Option<Gist> {
+        if let Some(flaw) = self.view.flaw(instance, reply) {
+            return Some(Gist::Invalid(flaw));
+        }
+        let pins = self.view.pins(reply);
+        // Padding could make an answer worse than it need be, unless its objective is stated.
+        if self.view.witness(&pins).is_none()
+            && (self.task.key.len() > usize::from(reply.objective().is_some()))
+        {
+            return None;
+        }
+        let vars = self.view.padded_witness(instance, &pins)?;
+        let key = self.panel.oracle.rank(instance, &vars)?;
+        Some(Gist::Possible {
+            objective: self.task.has_objective.then(|| self.oriented(key[0])),
+            key: Some(key),
+            is_bare: false,
         })
     }
 

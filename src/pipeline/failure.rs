@@ -23,6 +23,8 @@ pub struct Failure {
     /// The free choices that led to it: their values, and the same by name.
     pub chosen: Vec<i64>,
     pub choices: Option<Value>,
+    /// It rests on the word of the reference.
+    pub is_by_reference: bool,
 }
 
 impl Failure {
@@ -38,6 +40,7 @@ impl Failure {
             stderr: String::new(),
             chosen: Vec::new(),
             choices: None,
+            is_by_reference: false,
         }
     }
 

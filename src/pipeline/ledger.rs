@@ -13,6 +13,7 @@ use crate::settings::{Coverage, Settings};
 use crate::space::{Instance, Scope};
 
 const FEW_RANDOM: u64 = 100;
+const WRONG_REFERENCE: &str = "the reference that judged some instances is itself wrong";
 const RAN_OUT: &str = "the time limit ended the run before the scope was covered";
 
 /// What must be done for a pass.
@@ -112,6 +113,9 @@ impl Ledger {
         let cut_off = &mut self.tally.gaps.cut_off;
         *cut_off = pass.tally.gaps.cut_off.max(*cut_off);
         self.cleared = pass.cleared.or(self.cleared.take());
+        self.tally
+            .finds
+            .offer_dispute(pass.tally.finds.dispute.take());
         match pass.tally.finds.least.take() {
             None => {}
             Some(failure) if keep_going => self.offer(failure),
@@ -163,6 +167,19 @@ impl Ledger {
         self.cleared = Some(to);
     }
 
+    /// Takes back all that rests on the reference, which has given a wrong answer.
+    pub fn distrust_reference(&mut self) {
+        if self.least().is_some_and(|least| least.is_by_reference) {
+            (self.tally.finds.least, self.tally.failures) = (None, 0);
+            self.tally.kinds.clear();
+            self.leave_out(WRONG_REFERENCE);
+        }
+        if self.tally.rests_on_reference() {
+            (self.cleared, self.is_whole) = (None, false);
+            self.leave_out(WRONG_REFERENCE);
+        }
+    }
+
     pub fn leave_out(&mut self, why: impl ToString) {
         self.gap.get_or_insert_with(|| why.to_string());
     }
@@ -191,6 +208,7 @@ impl Ledger {
             checked,
             gaps,
             time,
+            finds,
             ..
         } = &self.tally;
         let usual = time
@@ -204,6 +222,7 @@ impl Ledger {
         let is_empty = checked + self.proved == 0;
         Some(match self.aim {
             _ if settings.budget.is_interrupted() => "interrupted".into(),
+            _ if finds.dispute.is_some() => finds.dispute.clone()?.1,
             _ if self.gap.is_some() => return self.gap.clone(),
             _ if is_empty && gaps.is_thorough() && self.is_whole => {
                 "no instance in range is valid".into()
@@ -260,8 +279,14 @@ impl Ledger {
         let is_partial = is_sample || (self.aim == Aim::Budget && !self.is_whole && !has_failed);
         let largest = self.tally.finds.largest.as_ref().filter(|_| is_partial);
         let model = &scope.problem.model;
+        let format = scope.problem.format(settings.format.as_deref());
+        let has_only_inputs = format.is_ok_and(|format| format.compares_words());
         let properties = [
-            Some("feasibility"),
+            Some(match has_only_inputs {
+                true if self.tally.rests_on_reference() => "the reference's output",
+                true => "no crash and no timeout",
+                false => "feasibility",
+            }),
             model.sense().map(|_| "optimality"),
             model.has_tie_break().then_some("lexicographic order"),
         ];
@@ -271,7 +296,10 @@ impl Ledger {
             cross_check: settings.cross_check,
             scope: scope.statement.clone(),
             exhaustive: self.is_exhaustive(),
-            is_certified: verdict == Verdict::Passed && self.is_exhaustive(),
+            is_certified: verdict == Verdict::Passed
+                && self.is_exhaustive()
+                && !has_only_inputs
+                && !self.tally.rests_on_reference(),
             packed: self.tally.gaps.packed > 0 && !self.is_all_alone,
             is_thin: verdict == Verdict::Passed
                 && self.aim == Aim::Budget
@@ -284,6 +312,7 @@ impl Ledger {
             covered: self.covered,
             counterexample: found,
             given: None,
+            is_reference: false,
             notes: self.notes,
             obstacles: self.obstacles,
             timeout: settings.timeout,

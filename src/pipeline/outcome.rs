@@ -78,6 +78,7 @@ impl Reached {
 pub struct Outcome {
     pub problem: String,
     pub candidate: String,
+    pub is_reference: bool,
     pub cross_check: bool,
     pub verdict: Verdict,
     pub scope: Statement,

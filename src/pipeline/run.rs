@@ -15,7 +15,7 @@ use super::worker::{Terms, Worker};
 use crate::budget::Budget;
 use crate::candidate::{Candidate, Care, Setup};
 use crate::error::Result;
-use crate::judge::{self, Limit};
+use crate::judge::{self, Limit, Reference};
 use crate::parallel::in_order;
 use crate::sample::Sampler;
 use crate::settings::{Coverage, Settings};
@@ -33,6 +33,7 @@ pub struct Pipeline<'a> {
     pub scope: &'a Scope<'a>,
     pub setup: Setup<'a>,
     pub candidates: &'a [Candidate],
+    pub reference: Option<&'a Reference>,
 }
 
 /// How one source's instances are to be tried.
@@ -79,7 +80,12 @@ impl<'a> Pipeline<'a> {
             setup: Setup::new(scope.problem, settings)?,
             scope,
             candidates,
+            reference: None,
         })
+    }
+
+    pub fn trusting(self, reference: Option<&'a Reference>) -> Self {
+        Self { reference, ..self }
     }
 
     /// The same under other settings, which name the same format.
@@ -120,7 +126,11 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn worker(&self) -> Worker<'a> {
-        Worker::new(self.setup, self.candidates, judge::start(self.setup))
+        Worker::new(
+            self.setup,
+            self.candidates,
+            judge::start(self.setup, self.reference),
+        )
     }
 
     /// Tries the candidates at `places`, and gives a pass for each.
@@ -269,6 +279,7 @@ impl<'a> Pipeline<'a> {
             for (place, tally) in tallies.iter_mut().filter(|tally| goes_on(&tally.1)) {
                 worker.examine(*place, &cases, terms, tally)?;
             }
+            worker.find_disputes(&cases, tallies);
             if unit.wants_close_calls {
                 let briefly = budget.within(CLOSE_CALL_WORK);
                 let probed =

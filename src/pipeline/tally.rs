@@ -80,7 +80,9 @@ pub struct Finds {
     /// Where ratios are the question: the earliest instance with the worst one.
     pub worst: Option<(Ratio, Instance)>,
     /// Where the settings ask for it: the first [`MAX_LOGGED`] judged replies.
-    pub log: Vec<(Instance, Reply, Option<Kind>)>,
+    pub log: Vec<(Instance, Reply, Ruling)>,
+    /// The least run that nothing could judge and on which another candidate disagrees, and how.
+    pub dispute: Option<(Vec<Instance>, String)>,
 }
 
 /// Earlier releases knew fewer deciders.
@@ -147,6 +149,10 @@ impl Tally {
         self.finds.merge(other.finds);
     }
 
+    pub fn rests_on_reference(&self) -> bool {
+        (Deciders::REFERENCE.positions()).any(|position| self.decided_by[position] > 0)
+    }
+
     /// Each decider that settled something, with its count.
     pub fn deciders(&self) -> impl Iterator<Item = (&'static str, u64)> {
         let all = Deciders::NAMES.into_iter().zip(self.decided_by);
@@ -180,6 +186,11 @@ impl Finds {
         }
     }
 
+    pub(super) fn offer_dispute(&mut self, dispute: Option<(Vec<Instance>, String)>) {
+        let both = self.dispute.take().into_iter().chain(dispute);
+        self.dispute = both.min_by(|a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
+    }
+
     pub fn offer_ratio(&mut self, ratio: Ratio, instance: impl FnOnce() -> Instance) {
         let order = (self.worst.as_ref()).map(|worst| ratio.compare(worst.0));
         if order.is_none_or(|order| order.is_ge()) {
@@ -202,6 +213,7 @@ impl Finds {
 
     fn merge(&mut self, other: Self) {
         other.least.into_iter().for_each(|least| self.offer(least));
+        self.offer_dispute(other.dispute);
         self.first = self.first.take().or(other.first);
         self.slowest = self.slowest.take().max(other.slowest);
         other.largest.iter().for_each(|block| self.reach(block));

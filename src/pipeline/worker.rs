@@ -5,13 +5,15 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use super::failure::Failure;
 use super::source::Allowance;
 use super::tally::Tally;
 use crate::budget::Budget;
-use crate::candidate::{Candidate, Care, Choices, Kind, Response, Runner, Setup};
+use crate::candidate::{Candidate, Care, Choices, Kind, Reply, Response, Runner, Setup};
 use crate::error::{Cause, Error, Result};
-use crate::judge::{Judge, Judgement, Limit, Ruling};
+use crate::judge::{Deciders, Judge, Judgement, Limit, Ruling};
 use crate::problem::Problem;
 use crate::space::{Case, Instance};
 
@@ -39,6 +41,9 @@ pub struct Worker<'a> {
     candidates: &'a [Candidate],
     runners: Vec<Option<Box<dyn Runner + 'a>>>,
     pub judge: Box<dyn Judge + 'a>,
+    /// Since the last look for disputes: each reply that nothing could judge, with its
+    /// candidate's place and its case's index.
+    unjudged: Vec<(usize, usize, Reply)>,
 }
 
 impl<'a> Worker<'a> {
@@ -48,6 +53,7 @@ impl<'a> Worker<'a> {
             setup,
             candidates,
             judge,
+            unjudged: Vec::new(),
         }
     }
 
@@ -68,8 +74,42 @@ impl<'a> Worker<'a> {
             cases,
             terms,
             tally,
+            unjudged: Vec::new(),
         };
-        trial.run(candidate.is_program())
+        trial.run(candidate.is_program())?;
+        let unjudged = trial.unjudged.into_iter();
+        self.unjudged
+            .extend(unjudged.map(|(index, reply)| (place, index, reply)));
+        Ok(())
+    }
+
+    /// Notes in both tallies where two candidates disagree on a case that nothing could judge.
+    pub(super) fn find_disputes(&mut self, cases: &[Case], tallies: &mut [(usize, Tally)]) {
+        let mut first = FxHashMap::default();
+        for (place, index, reply) in &self.unjudged {
+            let (earlier, theirs) = *first.entry(index).or_insert((place, reply));
+            let Some(why) = (earlier != place)
+                .then(|| self.judge.conflict(theirs, reply))
+                .flatten()
+            else {
+                continue;
+            };
+            let run = match reply {
+                Reply::Words(run) => run.cases.clone(),
+                _ => vec![cases[*index].instance()],
+            };
+            let [one, other] = [earlier, place].map(|&place| &self.candidates[place].name);
+            let why =
+                format!("{one} and {other} disagree on an input that nothing could judge: {why}");
+            for (_, tally) in tallies
+                .iter_mut()
+                .filter(|tally| [earlier, place].contains(&&tally.0))
+            {
+                tally.finds.offer_dispute(Some((run.clone(), why.clone())));
+            }
+            break;
+        }
+        self.unjudged.clear();
     }
 
     /// How the candidate at `place` fails on these cases, if it does. An error if that is not known.
@@ -90,6 +130,7 @@ impl<'a> Worker<'a> {
         let (cases, mut tally) = (Vec::from_iter(cases.iter().map(Case::of)), Tally::default());
         self.judge.begin(cases.len(), false);
         self.examine(place, &cases, terms, &mut tally)?;
+        self.unjudged.clear();
         match (tally.finds.least, tally.gaps.limit) {
             (None, Some(limit)) => Err(Error::undecided(limit)),
             (None, _) if tally.gaps.unfinished => Err(budget.error()),
@@ -106,6 +147,7 @@ struct Trial<'t> {
     cases: &'t [Case<'t>],
     terms: Terms,
     tally: &'t mut Tally,
+    unjudged: Vec<(usize, Reply)>,
 }
 
 impl Trial<'_> {
@@ -154,7 +196,11 @@ impl Trial<'_> {
                         }
                         // A stride shares one limit. A case that ran into it gets its own.
                         (Judgement::Unknown(_), _) if next > start && limit.is_spent() => break,
-                        (Judgement::Unknown(why), _) => self.leave_out(next, why, limit)?,
+                        (Judgement::Unknown(why), attempt) => {
+                            self.unjudged
+                                .push((next, response.attempts[attempt].reply.clone()));
+                            self.leave_out(next, why, limit)?
+                        }
                     }
                 }
                 next += 1;
@@ -284,6 +330,10 @@ impl Trial<'_> {
         if ruling.failure.is_some() {
             ruling.failure = self.blame(index, response, attempt, ruling)?;
         } else {
+            if ruling.by == Deciders::default() {
+                self.unjudged
+                    .push((index, response.attempts[attempt].reply.clone()));
+            }
             self.tally.gaps.packed += u64::from(response.is_packed());
             self.tally.gaps.sampled += u64::from(response.choices == Choices::Sample);
         }
@@ -295,7 +345,7 @@ impl Trial<'_> {
         }
         if self.setup.settings.record {
             let reply = response.attempts[attempt].reply.clone();
-            finds.log.push((case.instance(), reply, ruling.failure));
+            finds.log.push((case.instance(), reply, ruling));
         }
         self.tally.record(ruling, response.counts);
         Ok(())
@@ -333,7 +383,7 @@ impl Trial<'_> {
                 Err(error) => drop(Limit::of(error)?),
                 Ok(_) => {}
             }
-        } else if !response.is_fault() {
+        } else if !response.is_fault() && failure.kind != Kind::Differs {
             failure.reason = format!("in case {}, {}", index + 1, failure.reason);
         }
         if !is_together || failure.kind != Kind::Timeout {
@@ -344,6 +394,7 @@ impl Trial<'_> {
             got: failure.got,
             stderr: failure.stderr,
             run: run.cases.clone(),
+            is_by_reference: failure.is_by_reference,
             ..Failure::bare(last, kind, failure.reason)
         });
         Ok(Some(kind))
@@ -375,6 +426,7 @@ impl Trial<'_> {
                 .explain(self.cases, index, &attempt.reply, ruling),
             reply: attempt.reply.clone(),
             chosen: attempt.choices.clone(),
+            is_by_reference: ruling.by == Deciders::REFERENCE,
             choices: (self.runner).describe(case, &attempt.choices, self.terms.budget),
             got,
             stderr,

@@ -41,7 +41,7 @@ fn blocks_by(finished: &[Finished], route: Route) -> Vec<Arc<Block>> {
 impl Proof {
     pub fn new(prover: &Prover) -> Result<Self> {
         let (scope, setup) = (prover.pipeline.scope, prover.pipeline.setup);
-        check_samples(setup, prover.budget.share(0.1))?;
+        check_samples(prover.pipeline, prover.budget.share(0.1))?;
         let (mut ledger, mut seen) = (Ledger::new(Aim::Scope), Seen::default());
         let (mut finished, mut example, mut found) = (Vec::new(), None, None);
         let blocks = scope.blocks()?;

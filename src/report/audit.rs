@@ -44,6 +44,12 @@ pub fn json(outcome: &Outcome, replay: Option<&Replay>) -> Value {
         let (seconds, limit) = (time.as_secs_f64(), outcome.timeout.as_secs_f64());
         object["slowest"] = json!({"seconds": seconds, "limit": limit, "input": input});
     }
+    if outcome.is_reference {
+        object["reference"] = true.into();
+    }
+    if let (None, Some(replay)) = (&outcome.counterexample, replay) {
+        object["disputed"] = replay.file.as_str().into();
+    }
     if let Some(given) = &outcome.given {
         object["given"] = counterexample::json(given);
     }
@@ -82,6 +88,9 @@ pub fn scope(scope: &Statement) -> String {
 
 fn verdict(outcome: &Outcome) -> String {
     match (&outcome.counterexample, outcome.verdict) {
+        (Some(found), _) if outcome.is_reference => {
+            format!("FAILED as the reference ({})", found.failure.kind.name())
+        }
         (Some(found), _) => format!("FAILED ({})", found.failure.kind.name()),
         (None, Verdict::Passed) => "passed".to_owned(),
         (None, _) => "undecided".to_owned(),
@@ -295,11 +304,10 @@ pub fn text(outcome: &Outcome, replay: Option<&Replay>) -> String {
             } else {
                 "judged"
             },
-            format!(
-                "{}; by {}",
-                outcome.properties.join(", "),
-                deciders(outcome)
-            ),
+            [outcome.properties.join(", "), deciders(outcome)]
+                .iter()
+                .filter(|part| !part.is_empty())
+                .join("; by "),
         );
     }
     warnings(outcome)
@@ -371,9 +379,9 @@ pub fn summary(outcomes: &[&Outcome]) -> String {
 
 /// One outcome in full; several as a table, after the counterexamples.
 pub fn all(results: &[(Outcome, Option<Replay>)]) -> String {
-    let in_full = results
-        .iter()
-        .filter(|result| results.len() == 1 || result.0.counterexample.is_some());
+    let in_full = results.iter().filter(|result| {
+        results.len() == 1 || result.0.counterexample.is_some() || result.1.is_some()
+    });
     let summary =
         (results.len() > 1).then(|| summary(&results.iter().map(|result| &result.0).collect_vec()));
     in_full

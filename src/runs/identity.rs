@@ -31,6 +31,8 @@ pub struct Identity {
     timeout: String,
     /// Each name, with a digest of the text or the program behind it.
     candidates: Vec<(String, String)>,
+    /// The same. Version 1 has none.
+    reference: Option<(String, String)>,
     files: BTreeMap<String, String>,
 }
 
@@ -60,6 +62,10 @@ impl Identity {
             format: pipeline.setup.format.name.clone(),
             timeout: humantime::format_duration(settings.timeout).to_string(),
             candidates: candidates.iter().map(named).collect::<Result<_>>()?,
+            reference: pipeline
+                .reference
+                .map(|own| named(&own.candidate))
+                .transpose()?,
             files: files.collect(),
         })
     }
@@ -95,7 +101,7 @@ impl Identity {
             })
     }
 
-    fn aspects(&self) -> [(&'static str, String); 12] {
+    fn aspects(&self) -> [(&'static str, String); 13] {
         let list = |items: Vec<String>| match items.is_empty() {
             true => "none".to_owned(),
             false => items.join(" and "),
@@ -127,6 +133,15 @@ impl Identity {
             ("being a cross-check", self.cross_check.to_string()),
             ("the oracles", list(oracles.collect())),
             ("the format", self.format.clone()),
+            (
+                "the reference",
+                list(
+                    self.reference
+                        .iter()
+                        .map(|own| format!("{}, digest {:.8}", own.0, own.1))
+                        .collect(),
+                ),
+            ),
             ("the timeout", self.timeout.clone()),
         ]
     }

@@ -15,6 +15,7 @@ use super::shard::Shard;
 use crate::audit::{Hunt, check_samples, conclude};
 use crate::candidate::{Care, Kind};
 use crate::error::Result;
+use crate::judge::Reference;
 use crate::pipeline::source::{Label, Origin};
 use crate::pipeline::{Pipeline, Stage, Tally};
 use crate::settings::{Coverage, Settings};
@@ -64,7 +65,7 @@ impl<'a> Run<'a> {
             settings.coverage = Coverage::Exhaustive;
         }
         let pipeline = self.pipeline.with(&settings);
-        check_samples(pipeline.setup, settings.budget.share(0.2))?;
+        check_samples(pipeline, settings.budget.share(0.2))?;
         let standing = |candidate| Standing::new(candidate, self.plan.sizes.len());
         let mut results = Results {
             sizes: self.plan.sizes.clone(),
@@ -87,6 +88,7 @@ impl<'a> Run<'a> {
                 .for_each(|tally| tally.gaps.unfinished = true);
         }
         self.find_examples(pipeline, &mut results)?;
+        pipeline.reference.map_or(Ok(()), Reference::check)?;
         is_done &= !settings.budget.is_interrupted();
         if let Some(folder) = folder.filter(|_| is_done) {
             folder
@@ -168,6 +170,7 @@ impl<'a> Run<'a> {
                 }
                 return Ok(ControlFlow::Break(()));
             }
+            pipeline.reference.map_or(Ok(()), Reference::check)?;
             if let Some(folder) = &mut folder {
                 let record = self.record(results, label, tallies)?;
                 folder

@@ -12,7 +12,7 @@ use crate::budget::Budget;
 use crate::candidate::{Care, Kind, Setup};
 use crate::error::Result;
 use crate::ir::Field;
-use crate::judge::Judge;
+use crate::judge::{Judge, Reference};
 use crate::pipeline::source::{ByWeight, Label, Origin, Source, draws, listed};
 use crate::pipeline::{Pipeline, Stage, Tally};
 use crate::settings::{Coverage, Settings};
@@ -110,10 +110,10 @@ impl Pool {
         let mut sink = |_: &Label, tallies: &mut [(usize, Tally)]| {
             let mut rows: BTreeMap<Instance, (usize, Catches)> = BTreeMap::new();
             for (place, tally) in tallies.iter_mut().filter(|tally| tally.1.gaps.sampled == 0) {
-                for (instance, _, kind) in std::mem::take(&mut tally.finds.log) {
+                for (instance, _, ruling) in std::mem::take(&mut tally.finds.log) {
                     let row = rows.entry(instance).or_default();
                     row.0 += 1;
-                    row.1.extend(kind.map(|kind| (*place, kind)));
+                    row.1.extend(ruling.failure.map(|kind| (*place, kind)));
                 }
             }
             for (instance, (_, catches)) in rows.into_iter().filter(|row| row.1.0 >= wrong.len()) {
@@ -223,6 +223,7 @@ pub fn suite(pipeline: Pipeline) -> Result<Suite> {
             settings.budget,
         )?);
     }
+    pipeline.reference.map_or(Ok(()), Reference::check)?;
     let names = pipeline
         .candidates
         .iter()

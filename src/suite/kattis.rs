@@ -16,6 +16,8 @@ use crate::runs::quote;
 /// How a script names our program.
 const GAINSAY: &str = "\"${GAINSAY:-gainsay}\"";
 
+pub const ACCEPTED: &str = "accepted";
+
 pub struct Case {
     pub input: String,
     pub answer: String,
@@ -43,6 +45,8 @@ pub struct Package<'a> {
     pub samples: Vec<Case>,
     pub secret: Vec<Case>,
     pub submissions: Vec<Submission>,
+    /// A reference wrote some of the answers, so the validator must trust them.
+    pub trusts_answers: bool,
     /// What the user should know about the submissions.
     pub notes: Vec<String>,
 }
@@ -88,10 +92,21 @@ impl Package<'_> {
         let ranges = quote(&ranges.collect::<Vec<_>>())?;
         let input = format!("--as kattis-input {ranges}");
         self.write_validator(&folder.join("input_validators/model"), &input)?;
-        let output = "--as kattis -- \"$1\" \"$2\" \"$3\"";
-        self.write_validator(&folder.join("output_validators/model"), output)?;
-        let accepted = folder.join("submissions/accepted/model.c");
-        write(&accepted, c_caller(&self.solving_script()?))?;
+        let trust = if self.trusts_answers {
+            " --trust-answer"
+        } else {
+            ""
+        };
+        let output = format!("--as kattis{trust} -- \"$1\" \"$2\" \"$3\"");
+        self.write_validator(&folder.join("output_validators/model"), &output)?;
+        if self
+            .submissions
+            .iter()
+            .all(|submission| submission.verdict != ACCEPTED)
+        {
+            let accepted = folder.join("submissions/accepted/model.c");
+            write(&accepted, c_caller(&self.solving_script()?))?;
+        }
         (1..)
             .zip(&self.submissions)
             .try_for_each(|(number, submission)| {
@@ -99,9 +114,14 @@ impl Package<'_> {
             })
     }
 
-    fn write_submission(&self, folder: &Path, number: usize, wrong: &Submission) -> Result<()> {
-        let folder = folder.join(wrong.verdict);
-        match &wrong.program {
+    fn write_submission(
+        &self,
+        folder: &Path,
+        number: usize,
+        submission: &Submission,
+    ) -> Result<()> {
+        let folder = folder.join(submission.verdict);
+        match &submission.program {
             Program::Algorithm(name) => {
                 let problem = format!("builtin:{}", self.problem.name);
                 let words = ["solve", &problem, "--format", self.format, "--with", name];

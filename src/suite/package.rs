@@ -8,13 +8,15 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::choose::{Suite, Test};
-use super::kattis::{Case, Package, Program, Submission};
+use super::kattis::{ACCEPTED, Case, Package, Program, Submission};
 use super::submission::files;
 use crate::candidate::{Definition, Invocation, Kind, run_cases};
-use crate::error::{Decided, Result};
+use crate::error::{Decided, Error, Result};
 use crate::ir::Field;
+use crate::judge::Judge;
 use crate::pipeline::Pipeline;
 use crate::problem::{Format, Problem};
+use crate::sample::Sampler;
 use crate::settings::{DEFAULT_WORK, Settings};
 use crate::space::{Instance, Scope};
 
@@ -69,14 +71,24 @@ pub fn package<'a>(pipeline: Pipeline<'a>, suite: &Suite) -> Result<Package<'a>>
         }
     };
     let (mut submissions, mut notes) = (Vec::new(), Vec::new());
-    for (place, candidate) in candidates.iter().enumerate() {
-        if !(suite.tests.iter()).any(|test| test.catches.contains_key(&place)) {
-            continue;
-        }
+    let largest = largest_tests(pipeline, limits, &mut *judge, &mut notes)?;
+    let is_caught = |place: &usize| {
+        suite
+            .tests
+            .iter()
+            .any(|test| test.catches.contains_key(place))
+    };
+    let wrong = (0..candidates.len())
+        .filter(is_caught)
+        .map(|place| (&candidates[place], None));
+    let accepted = pipeline
+        .reference
+        .map(|reference| (&reference.candidate, Some(ACCEPTED)));
+    for (candidate, known) in wrong.chain(accepted) {
         let name = &candidate.name;
         match candidate.subject.definition() {
             Definition::BuiltIn => submissions.push(Submission {
-                verdict: WRONG_ANSWER,
+                verdict: known.unwrap_or(WRONG_ANSWER),
                 program: Program::Algorithm(name.clone()),
             }),
             Definition::Program(program) if program.language.is_some() => match files(program) {
@@ -87,10 +99,16 @@ pub fn package<'a>(pipeline: Pipeline<'a>, suite: &Suite) -> Result<Package<'a>>
                             "{name} uses ONLINE_JUDGE, which problemtools does not set"
                         ));
                     }
-                    let tests = samples.iter().chain(&suite.tests).collect_vec();
+                    let tests = samples.iter().chain(&suite.tests);
+                    let tests = tests
+                        .chain(largest.iter().map(|test| &test.1))
+                        .collect_vec();
                     let name = Path::new(name).file_name().unwrap_or_default();
                     submissions.push(Submission {
-                        verdict: verdict(problem, format, program, &tests, settings)?,
+                        verdict: known.map_or_else(
+                            || verdict(problem, format, program, &tests, settings),
+                            Ok,
+                        )?,
                         program: Program::Source(name.to_string_lossy().into_owned(), files),
                     });
                 }
@@ -111,10 +129,49 @@ pub fn package<'a>(pipeline: Pipeline<'a>, suite: &Suite) -> Result<Package<'a>>
             .filter(|sample| !is_secret(sample))
             .map(case)
             .collect(),
-        secret: suite.tests.iter().map(case).collect(),
+        secret: (suite.tests.iter().map(case))
+            .chain(largest.iter().map(|(name, test)| Case {
+                description: format!("{name}\n"),
+                ..case(test)
+            }))
+            .collect(),
+        trusts_answers: pipeline.reference.is_some(),
         submissions,
         notes,
     })
+}
+
+/// The extremes that a right answer is found for, each with its name.
+fn largest_tests(
+    pipeline: Pipeline,
+    limits: &Scope,
+    judge: &mut dyn Judge,
+    notes: &mut Vec<String>,
+) -> Result<Vec<(String, Test)>> {
+    let (setup, sampler) = (pipeline.setup, Sampler::new(limits));
+    let budget = setup.settings.budget.share(0.7).within(3 * DEFAULT_WORK);
+    let mut tests: Vec<(String, Test)> = Vec::new();
+    let mut add_all = || {
+        for extreme in sampler.extremes(budget)? {
+            let each = budget.within(DEFAULT_WORK / 2);
+            let Some(instance) = sampler.extreme(&extreme, setup.settings.seed, each)? else {
+                continue;
+            };
+            let test = Test::new(setup, judge, &[instance], [].into(), each)?;
+            if tests.iter().all(|earlier| earlier.1.input != test.input) {
+                tests.push((extreme.name, test));
+            }
+        }
+        Ok(())
+    };
+    if add_all()
+        .map_err(Error::size_as_undecided)
+        .decided()?
+        .is_none()
+    {
+        notes.push("some tests of the largest size are left out, since no answer was found in time; a --reference can give one".into());
+    }
+    Ok(tests)
 }
 
 /// The folder of a wrong program. The format allows no crash in `time_limit_exceeded`, and

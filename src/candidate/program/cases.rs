@@ -27,7 +27,7 @@ pub struct Transcript {
     pub stderr: String,
     /// The program's own time: its wall time, less its wait for a core.
     pub time: Duration,
-    /// One per case. When the run as a whole went wrong, just the fault.
+    /// One per case, or none if the format only compares words. When the run as a whole went wrong, just the fault.
     pub replies: Result<Vec<Reply>, (Kind, String)>,
 }
 
@@ -53,6 +53,7 @@ pub fn run_cases(
     let fault = |kind| Err((kind, describe(run.ending, run.stack_bytes, &limits)));
     let replies = match run.ending {
         Ending::Stopped => return Err(budget.error()),
+        Ending::Exited(0) if format.compares_words() => Ok(Vec::new()),
         Ending::Exited(0) => {
             let replies = problem
                 .read_output(format, &cases, &output)

@@ -1,0 +1,125 @@
+//! The judge of a problem that has only inputs: an output must match the reference's, word by
+//! word. Without a reference, a program can fail only by not ending well.
+//!
+//! Nothing says where one case's output ends, so whole runs are compared.
+
+use std::sync::Arc;
+
+use super::contract::Judge;
+use super::model::ModelJudge;
+use super::reference::{Consultant, Reference};
+use super::ruling::{Deciders, Judgement, Ruling};
+use crate::budget::Budget;
+use crate::candidate::{Kind, Reply, Run, Setup};
+use crate::error::{Error, Result};
+use crate::problem::Format;
+use crate::space::{Case, Instance};
+
+pub struct WordsJudge<'a> {
+    format: &'a Format,
+    consultant: Option<Consultant<'a>>,
+    /// The reference's runs on the current cases.
+    expected: Vec<Arc<Run>>,
+    /// The run that was last judged, and where it departs from the reference's.
+    latest: Option<(Arc<Run>, Option<String>)>,
+    /// For a candidate that prints no text.
+    model: ModelJudge<'a>,
+}
+
+impl<'a> WordsJudge<'a> {
+    pub fn new(setup: Setup<'a>, reference: Option<&'a Reference>) -> Self {
+        Self {
+            format: setup.format,
+            consultant: reference.map(|reference| Consultant::new(reference, setup)),
+            expected: Vec::new(),
+            latest: None,
+            model: ModelJudge::new(setup),
+        }
+    }
+
+    fn expected(&mut self, cases: &[Instance], budget: Budget) -> Result<Arc<Run>> {
+        if let Some(run) = self.expected.iter().find(|run| run.cases == cases) {
+            return Ok(run.clone());
+        }
+        let missing = || Error::undecided("the problem has no answers, and no reference");
+        let consultant = self.consultant.as_mut().ok_or_else(missing)?;
+        let cases = Vec::from_iter(cases.iter().map(Case::of));
+        match consultant.ask(&cases, true, budget)?.swap_remove(0) {
+            Reply::Words(run) => {
+                self.expected.push(run.clone());
+                Ok(run)
+            }
+            _ => Err(Error::input(
+                "a problem without answers needs a program as its reference",
+            )),
+        }
+    }
+
+    fn rule(&mut self, run: &Arc<Run>, budget: Budget) -> Result<Ruling> {
+        let mut ruling = Ruling {
+            failure: None,
+            solvable: Some(true),
+            by: Deciders::default(),
+            ratio: None,
+        };
+        if self.consultant.is_none() {
+            return Ok(ruling);
+        }
+        if !(self.latest.as_ref()).is_some_and(|latest| Arc::ptr_eq(&latest.0, run)) {
+            let expected = self.expected(&run.cases, budget)?;
+            let difference = self.format.first_difference(&expected.output, &run.output);
+            self.latest = Some((run.clone(), difference));
+        }
+        ruling.by = Deciders::REFERENCE;
+        ruling.failure =
+            (self.latest.as_ref()).and_then(|latest| latest.1.as_ref().map(|_| Kind::Differs));
+        Ok(ruling)
+    }
+}
+
+impl Judge for WordsJudge<'_> {
+    fn begin(&mut self, cases: usize, is_sweep: bool) {
+        self.expected.clear();
+        self.model.begin(cases, is_sweep);
+    }
+
+    fn judge(
+        &mut self,
+        cases: &[Case],
+        index: usize,
+        reply: &Reply,
+        budget: Budget,
+    ) -> Result<Judgement> {
+        match reply {
+            Reply::Words(run) => Judgement::of(self.rule(run, budget)),
+            Reply::Fault(kind, _) => Ok(Judgement::Ruled(Ruling {
+                solvable: Some(true),
+                ..Ruling::fault(*kind)
+            })),
+            _ => self.model.judge(cases, index, reply, budget),
+        }
+    }
+
+    fn explain(&mut self, cases: &[Case], index: usize, reply: &Reply, ruling: Ruling) -> String {
+        match (reply, &self.latest) {
+            (Reply::Words(_), Some((_, Some(difference)))) => difference.clone(),
+            _ => self.model.explain(cases, index, reply, ruling),
+        }
+    }
+
+    fn print(&mut self, case: Case, reply: &Reply) -> String {
+        self.model.print(case, reply)
+    }
+
+    fn right_output(&mut self, cases: &[Instance], budget: Budget) -> Result<String> {
+        Ok(self.expected(cases, budget)?.output.clone())
+    }
+
+    fn conflict(&self, one: &Reply, other: &Reply) -> Option<String> {
+        let (Reply::Words(one), Reply::Words(other)) = (one, other) else {
+            return None;
+        };
+        let difference = || self.format.first_difference(&one.output, &other.output);
+        (one.cases == other.cases).then(difference)?
+    }
+}
