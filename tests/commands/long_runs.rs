@@ -311,3 +311,22 @@ fn stored_run_folders_of_version_1_still_merge() {
         .exits(1)
         .reports(&[json!({"checked": 4177, "failures": 99, "counterexample": smallest})]);
 }
+
+/// Each journal holds the first two units. The counts are those of a whole run of version 1.
+#[test]
+fn unfinished_run_folders_of_version_1_resume_on_the_same_draws() {
+    for (name, command, solvable, failures) in [
+        ("audit", "audit margins row-by-row --range n=3..5 --random 300 --keep-going", 168, 64),
+        ("survey", "survey makespan lpt --range n=6 --range machines=2 --range length=1..20 --random 1200", 1200, 406),
+        ("mixed", "survey margins diagonal --range n=5 --random 200 --distribution mixed", 113, 57),
+    ] {
+        let (folder, stored) = (Folder::new(), in_checkout("tests/commands/runs/v1-unfinished").join(name));
+        for file in ["run.json", "journal"] {
+            folder.write(&format!("run/{file}"), std::fs::read(stored.join(file)).unwrap());
+        }
+        folder
+            .run(&format!("{command} --out run --json"))
+            .exits(1)
+            .reports(&[json!({"solvable": solvable, "failures": failures})]);
+    }
+}
