@@ -73,7 +73,11 @@ fn no_layer_imports_from_its_own_row_or_above() {
 /// A file's code, without its comments and its tests.
 fn code(file: &Path) -> String {
     let text = std::fs::read_to_string(file).unwrap();
-    let lines = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
+    let lines = text
+        .split("#[cfg(test)]\nmod tests {")
+        .next()
+        .unwrap()
+        .lines();
     Vec::from_iter(lines.filter(|line| !line.trim_start().starts_with("//"))).join("\n")
 }
 
@@ -110,7 +114,11 @@ fn resolve(from: &Path, path: &[&str]) -> Option<PathBuf> {
         files.into_iter().find(|file| file.is_file())
     };
     let own = from.with_extension("");
-    let mut module = if own.ends_with("mod") { own.parent()?.to_owned() } else { own };
+    let mut module = if own.ends_with("mod") {
+        own.parent()?.to_owned()
+    } else {
+        own
+    };
     for &name in path {
         match name {
             "crate" => module = Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
@@ -119,7 +127,9 @@ fn resolve(from: &Path, path: &[&str]) -> Option<PathBuf> {
             _ => {
                 let (home, text) = file(&module).map(|home| (home.clone(), code(&home)))?;
                 let exports = text.split(';').filter(|item| is_export(item));
-                let export = exports.flat_map(paths).find(|path| path.last() == Some(&name));
+                let export = exports
+                    .flat_map(paths)
+                    .find(|path| path.last() == Some(&name));
                 return export.map_or(Some(home.clone()), |path| resolve(&home, &path));
             }
         }
@@ -128,7 +138,8 @@ fn resolve(from: &Path, path: &[&str]) -> Option<PathBuf> {
 }
 
 fn is_export(item: &str) -> bool {
-    item.lines().any(|line| line.starts_with("pub") && line.contains(" use "))
+    item.lines()
+        .any(|line| line.starts_with("pub") && line.contains(" use "))
 }
 
 #[test]
@@ -140,17 +151,22 @@ fn no_files_import_each_other_in_a_circle() {
         let is_ours = |path: &Vec<&str>| {
             let child = file.with_file_name(path[0]);
             ["crate", "super"].contains(&path[0])
-                || file.ends_with("mod.rs") && (child.is_dir() || child.with_extension("rs").is_file())
+                || file.ends_with("mod.rs")
+                    && (child.is_dir() || child.with_extension("rs").is_file())
         };
         let targets = items.flat_map(paths).filter(is_ours);
         let targets = targets.filter_map(|path| resolve(file, &path));
-        (file.clone(), Vec::from_iter(targets.filter(|target| target != file)))
+        (
+            file.clone(),
+            Vec::from_iter(targets.filter(|target| target != file)),
+        )
     };
     let mut left: Vec<(PathBuf, Vec<PathBuf>)> = files.iter().map(imports).collect();
     assert!(left.iter().map(|file| file.1.len()).sum::<usize>() > 1000);
     // A file that imports none of the rest, or that none imports, is in no circle.
     while let Some(free) = left.iter().position(|(file, imports)| {
-        !left.iter().any(|other| imports.contains(&other.0)) || !left.iter().any(|other| other.1.contains(file))
+        !left.iter().any(|other| imports.contains(&other.0))
+            || !left.iter().any(|other| other.1.contains(file))
     }) {
         left.swap_remove(free);
     }

@@ -218,26 +218,27 @@ fn a_partial_claim_is_right_when_a_best_answer_agrees_with_it() {
 
 #[test]
 fn an_instance_that_no_engine_decides_is_not_passed_and_voids_smallest() {
-    // At k = 1 the numbers are past what the ILP is trusted with.
+    // At k = 1 there are more variables than the search engine takes.
     let problem = model(
-        "0..2: k; var 0..1: x; var 0..1: y; constraint if k = 1 then 3000000 * x + 5000000 * y = 4000000 else x + y = 4 - k endif;",
+        "0..2: k; int: m = if k = 1 then 5000 else 2 endif; array[1..m] of var 0..1: x;
+         constraint sum(x) = 1 /\\ sum(i in 1..m)(i * x[i]) = if k = 2 then 1 else m + 1 endif;",
     );
-    let ilp = || Settings {
-        oracles: vec![EngineKind::Ilp],
+    let search = || Settings {
+        oracles: vec![EngineKind::Search],
         ..Settings::default()
     };
     let outcome = sweep(
         &problem,
         &["k=0..1"],
         &[closure(|_| Reply::Impossible)],
-        ilp(),
+        search(),
     )
     .unwrap();
     assert_eq!(
         (outcome.verdict, outcome.exhaustive, outcome.tally.checked),
         (Verdict::Undecided, false, 1)
     );
-    let found = sweep(&problem, &[], &[closure(|_| Reply::Impossible)], ilp())
+    let found = sweep(&problem, &[], &[closure(|_| Reply::Impossible)], search())
         .unwrap()
         .counterexample
         .unwrap();

@@ -58,7 +58,10 @@ impl Destination {
             ruling.by != Deciders::REFERENCE && !matches!(reply, Reply::Words(_))
         });
         let mut recorded = log
-            .map(|(instance, reply, _)| (instance, reply))
+            .map(|(instance, reply, ruling)| match (reply, ruling.solvable) {
+                (Reply::Abstains, Some(false)) => (instance, Reply::Impossible),
+                (reply, _) => (instance, reply),
+            })
             .collect_vec();
         let (problem, name) = (scope.problem, Some(outcome.candidate.as_str()));
         let within = Some(scope).filter(|_| !outcome.covered.given);

@@ -172,7 +172,10 @@ impl View {
         };
         if let Some(&(node, value)) = pins.iter().find(is_outside) {
             let (name, domain) = (self.name(node), graph.domain(node));
-            return Some(format!("{name} is {value}, outside its domain {domain}"));
+            return Some(match graph.bounds(node).fixed() {
+                Some(only) => format!("{name} is {value}, but it must be {only}"),
+                None => format!("{name} is {value}, outside its domain {domain}"),
+            });
         }
         let values = self.evaluate(instance, &self.witness(&pins)?);
         let mut checks = self.shape.constraints.iter();

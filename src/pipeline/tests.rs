@@ -128,3 +128,11 @@ fn draws_that_pacing_skips_are_counted() {
     let outcome = outcome(1 << 40, &slow, &settings(clock, Coverage::Default, None));
     assert!(outcome.tally.gaps.skipped > 0 && !outcome.tally.gaps.is_thorough());
 }
+
+#[test]
+fn a_default_audit_that_judges_no_random_instance_is_undecided() {
+    let clock = TestClock::leak();
+    let stuck = candidate(move |n| (clock.charge(if n == 2 { 2000 * TICK } else { TICK }), n).1);
+    let outcome = outcome(400, &stuck, &settings(clock, Coverage::Default, None));
+    assert!(outcome.limit.unwrap().contains("no random one"));
+}

@@ -11,10 +11,12 @@ use serde_json::Value;
 
 use super::identity::Identity;
 use super::journal::Journal;
+use super::plan::Job;
 use super::shard::Shard;
 use crate::error::{Error, Result};
 
-/// Version 2 only adds to version 1, so both are read alike.
+/// Version 2 adds fields to version 1, so both are read alike. Its `--random` audits draw other
+/// instances.
 const FORMAT: u64 = 2;
 const HEADER: &str = "run.json";
 const JOURNAL: &str = "journal";
@@ -37,6 +39,11 @@ struct Versioned<T> {
     format: u64,
     #[serde(flatten)]
     content: T,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    format: u64,
 }
 
 pub struct Folder {
@@ -70,6 +77,16 @@ impl Folder {
             return Err(Error::input(format!(
                 "{name}: it holds another run, which differs in {difference}\nthat run is: {}",
                 stored.command
+            )));
+        }
+        let is_random = stored.identity.job == Job::Audit && stored.identity.random.is_some();
+        if is_random
+            && !path.join(FINISHED).exists()
+            && load::<Version>(&path.join(HEADER))?.format == 1
+        {
+            return Err(Error::input(format!(
+                "{name}: an earlier Gainsay began this run, and its random draws cannot be repeated\n\
+                 the folder is kept as it is; finish it with that release, or give --out a new folder"
             )));
         }
         let path = path.to_owned();

@@ -44,6 +44,7 @@ pub struct Package<'a> {
     pub ranges: Vec<String>,
     pub samples: Vec<Case>,
     pub secret: Vec<Case>,
+    pub largest: Vec<Case>,
     pub submissions: Vec<Submission>,
     /// A reference wrote some of the answers, so the validator must trust them.
     pub trusts_answers: bool,
@@ -78,10 +79,15 @@ impl Package<'_> {
 
         // The folders of the submissions stand for the worst verdict on any test, not the first.
         write(&folder.join("data/testdata.yaml"), "on_reject: continue\n")?;
-        for (group, cases) in [("sample", &self.samples), ("secret", &self.secret)] {
+        let groups = [
+            ("sample/", &self.samples),
+            ("secret/", &self.secret),
+            ("secret/large-", &self.largest),
+        ];
+        for (group, cases) in groups {
             let width = cases.len().to_string().len();
             for (number, case) in (1..).zip(cases) {
-                let stem = folder.join(format!("data/{group}/{number:0width$}"));
+                let stem = folder.join(format!("data/{group}{number:0width$}"));
                 write(&stem.with_extension("in"), &case.input)?;
                 write(&stem.with_extension("ans"), &case.answer)?;
                 write(&stem.with_extension("desc"), &case.description)?;

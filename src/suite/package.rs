@@ -129,11 +129,13 @@ pub fn package<'a>(pipeline: Pipeline<'a>, suite: &Suite) -> Result<Package<'a>>
             .filter(|sample| !is_secret(sample))
             .map(case)
             .collect(),
-        secret: (suite.tests.iter().map(case))
-            .chain(largest.iter().map(|(name, test)| Case {
+        secret: suite.tests.iter().map(case).collect(),
+        largest: largest
+            .iter()
+            .map(|(name, test)| Case {
                 description: format!("{name}\n"),
                 ..case(test)
-            }))
+            })
             .collect(),
         trusts_answers: pipeline.reference.is_some(),
         submissions,

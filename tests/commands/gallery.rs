@@ -96,10 +96,15 @@ fn each_wrong_rule_fails_on_its_textbook_input() {
         ("set-cover/two-halves", "most-uncovered", "3", "2"),
     ] {
         let (problem, _) = name.split_once('/').unwrap();
-        Folder::new()
-            .feed(&format!("audit {problem} {rule} --input - --format value --time 10m --json"), sample(name, "in"))
+        let audit = format!("audit {problem} {rule} --input - --format value --json");
+        let row = Folder::new()
+            .feed(&audit, sample(name, "in"))
             .exits(1)
-            .reports(&[json!({"counterexample": {"got": format!("{got}\n"), "expected": format!("{best}\n")}})]);
+            .row();
+        // It is `given` where a smaller counterexample was made of it.
+        let found = row.get("given").unwrap_or(&row["counterexample"]);
+        let shown = [&found["got"], &found["expected"]];
+        assert_eq!(shown, [&format!("{got}\n"), &format!("{best}\n")], "{name}");
     }
 }
 

@@ -46,13 +46,15 @@ fn an_instance_that_a_required_engine_refuses_leaves_a_default_audit_undecided()
     folder.write(
         "large.mzn",
         // For n = 3 the linear rows need a coefficient of 64 bits.
-        "0..3: n; array[1..2] of var 0..1: x; int: big = if n = 3 then 3 * pow(10, 18) else 1 endif;
-         constraint (x[1] = 1 xor x[2] = 1) \\/ big * x[1] <= -big * x[2];
-         solve maximize x[1] + 3 * x[2];",
+        "0..3: n; int: m = if n = 3 then 5000 else 2 endif; array[1..m] of var 0..1: x;
+         constraint sum(x) <= 1; solve maximize sum(i in 1..m)(i * x[i]);",
     );
-    folder.write("second.mzn", "array[1..2] of var int: rule_x = [0, 1];");
+    folder.write(
+        "last.mzn",
+        "array[1..m] of var int: rule_x = [bool2int(i = m) | i in 1..m];",
+    );
     folder
-        .run("audit large.mzn second.mzn --oracle ilp --time 5m --json")
+        .run("audit large.mzn last.mzn --oracle search --time 5m --json")
         .exits(3)
         .reports(&[json!({"verdict": "undecided", "checked": 3, "undecided": 1})]);
 }
@@ -212,14 +214,4 @@ fn a_default_audit_tries_the_value_next_to_the_end_of_a_range() {
         .run("audit m.mzn r.mzn --time 2s --json")
         .exits(1)
         .reports(&[json!({"counterexample": {"values": {"n": 999_999_999_999_999_u64}}})]);
-}
-
-#[test]
-fn a_default_audit_that_judges_no_random_instance_is_undecided() {
-    // The first unit of the walk outlasts the budget.
-    let script = "read n; [ $n -lt 2 ] || sleep 0.3; echo $n";
-    echo_problem("", script)
-        .run("audit echo --time 2s --timeout 1m --jobs 1 --json -- sh echo.sh")
-        .exits(3)
-        .says("no random one");
 }

@@ -262,9 +262,9 @@ fn another_command_is_refused_by_what_differs() {
     let header = folder.read("run/run.json");
     folder.write(
         "run/run.json",
-        header.replacen("\"format\": 1", "\"format\": 2", 1),
+        header.replacen("\"format\": 2", "\"format\": 3", 1),
     );
-    folder.run(&command).exits(2).says("its format is 2");
+    folder.run(&command).exits(2).says("its format is 3");
 }
 
 #[test]
@@ -312,19 +312,48 @@ fn stored_run_folders_of_version_1_still_merge() {
         .reports(&[json!({"checked": 4177, "failures": 99, "counterexample": smallest})]);
 }
 
-/// Each journal holds the first two units. The counts are those of a whole run of version 1.
+/// With a run folder of version 1 whose journal holds the first two units.
+fn unfinished(name: &str) -> Folder {
+    let (folder, stored) = (
+        Folder::new(),
+        in_checkout("tests/commands/runs/v1-unfinished"),
+    );
+    for file in ["run.json", "journal"] {
+        folder.write(
+            &format!("run/{file}"),
+            std::fs::read(stored.join(name).join(file)).unwrap(),
+        );
+    }
+    folder
+}
+
+#[test]
+fn an_unfinished_random_audit_of_version_1_is_kept_since_its_draws_differ() {
+    let folder = unfinished("audit");
+    let journal = folder.read("run/journal");
+    let command = "audit margins row-by-row --range n=3..5 --random 300 --keep-going --out run";
+    folder.refuses(command, "the folder is kept as it is");
+    assert_eq!(folder.read("run/journal"), journal);
+}
+
+/// The counts are those of a whole run of version 1.
 #[test]
 fn unfinished_run_folders_of_version_1_resume_on_the_same_draws() {
     for (name, command, solvable, failures) in [
-        ("audit", "audit margins row-by-row --range n=3..5 --random 300 --keep-going", 168, 64),
-        ("survey", "survey makespan lpt --range n=6 --range machines=2 --range length=1..20 --random 1200", 1200, 406),
-        ("mixed", "survey margins diagonal --range n=5 --random 200 --distribution mixed", 113, 57),
+        (
+            "survey",
+            "survey makespan lpt --range n=6 --range machines=2 --range length=1..20 --random 1200",
+            1200,
+            406,
+        ),
+        (
+            "mixed",
+            "survey margins diagonal --range n=5 --random 200 --distribution mixed",
+            113,
+            57,
+        ),
     ] {
-        let (folder, stored) = (Folder::new(), in_checkout("tests/commands/runs/v1-unfinished").join(name));
-        for file in ["run.json", "journal"] {
-            folder.write(&format!("run/{file}"), std::fs::read(stored.join(file)).unwrap());
-        }
-        folder
+        unfinished(name)
             .run(&format!("{command} --out run --json"))
             .exits(1)
             .reports(&[json!({"solvable": solvable, "failures": failures})]);

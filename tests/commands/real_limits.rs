@@ -20,7 +20,10 @@ pub fn with_problem(name: &str) -> Folder {
 
 /// The problem, with a copy of this program in which the macros are defined.
 fn with_program(problem: &str, program: &str, macros: &[&str]) -> Folder {
-    let defines: String = macros.iter().map(|name| format!("#define {name}\n")).collect();
+    let defines: String = macros
+        .iter()
+        .map(|name| format!("#define {name}\n"))
+        .collect();
     let folder = with_problem(problem);
     folder.write(program, defines + &stored(program));
     folder
@@ -40,7 +43,8 @@ fn a_sum_that_overflows_an_int_is_found() {
 #[test]
 #[ignore = "takes the default budget"]
 fn a_fault_at_one_size_or_at_the_far_end_is_found() {
-    let size = |fault| audit("street", "street.c", &[fault], 1)["counterexample"]["values"]["n"].as_u64();
+    let size =
+        |fault| audit("street", "street.c", &[fault], 1)["counterexample"]["values"]["n"].as_u64();
     assert_eq!(size("WRONG_AT_64"), Some(64));
     assert!(size("STOPS_AT_100000") > Some(100_000));
 }
@@ -51,7 +55,9 @@ fn runs_keep_to_the_total_and_the_most_cases_are_tried() {
     let many = |macros, code| {
         let manifest = stored("street/problem.toml") + "cases = 10000\ntotal = { n = 200000 }\n";
         let folder = with_program("street", "street.c", macros);
-        folder.write("street/problem.toml", manifest).json("audit street street.c --timeout 1s", code)
+        folder
+            .write("street/problem.toml", manifest)
+            .json("audit street street.c --timeout 1s", code)
     };
     assert_eq!(many(&["MANY"], 0)["largest"]["shape"], "n = 200000");
     let row = many(&["MANY", "CLEARS_EVERY_CASE"], 1);
@@ -61,7 +67,10 @@ fn runs_keep_to_the_total_and_the_most_cases_are_tried() {
 #[test]
 #[ignore = "takes the default budget"]
 fn a_rare_fault_is_found() {
-    assert_eq!(audit("packing", "packing.c", &[], 1)["counterexample"]["kind"], "suboptimal");
+    assert_eq!(
+        audit("packing", "packing.c", &[], 1)["counterexample"]["kind"],
+        "suboptimal"
+    );
 }
 
 #[test]
@@ -69,7 +78,12 @@ fn a_rare_fault_is_found() {
 fn one_huge_range_does_not_stall_the_others() {
     let row = audit("schedule", "schedule.c", &[], 0);
     assert!(row["checked"].as_u64() > Some(1000), "{row}");
-    assert!(row["warnings"].to_string().contains("judging stalls where `m` passes"), "{row}");
+    assert!(
+        row["warnings"]
+            .to_string()
+            .contains("judging stalls where `m` passes"),
+        "{row}"
+    );
 }
 
 #[test]
@@ -83,7 +97,10 @@ fn a_program_is_run_on_a_grid_that_is_too_large_to_judge() {
 #[test]
 #[ignore = "needs g++, and takes the default budget"]
 fn trees_are_tried_at_full_size_in_every_form() {
-    assert_eq!(audit("tree", "tree.cpp", &[], 0)["largest"]["shape"], "n = 200000");
+    assert_eq!(
+        audit("tree", "tree.cpp", &[], 0)["largest"]["shape"],
+        "n = 200000"
+    );
     for (fault, kind) in [("SHALLOW", "suboptimal"), ("SLOW_ON_STARS", "timeout")] {
         with_program("tree", "tree.cpp", &[fault])
             .write("right.cpp", stored("tree.cpp"))

@@ -10,21 +10,31 @@ fn far() -> Folder {
     let model = "int: n; var 0..n: x; constraint forall(i, j in 1..n)(x >= 0); solve maximize x;";
     let manifest = "range.n = '{3, 4, 20000}'
         format.default = { input = '{n}', output = '{objective}' }";
-    folder.write("far/model.mzn", model).write("far/problem.toml", manifest);
-    for (name, value) in [("right", "n"), ("capped", "n > 999 ? 999 : n"), ("odd", "n == 4 ? 3 : n")] {
+    folder
+        .write("far/model.mzn", model)
+        .write("far/problem.toml", manifest);
+    for (name, value) in [
+        ("right", "n"),
+        ("capped", "n > 999 ? 999 : n"),
+        ("odd", "n == 4 ? 3 : n"),
+    ] {
         folder.write(&format!("{name}.c"), program(value));
     }
     folder
 }
 
 fn program(value: &str) -> String {
-    format!("#include <stdio.h>\nint main(void) {{ long n; scanf(\"%ld\", &n); printf(\"%ld\\n\", (long)({value})); }}")
+    format!(
+        "#include <stdio.h>\nint main(void) {{ long n; scanf(\"%ld\", &n); printf(\"%ld\\n\", (long)({value})); }}"
+    )
 }
 
 #[test]
 fn a_reference_decides_beyond_the_engines_and_certifies_nothing() {
     let folder = far();
-    let run = folder.write("same.c", program("n + 0")).run("audit far same.c --reference right.c --exhaustive");
+    let run = folder
+        .write("same.c", program("n + 0"))
+        .run("audit far same.c --reference right.c --exhaustive");
     run.exits(0).says("reference 1");
     assert!(!run.stdout.contains("certified"));
     folder
@@ -44,7 +54,10 @@ fn a_wrong_reference_is_reported_as_such_and_blames_no_one() {
             json!({"candidate": "right.c", "failures": 0}),
             json!({"candidate": "bad.c", "reference": true, "counterexample": {"input": "4\n"}}),
         ]);
-    folder.refuses("survey far right.c --reference odd.c --range n=3..4", "the reference odd.c is at fault");
+    folder.refuses(
+        "survey far right.c --reference odd.c --range n=3..4",
+        "the reference odd.c is at fault",
+    );
 }
 
 #[test]
@@ -56,11 +69,18 @@ fn the_evaluator_still_checks_an_answer_that_has_the_references_objective() {
         solve maximize x;";
     let format = "format.default = { input = '{n}', output = '{x} {hole}' }";
     let printing = |x, hole| format!("#!/bin/sh\necho {x} {}", format!("{hole} ").repeat(41));
-    folder.write("p/model.mzn", model).write("p/problem.toml", format);
-    folder.write("reference.c", program("0").replace("%ld\\n", &format!("%ld {}", "1 ".repeat(41))));
+    folder
+        .write("p/model.mzn", model)
+        .write("p/problem.toml", format);
+    folder.write(
+        "reference.c",
+        program("0").replace("%ld\\n", &format!("%ld {}", "1 ".repeat(41))),
+    );
     let audit = "audit p --reference reference.c --exhaustive --json -- sh answer.sh";
     let run = |x, hole| folder.write("answer.sh", printing(x, hole)).run(audit);
-    run(0, 2).exits(0).reports(&[json!({"decided_by": {"reference": 1}})]);
+    run(0, 2)
+        .exits(0)
+        .reports(&[json!({"decided_by": {"reference": 1}})]);
     run(0, 41).exits(1).says("outside its domain");
 }
 
@@ -69,7 +89,10 @@ fn candidates_that_disagree_where_nothing_can_judge_are_undecided() {
     let folder = far();
     let run = folder.run("audit far right.c capped.c --json");
     run.exits(3).says("right.c and capped.c disagree");
-    assert_eq!(folder.read(run.rows()[0]["disputed"].as_str().unwrap()), "20000\n");
+    assert_eq!(
+        folder.read(run.rows()[0]["disputed"].as_str().unwrap()),
+        "20000\n"
+    );
 }
 
 /// It has no answers. The right output is the number of pairs.
@@ -77,7 +100,10 @@ fn counting(manifest: &str) -> Folder {
     let folder = Folder::new();
     folder
         .write("pairs/model.mzn", "1..100000: n;")
-        .write("pairs/problem.toml", format!("{manifest}\n[format.default]\ninput = '{{n}}'"))
+        .write(
+            "pairs/problem.toml",
+            format!("{manifest}\n[format.default]\ninput = '{{n}}'"),
+        )
         .write("pairs/right.c", program("n * (n - 1) / 2"))
         .write("narrow.c", program("(int)(n * (n - 1)) / 2"))
         .write("same.c", program("(n - 1) * n / 2"));
@@ -90,34 +116,62 @@ fn outputs_of_a_problem_with_only_inputs_are_compared_word_by_word() {
     folder
         .run("audit pairs narrow.c --range n=46340..46350 --exhaustive --json")
         .exits(1)
-        .reports(&[json!({"counterexample": {"kind": "differs", "input": "46342\n", "smallest": true}})]);
+        .reports(&[
+            json!({"counterexample": {"kind": "differs", "input": "46342\n", "smallest": true}}),
+        ]);
     folder
         .run("audit pairs same.c --range n=1..9 --exhaustive --json")
         .exits(0)
         .reports(&[json!({"decided_by": {"reference": 9}})]);
-    folder.write("in", "4\n").feed("check pairs in -", "6").exits(0);
-    folder.feed("check pairs in -", "7").exits(1).says("differs");
-    folder.write("pairs/samples/1.in", "4\n").write("pairs/samples/1.ans", "5\n");
-    folder.refuses("audit pairs same.c", "the reference rejects this sample's answer");
+    folder
+        .write("in", "4\n")
+        .feed("check pairs in -", "6")
+        .exits(0);
+    folder
+        .feed("check pairs in -", "7")
+        .exits(1)
+        .says("differs");
+    folder
+        .write("pairs/samples/1.in", "4\n")
+        .write("pairs/samples/1.ans", "5\n");
+    folder.refuses(
+        "audit pairs same.c",
+        "the reference rejects this sample's answer",
+    );
 }
 
 #[test]
 fn without_a_reference_such_a_program_fails_only_by_not_ending_well() {
     let folder = counting("");
     let audit = "audit pairs --range n=46340..46350 --exhaustive";
-    folder.run(&format!("{audit} narrow.c")).exits(0).says("no crash and no timeout");
-    folder.run(&format!("{audit} -- false")).exits(1).says("FAILED (crash)");
-    folder.run(&format!("{audit} narrow.c same.c")).exits(3).says("disagree");
+    folder
+        .run(&format!("{audit} narrow.c"))
+        .exits(0)
+        .says("no crash and no timeout");
+    folder
+        .run(&format!("{audit} -- false"))
+        .exits(1)
+        .says("FAILED (crash)");
+    folder
+        .run(&format!("{audit} narrow.c same.c"))
+        .exits(3)
+        .says("disagree");
 }
 
 #[test]
 fn a_package_has_the_largest_tests_and_the_reference_as_its_solution() {
     let folder = counting("reference = 'right.c'");
-    folder.run("suite pairs narrow.c --range n=99990..100000 --exhaustive --out pack").exits(0);
-    assert_eq!(folder.read("pack/submissions/accepted/2-right-c/right.c"), folder.read("pairs/right.c"));
-    assert_eq!(folder.read("pack/data/secret/2.in"), "100000\n");
-    assert_eq!(folder.read("pack/data/secret/2.ans"), "4999950000\n");
-    let validator = "check pairs --as kattis pack/data/secret/2.in pack/data/secret/2.ans .";
+    folder
+        .run("suite pairs narrow.c --range n=99990..100000 --exhaustive --out pack")
+        .exits(0);
+    assert_eq!(
+        folder.read("pack/submissions/accepted/2-right-c/right.c"),
+        folder.read("pairs/right.c")
+    );
+    assert_eq!(folder.read("pack/data/secret/large-1.in"), "100000\n");
+    assert_eq!(folder.read("pack/data/secret/large-1.ans"), "4999950000\n");
+    let validator =
+        "check pairs --as kattis pack/data/secret/large-1.in pack/data/secret/large-1.ans .";
     folder.feed(validator, "4999950000").exits(42);
     folder.feed(validator, "1").exits(43);
 }

@@ -57,7 +57,9 @@ fn a_timeout_counts_only_if_it_comes_back() {
     let cold = "[ -e warm ] || { touch warm; sleep 60; }; read n; read a; echo $a";
     let folder = with_problem("largest");
     let audit = "audit largest --range n=1 --exhaustive --timeout 0.5s --";
-    let run = folder.write("cold.sh", cold).run(&format!("{audit} sh cold.sh"));
+    let run = folder
+        .write("cold.sh", cold)
+        .run(&format!("{audit} sh cold.sh"));
     run.exits(0);
     let run = folder.run(&format!("{audit} sleep 60"));
     run.exits(1).says("of 500ms, which --timeout sets");
