@@ -1,5 +1,7 @@
 //! An audit on given instances alone, as when a saved counterexample is tried again.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 
 use super::minimize::{Minimizer, close, show};
@@ -10,6 +12,10 @@ use crate::ir::Field;
 use crate::pipeline::source::{Origin, listed};
 use crate::pipeline::{Aim, Ledger, Outcome, Pipeline, Stage};
 use crate::space::{Instance, Scope};
+
+/// An input of at most so many bytes is shrunk with so much work.
+const SHORT_INPUT: usize = 500;
+const SHORT_WORK: Duration = Duration::from_secs(1);
 
 /// Tries each case alone and, for a program whose format allows it, all in one run. With
 /// `shrinks`, a failure is then made smaller.
@@ -52,7 +58,10 @@ pub fn replay(
     Minimizer::new(pipeline, &mut worker, place).confirm(&mut failure)?;
     let given = show(pipeline, &mut worker, failure.clone())?;
 
-    let budget = settings.budget.share(0.7).within(settings.work());
+    // Trying a saved counterexample again should stay quick.
+    let is_short = given.input.len() <= SHORT_INPUT && settings.time.is_none();
+    let work = if is_short { SHORT_WORK } else { settings.work() };
+    let budget = settings.budget.share(0.7).within(work);
     let fields = failure.cases().iter().map(Instance::fields).collect_vec();
     if let Some((scope, mut located)) = shrinks.then(|| around(pipeline.scope, &fields)).flatten() {
         if failure.kind == Kind::Sequence {
