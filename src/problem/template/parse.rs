@@ -90,7 +90,7 @@ fn split<'a>(text: &'a str, is_declared: impl Fn(&str) -> bool) -> Scan<Pieces<'
                 ends_in_tag_line =
                     !within.is_value() && indent.trim().is_empty() && tail.trim().is_empty();
                 if ends_in_tag_line {
-                    pending.truncate(pending.len() - indent.len());
+                    pending.truncate(pending.rfind('\n').map_or(0, |end| end + 1));
                     at += tail.len();
                 }
                 texts.push(std::mem::take(&mut pending));

@@ -93,7 +93,7 @@ const INPUTS: &[(&str, &str, &str, &[&[i64]])] = &[
     ),
     (
         QUERIES,
-        "{for i in 1..q}\n{if t[i] = 1}\nADD {x[i]} {y[i]}\n{else if t[i] = 2}\n? {x[i]}\n{end}\n{end}",
+        " {for i in 1..q}\n  {if t[i] = 1}\n    ADD {x[i]} {y[i]}\n  {else if t[i] = 2} \n\t? {x[i]}\n  {end}\n{end}",
         "? 3\nADD 4 9\n",
         &[&[2], &[2, 1], &[3, 4], &[0, 9]],
     ),
