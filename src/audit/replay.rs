@@ -60,7 +60,11 @@ pub fn replay(
 
     // Trying a saved counterexample again should stay quick.
     let is_short = given.input.len() <= SHORT_INPUT && settings.time.is_none();
-    let work = if is_short { SHORT_WORK } else { settings.work() };
+    let work = if is_short {
+        SHORT_WORK
+    } else {
+        settings.work()
+    };
     let budget = settings.budget.share(0.7).within(work);
     let fields = failure.cases().iter().map(Instance::fields).collect_vec();
     if let Some((scope, mut located)) = shrinks.then(|| around(pipeline.scope, &fields)).flatten() {

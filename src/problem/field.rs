@@ -66,12 +66,39 @@ pub fn so_far(fields: &[Option<Field>]) -> Vec<Option<&Field>> {
     fields.iter().map(Option::as_ref).collect()
 }
 
-/// Every scalar input at a middling value, to learn what of a frame does not depend on the sizes.
+/// Every scalar input at a middling value, and the arrays that declarations use at their least, to
+/// learn what of a frame does not depend on the instance.
 pub fn typical_inputs(model: &Model) -> Vec<Option<Field>> {
+    let inputs = model.inputs();
     let value = |declared: &Declaration| {
         (declared.rank == 0 && !declared.is_set).then(|| Field::scalar(300))
     };
-    model.inputs().iter().map(value).collect()
+    let mut fields = inputs.iter().map(value).collect_vec();
+    let needed = inputs
+        .iter()
+        .chain(model.variables())
+        .flat_map(|declared| &declared.needs);
+    let arrays = needed
+        .filter(|&&input| inputs[input].rank > 0 && !inputs[input].is_set)
+        .unique()
+        .collect_vec();
+    // Each round may make the frame of another known.
+    for &&input in arrays.iter().cycle().take(arrays.len().pow(2)) {
+        if let (None, Ok(frame)) = (&fields[input], model.input_frame(input, &so_far(&fields))) {
+            let dims = frame
+                .dims
+                .iter()
+                .map(|dim| dim.unwrap_or(IndexRange::of_length(1)))
+                .collect_vec();
+            let least = frame
+                .domain
+                .and_then(|domain| domain.nearest(1))
+                .unwrap_or(1);
+            let cells = volume("", &dims, 1 << 20).map(|cells| Cells::Ints(vec![least; cells]));
+            fields[input] = cells.ok().map(|cells| Field::array(dims, cells));
+        }
+    }
+    fields
 }
 
 /// The first index of a dimension that is declared from a constant on.

@@ -251,9 +251,15 @@ impl<'a> Placeholder<'a> {
             .transpose()
             .map_err(|error| error.to_string())?;
         let frame = match name {
-            Some(Name::Own(target)) => side.frame(model, target, &known).ok(),
-            Some(Name::Input(input)) => model.input_frame(input, &known).ok(),
+            Some(Name::Own(target)) => Some(side.frame(model, target, &known)),
+            Some(Name::Input(input)) => Some(model.input_frame(input, &known)),
             _ => None,
+        };
+        let frame = match (frame.transpose(), notation) {
+            (Err(_), Notation::Letters(_) | Notation::As(_)) => {
+                return Err("the domain of this value cannot be told from its declaration; give it constant ends".to_owned());
+            }
+            (frame, _) => frame.unwrap_or(None),
         };
         let of_enum = names
             .as_ref()

@@ -74,10 +74,10 @@ const INPUTS: &[(&str, &str, &str, &[&[i64]])] = &[
         &[&[3], &[2], &[2, 0, 1], &[2, 9, 1, 1, 1, 1]],
     ),
     (
-        "int: n; array[1..n] of 1..9: len; array[1..sum(len)] of 0..25: s;",
+        "int: n; array[1..n] of 1..9: len; array[1..sum(len)] of 1..26: s;",
         "{n}\n{for i in 1..n}{for j in 1..len[i]}{s[next]:a..z}{end}{end}",
         "2\nada bo\n",
-        &[&[2], &[3, 2], &[0, 3, 0, 1, 14]],
+        &[&[2], &[3, 2], &[1, 4, 1, 2, 15]],
     ),
     (
         "int: n; array[1..n] of set of 1..n: s;",
