@@ -141,9 +141,9 @@ pub fn list(sizer: Sizer) -> Vec<Extreme> {
     let has_values = patterns.len() > 1;
     for &pattern in &patterns {
         list.add(&largest, pattern, has_values, family, true);
-    }
-    if let Some(graph) = graph {
-        list.add_families(graph, &largest, &sizes, has_values);
+        if let Some(graph) = graph.filter(|_| pattern == Largest) {
+            list.add_families(graph, &largest, &sizes, has_values);
+        }
     }
     // One size may be largest only at the cost of the others, and a thin grid differs from a square.
     for size in sizer

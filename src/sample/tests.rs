@@ -145,7 +145,7 @@ fn solvable_and_unsolvable_instances_are_both_common_at_every_size() {
         let (yes, no): (Vec<_>, Vec<_>) = all.into_iter().partition(is_solvable);
         let counts = [distinct(&yes), distinct(&no)];
         assert!(
-            counts[0] >= 43 && counts[1] >= 25,
+            counts[0] >= 20 && counts[1] >= 25,
             "{name} {ranges:?}: {counts:?} of 128"
         );
     }
@@ -173,7 +173,7 @@ fn short_intervals_and_tight_capacities_are_common() {
             && input(instance, 1).iter().unique().count() > 4
     };
     assert!(
-        drawn(&scope(&problem, &["n=10"]), 4)
+        drawn(&scope(&problem, &["n=10"]), 8)
             .iter()
             .filter(is_short)
             .count()

@@ -57,7 +57,14 @@ impl<'a> Reduction<'_, 'a> {
                 .fold(0, |uses, term| uses | self.uses(term, depth + 1))
         };
         match &term.kind {
-            _ if term.asserts || term.is_var || depth > MAX_NESTING => INNER | OUTER,
+            // The library declares its parameters `var`, as in `count(a, v)` within an assert.
+            Kind::Local(_) if term.is_var && !self.machine.in_preconditions => INNER | OUTER,
+            _ if term.asserts
+                || (term.is_var && !matches!(term.kind, Kind::Local(_)))
+                || depth > MAX_NESTING =>
+            {
+                INNER | OUTER
+            }
             Kind::Int(_) | Kind::Global(_) => 0,
             Kind::Index(array, indices) => all(std::slice::from_ref(array)) | all(indices),
             Kind::Native(_, terms)
