@@ -51,6 +51,7 @@ fn both<'a>(left: Alternatives<'a>, right: &Alternatives<'a>) -> Alternatives<'a
 
 impl<'a> Reduction<'_, 'a> {
     fn uses(&mut self, term: &Term, depth: usize) -> Uses {
+        let in_preconditions = self.machine.in_preconditions;
         let mut all = |terms: &[Term]| {
             terms
                 .iter()
@@ -58,7 +59,7 @@ impl<'a> Reduction<'_, 'a> {
         };
         match &term.kind {
             // The library declares its parameters `var`, as in `count(a, v)` within an assert.
-            Kind::Local(_) if term.is_var && !self.machine.in_preconditions => INNER | OUTER,
+            Kind::Local(_) if term.is_var && !in_preconditions => INNER | OUTER,
             _ if term.asserts
                 || (term.is_var && !matches!(term.kind, Kind::Local(_)))
                 || depth > MAX_NESTING =>
