@@ -19,108 +19,110 @@ use crate::space::{Instance, Scope};
 /// Listed instances of a larger block have too little in common to share a refutation.
 const MAX_SHARED_BLOCK: u128 = 1 << 22;
 
-impl Destination {
-    /// Certifies that each reply is right: by the problem's own checker, if `dedicated` allows.
-    pub fn add_answers(
-        &mut self,
-        problem: &Problem,
-        cases: Vec<(Instance, Reply)>,
-        dedicated: bool,
-    ) -> Result<()> {
-        if cases.is_empty() {
+/// Certifies that each reply is right: by the problem's own checker, if `dedicated` allows.
+pub fn add_answers(
+    destination: &mut Destination,
+    problem: &Problem,
+    cases: Vec<(Instance, Reply)>,
+    dedicated: bool,
+) -> Result<()> {
+    if cases.is_empty() {
+        return Ok(());
+    }
+    destination.add(problem, |writer| {
+        let mut answers = Answers::new(&writer, None, false)?;
+        for (instance, reply) in cases {
+            answers.add(&instance, reply, dedicated)?;
+        }
+        answers.finish(None)
+    })
+}
+
+pub fn add_wrong_answer(
+    destination: &mut Destination,
+    problem: &Problem,
+    case: (Instance, Reply),
+) -> Result<()> {
+    destination.add(problem, |writer| {
+        wrong_answer(&writer, None, &case.0, said(problem, case.1), None, None)
+    })
+}
+
+/// Takes the replies that the audit recorded.
+pub fn add_audit(
+    destination: &mut Destination,
+    scope: &Scope,
+    candidate: &Candidate,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let log = std::mem::take(&mut outcome.tally.finds.log).into_iter();
+    // Nothing that a reference decided is certified, and a bare text is no claim.
+    let log = log.filter(|(_, reply, ruling)| {
+        ruling.by != Deciders::REFERENCE && !matches!(reply, Reply::Words(_))
+    });
+    let mut recorded = log
+        .map(|(instance, reply, ruling)| match (reply, ruling.solvable) {
+            (Reply::Abstains, Some(false)) => (instance, Reply::Impossible),
+            (reply, _) => (instance, reply),
+        })
+        .collect_vec();
+    let (problem, name) = (scope.problem, Some(outcome.candidate.as_str()));
+    let within = Some(scope).filter(|_| !outcome.covered.given);
+    let program = match candidate.is_program() {
+        true => Some(Program {
+            digest: candidate.subject.digest()?,
+            packed: outcome.packed && outcome.counterexample.is_none(),
+        }),
+        false => None,
+    };
+    if let Some(found) = &outcome.counterexample {
+        if found.failure.is_by_reference {
             return Ok(());
         }
-        self.add(problem, |writer| {
-            let mut answers = Answers::new(&writer, None, false)?;
-            for (instance, reply) in cases {
-                answers.add(&instance, reply, dedicated)?;
-            }
-            answers.finish(None)
-        })
-    }
-
-    pub fn add_wrong_answer(&mut self, problem: &Problem, case: (Instance, Reply)) -> Result<()> {
-        self.add(problem, |writer| {
-            wrong_answer(&writer, None, &case.0, said(problem, case.1), None, None)
-        })
-    }
-
-    /// Takes the replies that the audit recorded.
-    pub fn add_audit(
-        &mut self,
-        scope: &Scope,
-        candidate: &Candidate,
-        outcome: &mut Outcome,
-    ) -> Result<()> {
-        let log = std::mem::take(&mut outcome.tally.finds.log).into_iter();
-        // Nothing that a reference decided is certified, and a bare text is no claim.
-        let log = log.filter(|(_, reply, ruling)| {
-            ruling.by != Deciders::REFERENCE && !matches!(reply, Reply::Words(_))
-        });
-        let mut recorded = log
-            .map(|(instance, reply, ruling)| match (reply, ruling.solvable) {
-                (Reply::Abstains, Some(false)) => (instance, Reply::Impossible),
-                (reply, _) => (instance, reply),
-            })
-            .collect_vec();
-        let (problem, name) = (scope.problem, Some(outcome.candidate.as_str()));
-        let within = Some(scope).filter(|_| !outcome.covered.given);
-        let program = match candidate.is_program() {
-            true => Some(Program {
-                digest: candidate.subject.digest()?,
-                packed: outcome.packed && outcome.counterexample.is_none(),
-            }),
-            false => None,
-        };
-        if let Some(found) = &outcome.counterexample {
-            if found.failure.is_by_reference {
-                return Ok(());
-            }
-            let rule = Stored::of(&problem.model, candidate);
-            return self.add(problem, |writer| match rule {
-                Some(rule) => failing_run(
-                    &writer,
+        let rule = Stored::of(&problem.model, candidate);
+        return destination.add(problem, |writer| match rule {
+            Some(rule) => failing_run(
+                &writer,
+                within,
+                &rule,
+                &found.failure.instance,
+                found.failure.chosen.clone(),
+            ),
+            None => {
+                let said = said(problem, found.failure.reply.clone());
+                wrong_answer(
+                    &writer.of_program(program),
                     within,
-                    &rule,
                     &found.failure.instance,
-                    found.failure.chosen.clone(),
-                ),
-                None => {
-                    let said = said(problem, found.failure.reply.clone());
-                    wrong_answer(
-                        &writer.of_program(program),
-                        within,
-                        &found.failure.instance,
-                        said,
-                        name,
-                        None,
-                    )
-                }
-            });
-        }
-        if recorded.is_empty() {
-            return Ok(());
-        }
-        let unrecorded = outcome.tally.checked - recorded.len() as u64;
-        let blocks = match outcome.exhaustive && unrecorded == 0 {
-            true => scope.blocks()?,
-            false => None,
-        };
-        let keys = blocks.iter().flatten().map(|block| &block.key);
-        let places: FxHashMap<_, _> = keys.zip(0..).collect();
-        recorded.sort_by(|(a, _), (b, _)| {
-            let place = |instance: &Instance| places.get(&instance.block.key);
-            (place(a), &a.block.key, &a.cells).cmp(&(place(b), &b.block.key, &b.cells))
-        });
-        let exhaustive = blocks.is_some();
-        self.add(problem, |writer| {
-            let writer = writer.of_program(program);
-            let mut answers = Answers::new(&writer, within, exhaustive)?;
-            for (instance, reply) in recorded.into_iter().dedup_by(|a, b| a.0 == b.0) {
-                let is_sparse = !exhaustive && instance.block.instance_count() > MAX_SHARED_BLOCK;
-                answers.add(&instance, reply, is_sparse)?;
+                    said,
+                    name,
+                    None,
+                )
             }
-            Ok(answers.finish(name)? + unrecorded)
-        })
+        });
     }
+    if recorded.is_empty() {
+        return Ok(());
+    }
+    let unrecorded = outcome.tally.checked - recorded.len() as u64;
+    let blocks = match outcome.exhaustive && unrecorded == 0 {
+        true => scope.blocks()?,
+        false => None,
+    };
+    let keys = blocks.iter().flatten().map(|block| &block.key);
+    let places: FxHashMap<_, _> = keys.zip(0..).collect();
+    recorded.sort_by(|(a, _), (b, _)| {
+        let place = |instance: &Instance| places.get(&instance.block.key);
+        (place(a), &a.block.key, &a.cells).cmp(&(place(b), &b.block.key, &b.cells))
+    });
+    let exhaustive = blocks.is_some();
+    destination.add(problem, |writer| {
+        let writer = writer.of_program(program);
+        let mut answers = Answers::new(&writer, within, exhaustive)?;
+        for (instance, reply) in recorded.into_iter().dedup_by(|a, b| a.0 == b.0) {
+            let is_sparse = !exhaustive && instance.block.instance_count() > MAX_SHARED_BLOCK;
+            answers.add(&instance, reply, is_sparse)?;
+        }
+        Ok(answers.finish(name)? + unrecorded)
+    })
 }

@@ -10,7 +10,7 @@ use super::saved::{self, SaveFlags};
 use crate::audit::{audit, blame_reference, replay};
 use crate::budget::Budget;
 use crate::candidate::for_cross_check;
-use crate::certify::Destination;
+use crate::certify::{self, Destination};
 use crate::error::{Error, Result};
 use crate::pipeline::{Outcome, Pipeline};
 use crate::report::audit::{self as report, Replay};
@@ -146,7 +146,8 @@ fn audit_problem(
     let mut results = Vec::new();
     for (place, (mut outcome, candidate)) in outcomes.into_iter().zip(&candidates).enumerate() {
         // A certificate that cannot be written must not cost the verdict.
-        let added = (destination.as_mut()).map(|to| to.add_audit(&scope, candidate, &mut outcome));
+        let added = (destination.as_mut())
+            .map(|to| certify::add_audit(to, &scope, candidate, &mut outcome));
         exits.extend(added.and_then(Result::err).map(|error| complain(&error)));
         let is_command = !args.command.is_empty() && place + 1 == candidates.len();
         let is_new = given.is_none() || outcome.given.is_some();

@@ -12,7 +12,7 @@ use super::output::{Exit, print, print_json, report_limit};
 use crate::audit::{Finding, check};
 use crate::budget::Budget;
 use crate::candidate::{Recorded, Setup};
-use crate::certify::is_plainly_right;
+use crate::certify::{self, is_plainly_right};
 use crate::engine::EngineKind;
 use crate::error::Result;
 use crate::report::counterexample::answers;
@@ -146,9 +146,9 @@ pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
         print(&text)?
     }
     match (&mut destination, &finding) {
-        (Some(to), Finding::Right) => to.add_answers(&problem, replies, dedicated)?,
+        (Some(to), Finding::Right) => certify::add_answers(to, &problem, replies, dedicated)?,
         (Some(to), Finding::Wrong { case, .. }) if *case <= replies.len() => {
-            to.add_wrong_answer(&problem, replies.swap_remove(case - 1))?;
+            certify::add_wrong_answer(to, &problem, replies.swap_remove(case - 1))?;
         }
         _ => {}
     }

@@ -11,6 +11,7 @@ use super::output::{Exit, complain, print, report_limit, warn};
 use crate::audit::Answerer;
 use crate::budget::Budget;
 use crate::candidate::{self, Reply, Setup};
+use crate::certify;
 use crate::engine::{CaseSolver, EngineKind, Solution};
 use crate::error::{Cause, Error, Result};
 use crate::problem::Problem;
@@ -142,14 +143,18 @@ fn answer_all(problem: &Problem, args: &Args, json: bool, budget: Budget) -> Res
             warn(format_args!(
                 "the answer to case {case} is wrong ({kind}), as the certificate shows"
             ));
-            destination.add_wrong_answer(problem, (instance.clone(), reply.clone()))?;
+            certify::add_wrong_answer(
+                &mut destination,
+                problem,
+                (instance.clone(), reply.clone()),
+            )?;
             return Ok(Exit::gravest([
                 Exit::Failed,
                 certificate::finish(Some(destination)),
             ]));
         }
     }
-    destination.add_answers(problem, replies, engine.is_none())?;
+    certify::add_answers(&mut destination, problem, replies, engine.is_none())?;
     Ok(certificate::finish(Some(destination)))
 }
 

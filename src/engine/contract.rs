@@ -8,7 +8,7 @@ use crate::ir::{Pin, Task};
 
 /// Values for all variables that the evaluator has accepted.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Answer {
+pub struct Witness {
     pub vars: Vec<i64>,
     pub key: Vec<i64>,
 }
@@ -21,7 +21,7 @@ pub enum Goal<'a> {
     /// The answer with the least key.
     Best,
     /// An answer with a smaller key than this valid one. An engine may give the best answer instead.
-    BetterThan(&'a Answer),
+    BetterThan(&'a Witness),
 }
 
 #[derive(Clone, Copy, Debug)]

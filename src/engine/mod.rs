@@ -23,7 +23,7 @@ mod search;
 mod tests;
 
 pub use cases::{CaseSolver, Solution};
-pub use contract::{Answer, Goal, Query};
+pub use contract::{Goal, Query, Witness};
 pub use ilp::prove_linear;
 pub use kind::EngineKind;
 pub use oracle::Oracle;

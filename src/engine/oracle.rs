@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::contract::{Answer, Goal, Query, Stop};
+use super::contract::{Goal, Query, Stop, Witness};
 use super::kind::EngineKind;
 use super::portfolio::Portfolio;
 use crate::budget::Budget;
@@ -14,7 +14,7 @@ const SAFETY_NET: u32 = 32;
 
 pub struct Decision {
     /// For [`Goal::BetterThan`], only ever a better answer.
-    pub answer: Option<Answer>,
+    pub answer: Option<Witness>,
     pub by: EngineKind,
 }
 
@@ -22,7 +22,7 @@ pub struct Decision {
 pub enum Optimum {
     Decided(Decision),
     /// The budget was spent. The answer is valid, and the best that an engine had by then.
-    Unproved(Answer, EngineKind),
+    Unproved(Witness, EngineKind),
 }
 
 pub struct Oracle {
@@ -80,7 +80,7 @@ impl Oracle {
         kind: EngineKind,
         query: &Query,
         budget: Budget,
-    ) -> Result<Option<Answer>> {
+    ) -> Result<Option<Witness>> {
         match self.decide(query, Some(kind), budget) {
             Ok(decision) => Ok(decision.answer),
             Err(stop) => Err(explain(stop, Some(kind), budget)),
@@ -103,7 +103,7 @@ impl Oracle {
             true => budget.within(self.portfolio.first_turn() * SAFETY_NET),
             false => budget,
         };
-        let mut found: Vec<(Answer, EngineKind)> = Vec::new();
+        let mut found: Vec<(Witness, EngineKind)> = Vec::new();
         for (query, slice) in [(best, opening), (any, budget), (best, budget)] {
             if query.goal == Goal::Any && !found.is_empty() {
                 continue;
@@ -152,7 +152,7 @@ impl Oracle {
     }
 
     /// An engine's values as an answer; `None` if they were to be better than another and are not.
-    fn check(&mut self, query: &Query, vars: Vec<i64>, by: EngineKind) -> Result<Option<Answer>> {
+    fn check(&mut self, query: &Query, vars: Vec<i64>, by: EngineKind) -> Result<Option<Witness>> {
         match query.goal {
             Goal::BetterThan(valid) if vars == valid.vars => return Ok(None),
             Goal::Confirm(valid) if vars != valid => {
@@ -181,7 +181,7 @@ impl Oracle {
                 Err(fault(by, "gave a best answer that a valid answer beats"))
             }
             Goal::BetterThan(valid) if key == valid.key => Ok(None),
-            _ => Ok(Some(Answer { vars, key })),
+            _ => Ok(Some(Witness { vars, key })),
         }
     }
 }

@@ -9,7 +9,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Answer, EngineKind, Goal, Oracle, Query};
+use super::{EngineKind, Goal, Oracle, Query, Witness};
 use crate::budget::Budget;
 use crate::error::Cause;
 use crate::ir::{Domain, Evaluator, Graph, Node, Task};
@@ -237,7 +237,7 @@ fn compare(kind: EngineKind, seed: u64, scale: i64) -> usize {
             key.as_ref() == keys.first().copied()
         });
         let valid = ranked.iter().filter_map(|(key, vars)| {
-            Some(Answer {
+            Some(Witness {
                 key: key.clone()?,
                 vars: vars.clone(),
             })

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::ruling::Deciders;
 use crate::budget::Budget;
-use crate::engine::{Answer, EngineKind, Goal, Oracle, Query};
+use crate::engine::{EngineKind, Goal, Oracle, Query, Witness};
 use crate::error::{Decided, Error, Result};
 use crate::ir::Task;
 
@@ -38,7 +38,7 @@ pub struct Panel {
     valid_answers: u64,
 }
 
-type Opinion = (EngineKind, Option<Answer>);
+type Opinion = (EngineKind, Option<Witness>);
 
 impl Panel {
     /// `is_sweep` says that thousands of instances will follow.
@@ -67,7 +67,7 @@ impl Panel {
         query: &Query,
         by: &mut Deciders,
         budget: Budget,
-    ) -> Result<Option<Answer>> {
+    ) -> Result<Option<Witness>> {
         let Some(&first) = self.required.first() else {
             let decision = self.oracle.ask(query, budget)?;
             *by = by.with(decision.by);
@@ -250,7 +250,7 @@ fn denied_answer() -> Error {
 }
 
 fn compare(a: &Opinion, b: &Opinion, goal: Goal) -> Result<()> {
-    let gist = |answer: &Option<Answer>| match answer {
+    let gist = |answer: &Option<Witness>| match answer {
         None => "no answer".to_owned(),
         Some(answer) if goal == Goal::Best && !answer.key.is_empty() => {
             format!("a best answer ranked {:?}", answer.key)

@@ -259,7 +259,7 @@ impl ShapeJudge {
         if truth.best.is_some() {
             return self.rank(&key, truth);
         }
-        let mut valid = engine::Answer {
+        let mut valid = engine::Witness {
             vars: std::mem::take(&mut self.spare),
             key,
         };

@@ -121,7 +121,7 @@ impl Ledger {
             Some(failure) if keep_going => self.offer(failure),
             least => {
                 // The counts then read the same whatever led to the failure first.
-                pass.tally.gaps.unfinished = false;
+                (pass.tally.gaps.unfinished, self.is_whole) = (false, false);
                 let earlier = std::mem::replace(&mut self.tally, pass.tally).finds.least;
                 least
                     .into_iter()

@@ -67,8 +67,11 @@ pub fn last_where(mut low: i64, mut high: i64, mut holds: impl FnMut(i64) -> boo
     low
 }
 
+/// The least and the greatest that a quantity was offered, if it was reached.
+type Magnitudes = Option<(u64, u64)>;
+
 impl<'a> Sizer<'a> {
-    fn pass(self, choice: Choice<'a>) -> (Result<Option<Sizes>>, Vec<Option<(u64, u64)>>) {
+    fn pass(self, choice: Choice<'a>) -> (Result<Option<Sizes>>, Vec<Magnitudes>) {
         let pass = RefCell::new(Pass {
             sizer: self,
             choice,
@@ -250,8 +253,8 @@ impl Pass<'_> {
 
     fn is_allowed(&self) -> bool {
         let (known, problem) = (self.known(), self.sizer.scope.problem);
-        !problem.model.refutes(&known)
-            && !(self.sizer.heeds_totals && problem.exceeds_total(&known).unwrap_or(true))
+        !(problem.model.refutes(&known)
+            || self.sizer.heeds_totals && problem.exceeds_total(&known).unwrap_or(true))
     }
 
     /// The values of a scalar with which each graph's class has a member; and if the scalar counts

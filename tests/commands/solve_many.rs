@@ -50,7 +50,7 @@ fn cases_of_mixed_shapes_get_their_own_optima_in_order() {
             "array[1..n] of var 1..k: on; {loads}
              solve minimize max(m in 1..k)(sum(i in 1..n where on[i] = m)(a[i]));"
         ));
-        folder.feed("solve p", &text(&cases)).prints(&optima);
+        folder.feed("solve p", text(&cases)).prints(&optima);
     }
 }
 
@@ -60,7 +60,7 @@ fn cases_that_overflow_only_together_are_solved_one_by_one() {
     let large = 1 << 40;
     let cases = [[large, 2], [3, large], [1, 1], [2, 2]].map(|a| (1, a.to_vec()));
     let products = format!("{}\n{}\n1\n4\n", 2 * large, 3 * large);
-    folder.feed("solve p", &text(&cases)).prints(&products);
+    folder.feed("solve p", text(&cases)).prints(&products);
 }
 
 #[test]

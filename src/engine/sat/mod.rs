@@ -17,7 +17,7 @@ use itertools::Itertools;
 pub use one_shot::{Ending, cases, solve_once};
 pub use solver::{Limit, Solver};
 
-use super::contract::{Answer, Engine, Goal, Query, Search, Stop};
+use super::contract::{Engine, Goal, Query, Search, Stop, Witness};
 use super::kind::EngineKind;
 use super::parts::search_by_parts;
 use super::rewrite::without_symmetry;
@@ -283,7 +283,7 @@ impl Shared {
             .accepts(given)
     }
 
-    fn beat(&mut self, task: &Task, query: &Query, valid: &Answer, budget: Budget) -> Search {
+    fn beat(&mut self, task: &Task, query: &Query, valid: &Witness, budget: Budget) -> Search {
         let optima = self
             .optima
             .get_or_insert_with(|| OptimalityCache::new(task))

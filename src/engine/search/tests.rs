@@ -13,7 +13,7 @@ use crate::budget::Budget;
 use crate::engine::contract::{Engine, Stop};
 use crate::engine::rewrite::reduce;
 use crate::engine::tests::{random_task, wide_task};
-use crate::engine::{Answer, EngineKind, Goal, Oracle, Query};
+use crate::engine::{EngineKind, Goal, Oracle, Query, Witness};
 use crate::ir::{Domain, Evaluator, IndexRange, Node, Task};
 use crate::lang::tests::parse;
 use crate::lang::{Binding, Lowered};
@@ -192,7 +192,7 @@ fn agree(task: Task, instances: &[Vec<i64>], turn: usize, context: &str) {
             ..best
         };
         let [least, some, least_pinned] = [best, any, pinned].map(&mut truth);
-        let key = |answer: &Option<Answer>| answer.as_ref().map(|answer| answer.key.clone());
+        let key = |answer: &Option<Witness>| answer.as_ref().map(|answer| answer.key.clone());
         for (place, engine) in engines.iter_mut().enumerate() {
             let context = format!("engine {place} on {instance:?}: {context}");
             let mut ask = |query: Query| {

@@ -17,6 +17,9 @@ use crate::source::Source;
 
 const MAX_NESTING: usize = 16;
 
+/// A pair of braces, and where it begins.
+type Tag<'a> = (usize, Braces<'a>);
+
 /// What is within a pair of braces.
 #[derive(Clone, Copy, PartialEq)]
 enum Braces<'a> {
@@ -183,7 +186,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The steps up to a tag that does not open anything, and that tag.
-    fn steps(&mut self) -> Scan<(Vec<Step>, Option<(usize, Braces<'a>)>)> {
+    fn steps(&mut self) -> Scan<(Vec<Step>, Option<Tag<'a>>)> {
         let mut steps = Vec::new();
         loop {
             let literal = self.literal();

@@ -182,12 +182,16 @@ impl Spelling {
     /// `names` are those that the instance's text used, if any. `None` when the value has no spelling.
     pub fn write(&self, value: i64, names: &[String], out: &mut Vec<u8>) -> Option<()> {
         let text = match self {
-            Self::Number | Self::Boolean => return Some(write_number(value, out)),
+            Self::Number | Self::Boolean => {
+                write_number(value, out);
+                return Some(());
+            }
             Self::Member(names) => field::member_name(names, value)?.clone(),
             Self::Labels(labels) => labels.iter().find(|label| label.1 == value)?.0.text.clone(),
             Self::Letter(alphabet, values) => {
                 let letter = alphabet.letter(values.iter().position(|&known| known == value)?);
-                return Some(out.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()));
+                out.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes());
+                return Some(());
             }
             Self::Name(case) => {
                 let rank = u64::try_from(value.checked_sub(1)?).ok()?;
@@ -208,6 +212,7 @@ impl Spelling {
                 f64::from_bits(value as u64) + 0.0
             ),
         };
-        Some(out.extend_from_slice(text.as_bytes()))
+        out.extend_from_slice(text.as_bytes());
+        Some(())
     }
 }

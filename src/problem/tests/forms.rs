@@ -345,7 +345,7 @@ fn each_form_of_output_claims_what_it_shows_and_no_more() {
     };
     let path = "var 0..n: k; array[1..n] of var 1..9: p;";
     let groups = "array[1..n] of var 1..n: group; solve minimize max(group);";
-    let forms: [(&str, &str, &[&[i64]], &str, Vec<Statement>); 9] = [
+    let forms: [(_, _, &[&[i64]], _, _); 9] = [
         (
             path,
             "{k}\n{p[1..k]}",
