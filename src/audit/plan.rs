@@ -3,8 +3,6 @@
 //! Cheap evidence comes first: the lightest instances, thousands of small random ones, then the
 //! extremes, and last the costly middle.
 
-use std::time::Duration;
-
 use itertools::Itertools;
 
 use super::minimize::conclude;
@@ -18,13 +16,16 @@ use crate::pipeline::source::{
     stretches,
 };
 use crate::pipeline::{Ledger, Outcome, Pass, Pipeline, Stage};
-use crate::settings::Coverage;
+use crate::sample::Sampler;
+use crate::settings::{Coverage, Settings};
 
 /// A program that can take many cases per run also gets this many alone, time allowing.
 const LIGHTEST_ALONE: u64 = 200;
 /// Before a sweep of more positions than this, so many instances are tried by weight.
 const LONG_SWEEP: u128 = 1 << 22;
 const PROBE: u64 = 20_000;
+/// Judging one can take hundreds of megabytes.
+const EXTREMES_AT_ONCE: usize = 2;
 
 /// One outcome for each candidate.
 pub fn audit(pipeline: Pipeline) -> Result<Vec<Outcome>> {
@@ -48,7 +49,7 @@ pub fn audit(pipeline: Pipeline) -> Result<Vec<Outcome>> {
     match settings.coverage {
         Coverage::Default => {
             // A packed run comes first, since a program may take long to start.
-            hunt.walk(budget.share(0.2))?;
+            hunt.walk(budget.share(0.15))?;
             hunt.try_lightest_alone(budget.share(0.15))?;
             hunt.try_first(&samples, true, budget.share(0.2))?;
             hunt.explore(budget)?;
@@ -201,6 +202,51 @@ impl Hunt<'_> {
             .map(drop)
     }
 
+    /// `is_reachable` says that the judge has a chance on them.
+    fn try_extremes(
+        &mut self,
+        sampler: &Sampler,
+        is_reachable: bool,
+        budget: Budget,
+    ) -> Result<()> {
+        let (setup, packs) = (self.pipeline.setup, self.pipeline.cases_per_run().is_some());
+        // Only a program can break by size alone. It meets them all, even if that takes longer.
+        let (judging, budget) = match packs {
+            true => (
+                budget.share(0.6),
+                budget.renewed().within(setup.settings.work()),
+            ),
+            false => (budget.share(0.15), budget.share(0.2)),
+        };
+        let judging = if is_reachable {
+            judging
+        } else {
+            judging.share(0.0)
+        };
+        let settings = Settings {
+            jobs: setup.settings.jobs.min(EXTREMES_AT_ONCE),
+            ..setup.settings.clone()
+        };
+        let mut hunt = Hunt {
+            pipeline: self.pipeline.with(&settings),
+            ledgers: std::mem::take(&mut self.ledgers),
+            keep_going: self.keep_going,
+        };
+        let extremes = Extremes::new(sampler, setup, packs, judging);
+        let met_all = match extremes.map_err(Error::size_as_undecided).decided()? {
+            Some(mut extremes) => hunt.cover(
+                &mut extremes,
+                Stage::new(Origin::Extreme, Care::Quick, budget),
+            )?,
+            None => false,
+        };
+        self.ledgers = hunt.ledgers;
+        for place in self.open(true).into_iter().filter(|_| !met_all) {
+            self.ledgers[place].note("the time did not allow a run on every extreme; raise --time");
+        }
+        Ok(())
+    }
+
     fn explore(&mut self, budget: Budget) -> Result<()> {
         if self.open(false).is_empty() {
             return Ok(());
@@ -210,26 +256,9 @@ impl Hunt<'_> {
         let mut explorer =
             Explorer::new(&sampler, settings.seed, per_run, settings.instance_limit())?;
         let random = |budget| Stage::new(Origin::Random, Care::Quick, budget);
-        self.cover(&mut explorer, random(budget.share(0.25)))?;
-
-        // Only a program can break by its size alone, so any other gets a short look.
-        let for_extremes = budget.share(if per_run.is_some() { 0.9 } else { 0.2 });
-        let patience = match explorer.stalls_early() && self.pipeline.reference.is_none() {
-            true => Duration::ZERO,
-            false => for_extremes.remaining().unwrap_or_default() / 2,
-        };
-        let extremes = Extremes::new(&sampler, setup, per_run.is_some(), patience, for_extremes);
-        let mut met_all = false;
-        if let Some(mut extremes) = extremes.map_err(Error::size_as_undecided).decided()? {
-            met_all = self.cover(
-                &mut extremes,
-                Stage::new(Origin::Extreme, Care::Quick, for_extremes),
-            )?;
-        }
-        for place in self.open(true).into_iter().filter(|_| !met_all) {
-            self.ledgers[place].note("the time did not allow a run on every extreme; raise --time");
-        }
-
+        self.cover(&mut explorer, random(budget.share(0.35)))?;
+        let is_reachable = !explorer.stalls_early() || self.pipeline.reference.is_some();
+        self.try_extremes(&sampler, is_reachable, budget)?;
         self.cover(&mut explorer, random(budget))?;
         for place in self.open(false) {
             self.ledgers[place].note_obstacles(explorer.obstacles());

@@ -63,7 +63,7 @@ fn a_busy_machine_changes_nothing_in_a_default_audit() {
         (outcome.covered.by_weight, outcome.covered.random)
     };
     let idle = counts(0);
-    assert!(idle.0 >= 150 && idle.1 >= 500, "{idle:?}");
+    assert!(idle.0 >= 100 && idle.1 >= 500, "{idle:?}");
     assert_eq!(counts(12), idle);
 }
 

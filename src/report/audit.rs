@@ -199,9 +199,11 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
     let short = short.map(|largest| format!("no answer was judged beyond {}", size(largest)));
     let shortfalls = short.iter().chain(&outcome.obstacles).join("; ");
     if !shortfalls.is_empty() {
-        warnings.push(format!(
-            "the range goes further than this audit reached: {shortfalls}"
-        ));
+        let has_sizes = (outcome.largest.iter()).any(|largest| !largest.sizes.is_empty());
+        warnings.push(match has_sizes && short.is_none() {
+            true => format!("on random instances, {shortfalls}"),
+            false => format!("the range goes further than this audit reached: {shortfalls}"),
+        });
     }
     warnings.extend(outcome.notes.iter().cloned());
     if tally.checked > 0 && tally.solvable * VACUOUS < tally.checked {

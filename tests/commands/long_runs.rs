@@ -359,3 +359,13 @@ fn unfinished_run_folders_of_version_1_resume_on_the_same_draws() {
             .reports(&[json!({"solvable": solvable, "failures": failures})]);
     }
 }
+
+#[test]
+fn stored_run_folders_of_version_2_still_merge() {
+    let mut merge = Folder::new().command(BINARY, "merge --json");
+    let stored = in_checkout("tests/commands/runs/v2");
+    let smallest = json!({"values": {"length": [2, 2, 2, 3, 3]}, "smallest": true});
+    Run::of(merge.current_dir(stored).args(["0", "1"]))
+        .exits(1)
+        .reports(&[json!({"checked": 243, "failures": 10, "counterexample": smallest})]);
+}

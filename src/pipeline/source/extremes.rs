@@ -14,6 +14,8 @@ use crate::space::{Batch, Instance};
 
 /// What the judge gets for an instance once it has stalled on one.
 const GLANCE: Duration = Duration::from_millis(50);
+/// The work for making one.
+const BUILDING: Duration = Duration::from_millis(1500);
 const MAX_CASES: usize = 200_000;
 /// The cases of the longest run are small, and so many are different.
 const CASE_SIZE: u64 = 12;
@@ -24,30 +26,34 @@ pub struct Extremes {
     left: std::vec::IntoIter<Extreme>,
     /// The format, while its longest run is still to come.
     packed_format: Option<(String, usize)>,
+    /// The work for judging one, for as long as `judging` lasts.
     patience: Duration,
+    judging: Budget,
 }
 
 impl Extremes {
-    /// `patience` is the work for judging one. `packs` says that a candidate starts processes.
-    pub fn new(
-        sampler: &Sampler,
-        setup: Setup,
-        packs: bool,
-        patience: Duration,
-        budget: Budget,
-    ) -> Result<Self> {
+    /// `packs` says that a candidate starts processes. Once `judging` is spent, the rest are
+    /// still run, but the judge gets only a glance at each.
+    pub fn new(sampler: &Sampler, setup: Setup, packs: bool, judging: Budget) -> Result<Self> {
         let cases = setup.format.cases.filter(|&cases| packs && cases > 1);
         Ok(Self {
-            left: sampler.extremes(budget)?.into_iter(),
+            left: sampler
+                .extremes(judging.renewed().within(BUILDING))?
+                .into_iter(),
             packed_format: cases.map(|cases| (setup.format.name.clone(), cases.min(MAX_CASES))),
-            patience: patience.max(GLANCE),
+            patience: judging.remaining().unwrap_or_default().max(GLANCE),
+            judging,
         })
     }
 }
 
 impl Source for Extremes {
     fn next_unit(&mut self, budget: Budget) -> Result<Next> {
-        let patience = self.patience;
+        let patience = if self.judging.is_spent() {
+            GLANCE
+        } else {
+            self.patience
+        };
         let mut unit = if budget.is_spent() {
             return Ok(Next::Stopped);
         } else if let Some((format, cases)) = self.packed_format.take() {
@@ -60,11 +66,9 @@ impl Source for Extremes {
         } else if let Some(extreme) = self.left.next() {
             let name = Some(extreme.name.clone());
             let mut unit = Unit::new(0, move |tools, budget, examine| {
-                let built = tools.sampler.extreme(
-                    &extreme,
-                    tools.seed,
-                    budget.within(10 * GLANCE + patience),
-                );
+                let built = tools
+                    .sampler
+                    .extreme(&extreme, tools.seed, budget.within(BUILDING));
                 match built.map_err(Error::size_as_undecided).decided()?.flatten() {
                     Some(instance) => examine(&[Batch::of(&instance)]).map(drop),
                     None => Ok(()),
