@@ -1,12 +1,17 @@
 //! A failure as it was seen, and as it is shown.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use crate::budget::Budget;
-use crate::candidate::{Kind, Reply, Setup};
+use crate::candidate::{Kind, Recorded, Reply, Setup};
 use crate::error::{Decided, Error, Result};
-use crate::judge::Judge;
-use crate::space::Instance;
+use crate::judge::{Judge, Judgement};
+use crate::source::Source;
+use crate::space::{Case, Instance};
+
+const READING_WORK: Duration = Duration::from_millis(300);
 
 /// It carries its own evidence, so that it can be reported when no time is left to replay it.
 #[derive(Clone, Debug)]
@@ -83,13 +88,58 @@ impl Counterexample {
                 .unshown_value(setup.format, &failure.instance.fields()),
         );
         let expected = judge.right_output(failure.cases(), budget);
+        let expected = expected.map_err(Error::size_as_undecided).decided()?;
+        let was_read = matches!(
+            failure.reply,
+            Reply::Claim(_) | Reply::Fault(Kind::Malformed, _)
+        );
+        if let Some(expected) = expected
+            .as_ref()
+            .filter(|_| was_read && !failure.is_by_reference)
+        {
+            read_back(
+                setup,
+                judge,
+                failure.cases(),
+                expected,
+                budget.within(READING_WORK),
+            )?;
+        }
         Ok(Self {
             smallest: false,
             values: setup.problem.instance_json(&failure.instance.fields())?,
             input: setup.input(failure.cases())?,
-            expected: expected.map_err(Error::size_as_undecided).decided()?,
+            expected,
             cases: failure.cases().len(),
             failure,
         })
     }
+}
+
+/// No output is blamed under a format that cannot say the right answer.
+fn read_back(
+    setup: Setup,
+    judge: &mut dyn Judge,
+    instances: &[Instance],
+    right: &str,
+    budget: Budget,
+) -> Result<()> {
+    let fields = Vec::from_iter(instances.iter().map(Instance::fields));
+    let cases = Vec::from_iter(instances.iter().map(Case::of));
+    let read = Recorded::read(setup, &fields, &Source::new("the right answer", right));
+    judge.begin(cases.len(), false);
+    for (index, (_, reply)) in read.0.iter().enumerate().take_while(|_| !budget.is_spent()) {
+        if let Judgement::Ruled(ruling) = judge.judge(&cases, index, reply, budget)?
+            && ruling.failure.is_some()
+        {
+            return Err(Error::input(format!(
+                "`output` of the format `{}` prints the right answer {:.80} so that it is read as a wrong one: {}\n\
+                 let the template show every value that an answer can have",
+                setup.format.name,
+                format!("{right:?}"),
+                judge.explain(&cases, index, reply, ruling)
+            )));
+        }
+    }
+    Ok(())
 }

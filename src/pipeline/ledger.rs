@@ -223,6 +223,7 @@ impl Ledger {
         Some(match self.aim {
             _ if settings.budget.is_interrupted() => "interrupted".into(),
             _ if finds.dispute.is_some() => finds.dispute.clone()?.1,
+            _ if gaps.disputed.is_some() => return gaps.disputed.clone(),
             _ if self.gap.is_some() => return self.gap.clone(),
             _ if is_empty && gaps.is_thorough() && self.is_whole => {
                 "no instance in range is valid".into()
@@ -277,10 +278,15 @@ impl Ledger {
         };
         let is_sample = !self.is_whole && !has_failed && self.covered.random > 0;
         let is_partial = is_sample || (self.aim == Aim::Budget && !self.is_whole && !has_failed);
-        let largest = self.tally.finds.largest.as_ref().filter(|_| is_partial);
+        let largest = self.tally.finds.largest.clone().filter(|_| is_partial);
         let model = &scope.problem.model;
         let format = scope.problem.format(settings.format.as_deref());
         let has_only_inputs = format.is_ok_and(|format| format.compares_words());
+        if has_only_inputs && verdict == Verdict::Passed && !self.tally.rests_on_reference() {
+            self.note(
+                "no output was judged, since the format describes none and there is no --reference",
+            );
+        }
         let properties = [
             Some(match has_only_inputs {
                 true if self.tally.rests_on_reference() => "the reference's output",
@@ -305,7 +311,7 @@ impl Ledger {
                 && self.aim == Aim::Budget
                 && is_partial
                 && self.covered.random < FEW_RANDOM,
-            largest: largest.and_then(|block| Reached::of(scope, block)),
+            largest: largest.and_then(|block| Reached::of(scope, &block)),
             properties: properties.into_iter().flatten().collect(),
             seed: settings.seed,
             tally: self.tally,

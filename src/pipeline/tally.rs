@@ -49,7 +49,10 @@ pub struct Gaps {
     /// Valid instances that a limit kept from being judged, and the first such limit.
     pub undecided: u64,
     pub limit: Option<String>,
-    /// Some of those were refused, so more time would not have helped.
+    /// Another candidate disagrees on an instance that nothing could judge; this says how.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disputed: Option<String>,
+    /// Some undecided instances were refused, so more time would not have helped.
     #[serde(skip)]
     pub refused: bool,
     /// Instances that were drawn and then passed over, because those before them cost too much.
@@ -164,6 +167,7 @@ impl Gaps {
     fn merge(&mut self, other: Self) {
         self.undecided += other.undecided;
         self.limit = self.limit.take().or(other.limit);
+        self.disputed = self.disputed.take().or(other.disputed);
         self.refused |= other.refused;
         self.skipped += other.skipped;
         self.packed += other.packed;

@@ -105,6 +105,7 @@ impl<'a> Worker<'a> {
                 .iter_mut()
                 .filter(|tally| [earlier, place].contains(&&tally.0))
             {
+                tally.gaps.disputed.get_or_insert_with(|| why.clone());
                 tally.finds.offer_dispute(Some((run.clone(), why.clone())));
             }
             break;

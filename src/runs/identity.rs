@@ -27,7 +27,7 @@ pub struct Identity {
     pub keep_going: bool,
     pub cross_check: bool,
     oracles: Vec<EngineKind>,
-    format: String,
+    pub format: String,
     timeout: String,
     /// Each name, with a digest of the text or the program behind it.
     candidates: Vec<(String, String)>,

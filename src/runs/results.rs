@@ -111,6 +111,7 @@ impl Results {
         }
         let settings = Settings {
             seed: header.identity.seed,
+            format: Some(header.identity.format.clone()),
             cross_check: header.identity.cross_check,
             budget,
             ..Settings::default()

@@ -75,7 +75,9 @@ impl Search<'_> {
     fn input(&mut self, place: usize, weight: u128) -> Result<()> {
         self.budget.check()?;
         let Some(&index) = self.scope.order.get(place) else {
-            if self.weights.contains(&weight) {
+            // No input of the statement could hold an instance that passes a total by itself.
+            let is_over = || self.scope.problem.exceeds_total(&known(&self.inputs)) == Ok(true);
+            if self.weights.contains(&weight) && !is_over() {
                 self.band
                     .blocks
                     .push(Block::new(self.inputs.iter().flatten().cloned().collect()));

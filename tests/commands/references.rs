@@ -152,10 +152,10 @@ fn without_a_reference_such_a_program_fails_only_by_not_ending_well() {
         .run(&format!("{audit} -- false"))
         .exits(1)
         .says("FAILED (crash)");
-    folder
-        .run(&format!("{audit} narrow.c same.c"))
-        .exits(3)
-        .says("disagree");
+    let both = format!("{audit} narrow.c same.c");
+    for command in [&both, &format!("{both} --out run"), "merge run"] {
+        folder.run(command).exits(3).says("disagree");
+    }
 }
 
 #[test]

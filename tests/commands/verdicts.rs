@@ -86,3 +86,38 @@ fn a_failure_that_the_user_brings_is_shrunk() {
     assert_eq!(row["counterexample"]["values"]["n"], 5);
     assert_eq!(row["counterexample"]["smallest"], false);
 }
+
+fn problem(model: &str, format: &str) -> Folder {
+    let folder = Folder::new();
+    folder
+        .write("p/model.mzn", model)
+        .write("p/problem.toml", format!("[format.default]\n{format}"));
+    folder
+}
+
+#[test]
+fn a_run_folder_certifies_nothing_under_a_format_that_shows_no_output() {
+    let run = problem("1..3: n; int: r = 2 * n;", "input = '{n}'\noutput = '{r}'")
+        .run("audit p --format dzn --exhaustive --out run -- echo 1");
+    assert!(
+        !run.says("no output was judged")
+            .stdout
+            .contains("certified")
+    );
+}
+
+#[test]
+fn no_case_passes_a_total_by_itself() {
+    let format = "input = '{n} {m} {a}'\ncases = 3\ntotal = { 'n * m' = 6 }";
+    problem("1..4: n; 1..4: m; array[1..n, 1..m] of 0..0: a;", format)
+        .run("audit p --exhaustive --json -- true")
+        .exits(0)
+        .reports(&[json!({"checked": 10})]);
+}
+
+#[test]
+fn a_format_that_cannot_say_the_right_answer_blames_no_program() {
+    let model = "1..1: n; array[1..3] of var 0..2: g; constraint g = [1, 1, 2];";
+    problem(model, "input = '{n}'\noutput = '{which g = 1}'")
+        .refuses("audit p --exhaustive -- echo 1 2", "is read as a wrong one");
+}
