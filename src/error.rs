@@ -73,6 +73,11 @@ impl Error {
         }
     }
 
+    /// Whether it reports a limit of time or of size, which a smaller instance may not meet.
+    pub(crate) fn is_limit(&self) -> bool {
+        self.cause == Cause::Undecided || self.is_too_large
+    }
+
     /// The same error with a further line of explanation.
     pub(crate) fn note(mut self, note: impl fmt::Display) -> Self {
         self.message = format!("{}\n{note}", self.message);

@@ -79,6 +79,7 @@ pub fn runner(problem: &str, input: &str, command: &str) -> impl FnMut() + use<>
                 &program,
                 &[instance.fields()],
                 timeout,
+                timeout,
                 Budget::UNLIMITED,
             )
             .expect("a run"),

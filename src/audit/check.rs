@@ -64,7 +64,7 @@ pub fn check(
     }
     let candidates = [Candidate::new(
         "output",
-        Recorded::read(setup, cases, output),
+        Recorded::read(setup, cases, output)?,
     )];
     let scope = Scope::from_statement(problem, &Statement::default())?;
     let pipeline = Pipeline::new(&scope, &candidates, settings)?.trusting(reference);

@@ -168,7 +168,9 @@ impl Hunt<'_> {
 
     fn sweep(&mut self, budget: Budget) -> Result<()> {
         let Pipeline { scope, setup, .. } = self.pipeline;
-        let blocks = scope.blocks()?;
+        let Some(blocks) = scope.blocks(budget).decided()? else {
+            return Ok(());
+        };
         let sizes = blocks.iter().flatten().map(|block| block.instance_count());
         let total = sizes.fold(0, u128::saturating_add);
         let Some(blocks) = blocks.filter(|_| total <= MAX_SWEEP) else {

@@ -20,6 +20,8 @@ use crate::space::Case;
 const IMPATIENCE: u32 = 10;
 /// A run that times out has hung when its cases, apart, take less than this part of the limit.
 const HANG_MARGIN: u32 = 2;
+/// The least work for the formulas that the outputs of one run are held to.
+const LEAST_READING: Duration = Duration::from_millis(200);
 
 impl Subject for Invocation {
     fn speed(&self) -> Speed {
@@ -31,6 +33,7 @@ impl Subject for Invocation {
             program: self,
             setup,
             most: usize::MAX,
+            reading: LEAST_READING,
             budget: setup.settings.budget,
         })
     }
@@ -59,6 +62,7 @@ struct Packer<'a> {
     most: usize,
     /// Only `--time` and Ctrl-C stop a candidate's run, so one that hangs meets its own timeout.
     budget: Budget,
+    reading: Duration,
 }
 
 impl Runner for Packer<'_> {
@@ -74,6 +78,10 @@ impl Runner for Packer<'_> {
             format,
             settings,
         } = self.setup;
+        self.reading = budget
+            .remaining()
+            .unwrap_or(Duration::MAX)
+            .max(LEAST_READING);
         let is_consulted = matches!(care, Care::Consulted { .. });
         self.budget = if is_consulted {
             budget
@@ -108,7 +116,15 @@ impl Packer<'_> {
             problem, format, ..
         } = self.setup;
         let cases = cases.iter().map(|case| case.fields()).collect_vec();
-        run_cases(problem, format, self.program, &cases, limit, self.budget)
+        run_cases(
+            problem,
+            format,
+            self.program,
+            &cases,
+            limit,
+            self.reading,
+            self.budget,
+        )
     }
 
     fn run(&self, cases: &[Case]) -> Result<Transcript> {

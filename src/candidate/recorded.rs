@@ -17,10 +17,10 @@ use crate::space::{Case, Instance};
 pub struct Recorded(pub Vec<(Instance, Reply)>);
 
 impl Recorded {
-    pub fn read(setup: Setup, cases: &[Vec<Field>], output: &Source) -> Self {
+    pub fn read(setup: Setup, cases: &[Vec<Field>], output: &Source) -> Result<Self> {
         let alone = |fields: &Vec<Field>| Instance::alone(&setup.problem.model, fields);
         let instances = cases.iter().map(alone).collect_vec();
-        let replies = if setup.format.compares_words() {
+        let words = || {
             let run = Run {
                 cases: instances.clone(),
                 output: output.text.clone(),
@@ -28,12 +28,16 @@ impl Recorded {
                 time: Duration::ZERO,
             };
             vec![Reply::Words(Arc::new(run)); cases.len()]
-        } else {
-            let cases = cases.iter().map(Vec::as_slice).collect_vec();
-            let claims = setup.problem.read_output(setup.format, &cases, output);
-            claims.into_iter().map(Reply::read).collect()
         };
-        Self(instances.into_iter().zip(replies).collect())
+        let cases = cases.iter().map(Vec::as_slice).collect_vec();
+        let read =
+            || (setup.problem).read_output(setup.format, &cases, output, setup.settings.budget);
+        let replies = match (!setup.format.compares_words()).then(read) {
+            None => words(),
+            Some(Err(error)) if error.is_limit() => words(),
+            Some(claims) => claims?.into_iter().map(Reply::read).collect(),
+        };
+        Ok(Self(instances.into_iter().zip(replies).collect()))
     }
 }
 

@@ -20,7 +20,8 @@ pub enum Reply {
     Fault(Kind, String),
     /// It leaves the answer to the engines, which are to check each other.
     Abstains,
-    /// For a problem that has only inputs: the text of the run that the case was in.
+    /// The text of the run that the case was in, where that can only be compared with another:
+    /// the problem has only inputs, or the formula for its output is too costly.
     Words(Arc<Run>),
 }
 

@@ -8,6 +8,7 @@ use super::cases::said;
 use super::counterexample::wrong_answer;
 use super::destination::Destination;
 use super::proof::{Stored, failing_run};
+use crate::budget::Budget;
 use crate::candidate::{Candidate, Reply};
 use crate::certificate::format::Program;
 use crate::error::Result;
@@ -106,7 +107,8 @@ pub fn add_audit(
     }
     let unrecorded = outcome.tally.checked - recorded.len() as u64;
     let blocks = match outcome.exhaustive && unrecorded == 0 {
-        true => scope.blocks()?,
+        // The audit has just been through them all.
+        true => scope.blocks(Budget::UNLIMITED)?,
         false => None,
     };
     let keys = blocks.iter().flatten().map(|block| &block.key);

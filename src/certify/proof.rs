@@ -85,7 +85,7 @@ pub fn proved_rule(
     let bound = worst
         .as_ref()
         .map(|&Worst { got, best, .. }| Ratio { got, best });
-    let blocks = scope.blocks()?;
+    let blocks = scope.blocks(writer.budget.renewed())?;
     let blocks = blocks.ok_or_else(|| Error::input("the scope has too many shapes to list"))?;
     let (mut steps, mut refutations, mut not_certified) = (Vec::new(), 0, 0);
     let mut enumerated = enumerated.iter().filter(|_| bound.is_some()).peekable();

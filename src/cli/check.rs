@@ -96,7 +96,7 @@ pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let reference = flags::reference(&problem, args.reference.as_ref(), settings.budget)?;
     // Nothing that a reference decided is certified.
     let mut replies = match destination.is_some() && reference.is_none() {
-        true => Recorded::read(setup, &cases, &output).0,
+        true => Recorded::read(setup, &cases, &output)?.0,
         false => Vec::new(),
     };
     let dedicated = args.oracle.is_empty();

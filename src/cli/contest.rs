@@ -133,8 +133,10 @@ fn judge(
     let (cases, format) = problem.read_input(input, settings.format.as_deref(), settings.budget)?;
     settings.format = Some(format.name.clone());
     let setup = Setup::new(problem, &settings)?;
-    let recorded = |answer| Candidate::new("answer", Recorded::read(setup, &cases, answer));
-    let reference = trusted.map(recorded).map(Reference::new);
+    let recorded = trusted
+        .map(|answer| Recorded::read(setup, &cases, answer))
+        .transpose()?;
+    let reference = recorded.map(|answer| Reference::new(Candidate::new("answer", answer)));
     match check(setup, &cases, output, reference.as_ref())? {
         Finding::Right => Ok(None),
         Finding::Wrong {

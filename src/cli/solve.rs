@@ -97,7 +97,8 @@ fn answer_all(problem: &Problem, args: &Args, json: bool, budget: Budget) -> Res
             } = solver.solve(case, budget)?;
             Ok((answer, by.name(), is_best))
         })?;
-        let mut output = problem.write_case_output(format, case + 1, fields, answer.as_ref())?;
+        let mut output =
+            problem.write_case_output(format, case + 1, fields, answer.as_ref(), budget)?;
         if destination.is_some() {
             replies.push((
                 Instance::alone(&problem.model, fields),

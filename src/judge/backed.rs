@@ -12,6 +12,7 @@ use super::model::ModelJudge;
 use super::reference::{Consultant, Reference};
 use super::ruling::{Deciders, Judgement, Ruling};
 use super::shape::Gist;
+use super::words::WordsJudge;
 use crate::budget::Budget;
 use crate::candidate::{Kind, Reply, Setup};
 use crate::error::{Decided, Error, Result};
@@ -25,6 +26,8 @@ pub struct BackedJudge<'a> {
     setup: Setup<'a>,
     model: ModelJudge<'a>,
     consultant: Consultant<'a>,
+    /// For outputs that could not be read.
+    words: WordsJudge<'a>,
     /// For each of the current cases.
     cases: Vec<Known>,
     is_sweep: bool,
@@ -49,6 +52,7 @@ impl<'a> BackedJudge<'a> {
         Self {
             model: ModelJudge::new(setup),
             consultant: Consultant::new(reference, setup),
+            words: WordsJudge::new(setup, Some(reference)),
             cases: Vec::new(),
             is_sweep: false,
             started: setup.settings.budget.work(),
@@ -63,7 +67,7 @@ impl<'a> BackedJudge<'a> {
         if let Some(reply) = &self.cases[index].reply {
             return Ok(reply.clone());
         }
-        let replies = self.consultant.ask(&cases[index..], false, budget)?;
+        let replies = self.consultant.replies(&cases[index..], budget)?;
         let first = replies[0].clone();
         for (known, reply) in self.cases[index..].iter_mut().zip(replies) {
             known.reply = Some(reply);
@@ -134,6 +138,23 @@ impl<'a> BackedJudge<'a> {
             && let Some(ruling) = self.ask_engines(cases, index, reply, afresh())?
         {
             return Ok(ruling);
+        }
+        // State that other cases left in the reference must not get a candidate blamed.
+        if ruling.as_ref().is_ok_and(|ruling| ruling.failure.is_some()) && cases.len() > 1 {
+            let alone = self.consultant.replies(&cases[index..=index], afresh())?;
+            if alone[0] != theirs
+                && self
+                    .compare(cases[index], reply, &alone[0], afresh())?
+                    .failure
+                    .is_none()
+            {
+                let why = "its answer to this case depends on the other cases in its run";
+                return Err((self.consultant.reference).blame(
+                    cases[index],
+                    Kind::Flaky,
+                    why.into(),
+                ));
+            }
         }
         ruling
     }
@@ -258,6 +279,7 @@ impl<'a> BackedJudge<'a> {
 impl Judge for BackedJudge<'_> {
     fn begin(&mut self, cases: usize, is_sweep: bool) {
         self.model.begin(cases, is_sweep);
+        self.words.begin(cases, is_sweep);
         self.cases.clear();
         self.cases.resize(cases, Known::default());
         self.is_sweep = is_sweep;
@@ -271,6 +293,15 @@ impl Judge for BackedJudge<'_> {
         budget: Budget,
     ) -> Result<Judgement> {
         match self.consultant.reference.is_trusted() {
+            // Where there are no variables, only one text is right.
+            true if matches!(reply, Reply::Words(_))
+                && self.setup.problem.model.variables().is_empty() =>
+            {
+                self.words.judge(cases, index, reply, budget)
+            }
+            true if matches!(reply, Reply::Words(_)) => {
+                self.model.judge(cases, index, reply, budget)
+            }
             true => Judgement::of(self.rule(cases, index, reply, budget)),
             false => self.model.judge(cases, index, reply, budget),
         }
@@ -278,6 +309,9 @@ impl Judge for BackedJudge<'_> {
 
     fn explain(&mut self, cases: &[Case], index: usize, reply: &Reply, ruling: Ruling) -> String {
         match ruling.by == Deciders::REFERENCE {
+            true if matches!(reply, Reply::Words(_)) => {
+                self.words.explain(cases, index, reply, ruling)
+            }
             true => self.reason.clone(),
             false => self.model.explain(cases, index, reply, ruling),
         }

@@ -41,7 +41,7 @@ impl<'a> ModelJudge<'a> {
     }
 
     /// The judge of the case's shape, and what is known of the case at `index`.
-    #[inline]
+    #[inline(always)]
     fn open(
         &mut self,
         case: Case,
@@ -66,7 +66,7 @@ impl<'a> ModelJudge<'a> {
         Ok((judge, &mut self.truths[index]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn rule(&mut self, case: Case, index: usize, reply: &Reply, budget: Budget) -> Result<Ruling> {
         let settings = self.setup.settings;
         let (judge, truth) = self.open(case, index, budget)?;
@@ -146,6 +146,10 @@ impl Judge for ModelJudge<'_> {
         reply: &Reply,
         budget: Budget,
     ) -> Result<Judgement> {
+        if let Reply::Words(_) = reply {
+            let why = "the formula for the output is too costly to evaluate";
+            return Judgement::of(Err(Error::undecided(why)));
+        }
         let Some((kind, _)) = reply.fault() else {
             return Judgement::of(self.rule(cases[index], index, reply, budget));
         };
@@ -198,7 +202,7 @@ impl Judge for ModelJudge<'_> {
             let fields = instance.fields();
             let alone = Instance::alone(&problem.model, &fields);
             let (best, _) = Self::new(self.setup).best_answer(Case::of(&alone), budget)?;
-            problem.write_case_output(format, case, &fields, best.as_ref())
+            problem.write_case_output(format, case, &fields, best.as_ref(), budget)
         };
         (1..).zip(cases).map(print).collect()
     }

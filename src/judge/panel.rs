@@ -167,7 +167,7 @@ impl Panel {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_solvable(
         &mut self,
         instance: &[i64],

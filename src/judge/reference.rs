@@ -118,8 +118,15 @@ impl<'a> Consultant<'a> {
         )
     }
 
-    /// Its replies to the first cases: one or more, or with `together` all, from one run.
-    pub fn ask(&mut self, cases: &[Case], together: bool, budget: Budget) -> Result<Vec<Reply>> {
+    pub fn replies(&mut self, cases: &[Case], budget: Budget) -> Result<Vec<Reply>> {
+        let responses = self.ask(cases, false, budget)?.into_iter();
+        Ok(responses
+            .map(|mut one| one.attempts.swap_remove(0).reply)
+            .collect())
+    }
+
+    /// Its responses to the first cases: one or more, or with `together` all, from one run.
+    pub fn ask(&mut self, cases: &[Case], together: bool, budget: Budget) -> Result<Vec<Response>> {
         let allowance = budget.remaining().unwrap_or(Duration::MAX);
         let allowance = allowance.saturating_add(self.quickest.saturating_mul(3));
         let (started, limit) = (budget.work(), budget.renewed().within(allowance));
@@ -127,10 +134,9 @@ impl<'a> Consultant<'a> {
         let ended = self.runner.respond(cases, care, limit, &mut responses);
         ended.map_err(Error::size_as_undecided).decided()?;
         let mut replies = Vec::new();
-        for mut response in responses {
-            let reply = response.attempts.swap_remove(0).reply;
-            match reply.fault() {
-                None => replies.push(reply),
+        for response in responses {
+            match response.attempts[0].reply.fault() {
+                None => replies.push(response),
                 Some(_) if !replies.is_empty() => break,
                 Some((Kind::Timeout, _)) => break,
                 Some((kind, why)) => return Err(self.reference.blame(cases[0], kind, why.into())),

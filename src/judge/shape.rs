@@ -52,7 +52,7 @@ impl ShapeJudge {
     }
 
     /// Fails when the model itself is undefined on this instance.
-    #[inline]
+    #[inline(always)]
     pub fn check_model(&mut self, instance: &[i64]) -> Result<()> {
         let checks = &self.view.shape.soundness;
         if checks.is_empty() {
@@ -78,7 +78,7 @@ impl ShapeJudge {
         Ok((best.map(|best| self.view.present(instance, &best.vars)), by))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn rule(
         &mut self,
         instance: &[i64],

@@ -44,15 +44,10 @@ impl<'a> WordsJudge<'a> {
         let missing = || Error::undecided("the problem has no answers, and no reference");
         let consultant = self.consultant.as_mut().ok_or_else(missing)?;
         let cases = Vec::from_iter(cases.iter().map(Case::of));
-        match consultant.ask(&cases, true, budget)?.swap_remove(0) {
-            Reply::Words(run) => {
-                self.expected.push(run.clone());
-                Ok(run)
-            }
-            _ => Err(Error::input(
-                "a problem without answers needs a program as its reference",
-            )),
-        }
+        let response = consultant.ask(&cases, true, budget)?.swap_remove(0);
+        let textless = || Error::undecided("the reference prints no text to compare with");
+        self.expected.push(response.run.ok_or_else(textless)?);
+        Ok(self.expected[self.expected.len() - 1].clone())
     }
 
     fn rule(&mut self, run: &Arc<Run>, budget: Budget) -> Result<Ruling> {

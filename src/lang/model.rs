@@ -230,19 +230,23 @@ impl Model {
     }
 
     /// The value of one of those that is not a float. The inputs that it uses must be known.
-    pub fn parameter(&self, parameter: usize, known: &Known) -> Result<Field> {
-        Machine::new(&self.program, Inputs::Known(known)).parameter(self.parameter_ids[parameter])
+    pub fn parameter(&self, parameter: usize, known: &Known, budget: Budget) -> Result<Field> {
+        Machine::new(&self.program, Inputs::Known(known))
+            .on_budget(budget)
+            .parameter(self.parameter_ids[parameter])
     }
 
     /// The value of a computed number, or the items of an array of them, row by row.
-    pub fn floats(&self, name: &str, known: &Known) -> Result<Vec<f64>> {
+    pub fn floats(&self, name: &str, known: &Known, budget: Budget) -> Result<Vec<f64>> {
         let parameter = self
             .parameters
             .iter()
             .position(|declared| declared.name == name);
         let parameter = parameter
             .ok_or_else(|| Error::input(format!("the model computes no parameter `{name}`")))?;
-        Machine::new(&self.program, Inputs::Known(known)).floats(self.parameter_ids[parameter])
+        Machine::new(&self.program, Inputs::Known(known))
+            .on_budget(budget)
+            .floats(self.parameter_ids[parameter])
     }
 
     /// Whether only output and search can use this name, so that a value for it is passed over.

@@ -126,7 +126,7 @@ fn read_back(
 ) -> Result<()> {
     let fields = Vec::from_iter(instances.iter().map(Instance::fields));
     let cases = Vec::from_iter(instances.iter().map(Case::of));
-    let read = Recorded::read(setup, &fields, &Source::new("the right answer", right));
+    let read = Recorded::read(setup, &fields, &Source::new("the right answer", right))?;
     judge.begin(cases.len(), false);
     for (index, (_, reply)) in read.0.iter().enumerate().take_while(|_| !budget.is_spent()) {
         if let Judgement::Ruled(ruling) = judge.judge(&cases, index, reply, budget)?

@@ -277,7 +277,7 @@ impl Trial<'_> {
 
     /// The judgement on a response, and the attempt that it is about: the first that fails or,
     /// where ratios are the question, the worst.
-    #[inline]
+    #[inline(always)]
     fn assess(
         &mut self,
         index: usize,
@@ -319,7 +319,7 @@ impl Trial<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(
         &mut self,
         index: usize,

@@ -13,6 +13,7 @@ use super::claim::{Answer, Claim};
 use super::field;
 use super::folder::{self, Files, Located, MANIFEST, MODEL, built_in_names};
 use super::format::{DEFAULT, Format};
+use super::formulas::Formulas;
 use super::graph::GraphInput;
 use super::include::Includes;
 use super::input::Inputs;
@@ -283,17 +284,23 @@ impl Problem {
 
     /// One entry per case, ending early after the first error. Text left over after the last
     /// case makes that one an error.
+    ///
+    /// It fails as a whole if a formula that the format shows cannot be evaluated.
     pub fn read_output(
         &self,
         format: &Format,
         cases: &[&[Field]],
         output: &Source,
-    ) -> Vec<Result<Claim>> {
-        Outputs {
-            model: &self.model,
+        budget: Budget,
+    ) -> Result<Vec<Result<Claim>>> {
+        let (model, formulas) = (&self.model, &Formulas::new(budget));
+        let claims = Outputs {
+            model,
             format,
+            formulas,
         }
-        .read(cases, output)
+        .read(cases, output);
+        formulas.check().map(|()| claims)
     }
 
     /// The text of an answer, or of the lack of one, as the only case of a run.
@@ -303,7 +310,7 @@ impl Problem {
         instance: &[Field],
         answer: Option<&Answer>,
     ) -> Result<String> {
-        self.write_case_output(format, 1, instance, answer)
+        self.write_case_output(format, 1, instance, answer, Budget::UNLIMITED)
     }
 
     /// The same as the case with this number, counted from 1.
@@ -313,12 +320,16 @@ impl Problem {
         case: usize,
         instance: &[Field],
         answer: Option<&Answer>,
+        budget: Budget,
     ) -> Result<String> {
-        Outputs {
-            model: &self.model,
+        let (model, formulas) = (&self.model, &Formulas::new(budget));
+        let text = Outputs {
+            model,
             format,
+            formulas,
         }
-        .write(case, instance, answer)
+        .write(case, instance, answer);
+        formulas.check().and(text)
     }
 
     /// An object with each variable that has a value, and `_objective`.

@@ -12,6 +12,7 @@ mod field;
 mod fingerprint;
 mod folder;
 mod format;
+mod formulas;
 mod graph;
 mod include;
 mod input;

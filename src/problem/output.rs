@@ -7,6 +7,7 @@ use super::claim::{Answer, Claim, Statement};
 use super::cursor::{BlankLine, Cursor, Fault, Scan};
 use super::field::{self, Side};
 use super::format::{Format, IMPOSSIBLE, Notation};
+use super::formulas::Formulas;
 use super::template::{Literal, Reader, Template, read_case, write_case};
 use super::values::{Values, into_text};
 use super::{datum, dzn, json};
@@ -33,11 +34,12 @@ const WAYS: [Way; 4] = [
     Way::Impossible,
 ];
 
-/// The outputs of one model in one self.format.
+/// The outputs of one model in one format.
 #[derive(Clone, Copy)]
 pub struct Outputs<'p> {
     pub model: &'p Model,
     pub format: &'p Format,
+    pub formulas: &'p Formulas,
 }
 
 /// A case of a run, counted from 1.
@@ -169,6 +171,7 @@ impl Outputs<'_> {
     ) -> Scan<Claim> {
         let known = field::all_known(case.instance);
         let mut reader = Reader::new(self.model, Side::Output, &known, *cursor, blank_line);
+        reader.formulas = Some(self.formulas);
         let reading = read_case(&mut reader, template, case.number)?;
         *cursor = reader.cursor;
         let fields = reading.fields.into_iter().enumerate();
@@ -221,7 +224,10 @@ impl Outputs<'_> {
         let Some(answer) = answer else {
             return Ok(format!("{}\n", impossible.text));
         };
-        let values = values(self.model, instance, answer);
+        let values = Values {
+            formulas: Some(self.formulas),
+            ..values(self.model, instance, answer)
+        };
         let text = match &self.format.output {
             Notation::Dzn => dzn::write(values, self.format.shown_variables())?,
             Notation::Json => format!("{}\n", json::object(values, self.format.shown_variables())?),

@@ -1,6 +1,7 @@
 //! The values that a text is printed from, in any notation.
 
 use super::field::{self, Side};
+use super::formulas::Formulas;
 use crate::error::{Error, Result};
 use crate::ir::Field;
 use crate::lang::{Declaration, Model};
@@ -8,6 +9,7 @@ use crate::lang::{Declaration, Model};
 #[derive(Clone, Copy)]
 pub struct Values<'a> {
     pub model: &'a Model,
+    pub formulas: Option<&'a Formulas>,
     pub side: Side,
     pub instance: &'a [Field],
     /// Per variable; empty for an input.
@@ -23,6 +25,7 @@ impl<'a> Values<'a> {
             instance,
             variables: &[],
             objective: None,
+            formulas: None,
         }
     }
 

@@ -9,7 +9,7 @@ use super::worst::{Worst, present};
 use crate::audit::check_samples;
 use crate::certificate::format;
 use crate::certify::{Destination, failing_run, proved_rule};
-use crate::error::{Cause, Result};
+use crate::error::{Cause, Decided, Result};
 use crate::pipeline::{Aim, Ledger, Outcome, Verdict};
 use crate::questions::Table;
 use crate::space::{Block, Instance};
@@ -44,7 +44,11 @@ impl Proof {
         check_samples(prover.pipeline, prover.budget.share(0.1))?;
         let (mut ledger, mut seen) = (Ledger::new(Aim::Scope), Seen::default());
         let (mut finished, mut example, mut found) = (Vec::new(), None, None);
-        let blocks = scope.blocks()?;
+        let listed = scope.blocks(prover.budget).decided()?;
+        if listed.is_none() {
+            ledger.leave_out(prover.budget.error());
+        }
+        let blocks = listed.flatten();
         if blocks.is_none() {
             ledger.leave_out("the scope has too many shapes; narrow it with --range");
         }

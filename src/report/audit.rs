@@ -142,7 +142,7 @@ fn coverage(outcome: &Outcome) -> String {
     let random = (covered.random > 0)
         .then(|| format!("{} random (seed {})", number(covered.random), outcome.seed));
     let corners = Some(covered.extreme).filter(|&count| count > 0);
-    let corners = corners.map(|count| format!("{count} extreme"));
+    let corners = corners.map(|count| format!("{} extreme", number(count)));
     let light = lightest.into_iter().chain(corners).join(", ");
     let parts = std::iter::once(light).chain(random);
     let text = parts.filter(|part| !part.is_empty()).join(" and ");

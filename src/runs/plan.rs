@@ -91,10 +91,12 @@ impl Plan {
             (Job::Audit, Coverage::Random(_)) => (whole(Method::Mixed), Vec::new()),
             (Job::Audit, Coverage::Exhaustive) => (
                 whole(Method::Exhaustive),
-                scope.blocks()?.ok_or_else(too_large)?,
+                scope.blocks(settings.budget)?.ok_or_else(too_large)?,
             ),
             (Job::Survey(sampling), _) => {
-                let blocks = scope.blocks()?.filter(|blocks| blocks.len() <= MAX_SIZES);
+                let blocks = scope
+                    .blocks(settings.budget)?
+                    .filter(|blocks| blocks.len() <= MAX_SIZES);
                 let blocks = blocks.ok_or_else(|| {
                     Error::input(format!(
                         "a survey has at most {MAX_SIZES} sizes; narrow it with --range"

@@ -332,7 +332,7 @@ fn a_scope_without_valid_instances_gives_none() {
     );
     let scope = scope(&problem, &["n=4"]);
     assert_eq!(drawn(&scope, 1), []);
-    let block = &scope.blocks().unwrap().unwrap()[0];
+    let block = &scope.blocks(Budget::UNLIMITED).unwrap().unwrap()[0];
     assert!(
         Sampler::new(&scope)
             .uniform(block, 1, 0, 8, NEVER)
@@ -345,7 +345,7 @@ fn a_scope_without_valid_instances_gives_none() {
 fn uniform_instances_are_equally_likely() {
     let problem = with_inputs(PERMUTATION);
     let scope = scope(&problem, &["n=3"]);
-    let block = &scope.blocks().unwrap().unwrap()[0];
+    let block = &scope.blocks(Budget::UNLIMITED).unwrap().unwrap()[0];
     let batch = Sampler::new(&scope)
         .uniform(block, 1, 0, 6000, NEVER)
         .unwrap();

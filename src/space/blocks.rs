@@ -31,14 +31,11 @@ struct Search<'a> {
 
 impl Scope<'_> {
     /// Every block, in a fixed order; `None` when there are too many to list.
-    pub fn blocks(&self) -> Result<Option<Vec<Arc<Block>>>> {
+    pub fn blocks(&self, budget: Budget) -> Result<Option<Vec<Arc<Block>>>> {
         let mut blocks = Vec::new();
         let (mut next, mut cells) = (Some(0), 0);
         while let Some(weight) = next {
-            let band = self.band(
-                weight..=weight + blocks.len() as u128 / 64,
-                Budget::UNLIMITED,
-            )?;
+            let band = self.band(weight..=weight + blocks.len() as u128 / 64, budget)?;
             cells += band
                 .blocks
                 .iter()

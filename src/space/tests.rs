@@ -32,7 +32,7 @@ fn walk<'s>(scope: &'s Scope) -> impl Iterator<Item = Instance> + 's {
 /// Every block's instances, gathered from three stretches each.
 fn sweep(scope: &Scope) -> Vec<Instance> {
     let mut all = Vec::new();
-    for block in scope.blocks().unwrap().unwrap() {
+    for block in scope.blocks(Budget::UNLIMITED).unwrap().unwrap() {
         let mut cursor =
             Cursor::new(&scope.problem.model, block.clone(), Budget::UNLIMITED).unwrap();
         for third in 0..3 {
@@ -135,7 +135,7 @@ fn bad_ranges_are_named() {
     let error = |ranges: &[&str]| {
         let ranges = ranges.iter().map(|range| range.to_string()).collect_vec();
         Scope::new(&problem, &ranges)
-            .and_then(|scope| scope.blocks())
+            .and_then(|scope| scope.blocks(Budget::UNLIMITED))
             .unwrap_err()
             .to_string()
     };
@@ -245,7 +245,7 @@ fn tight_preconditions_cost_what_their_instances_do() {
         ));
         let scope = scope(&problem, &ranges);
         assert_eq!(walk(&scope).count(), count, "{condition}");
-        let block = scope.blocks().unwrap().unwrap().remove(0);
+        let block = scope.blocks(Budget::UNLIMITED).unwrap().unwrap().remove(0);
         let mut cursor = Cursor::new(&problem.model, block, Budget::UNLIMITED).unwrap();
         cursor.start_stretch(0..u128::MAX);
         let swept = std::iter::from_fn(|| cursor.next(Budget::UNLIMITED).unwrap().map(drop));

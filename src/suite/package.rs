@@ -195,6 +195,7 @@ fn verdict(
                 program,
                 &test.cases,
                 settings.timeout,
+                settings.timeout,
                 budget,
             )?;
             Ok(run.replies.err().map(|fault| fault.0))

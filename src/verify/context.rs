@@ -72,7 +72,10 @@ impl<'a> Context<'a> {
             .scope
             .ok_or_else(|| Error::input("the claim has no scope"))?;
         let too_wide = || Error::input("the scope is not covered: it has too many shapes to list");
-        Ok((scope, scope.blocks()?.ok_or_else(too_wide)?))
+        Ok((
+            scope,
+            scope.blocks(self.options.budget)?.ok_or_else(too_wide)?,
+        ))
     }
 
     pub fn cases(&self) -> Result<impl Iterator<Item = Result<Case>>> {

@@ -175,3 +175,27 @@ fn a_package_has_the_largest_tests_and_the_reference_as_its_solution() {
     folder.feed(validator, "4999950000").exits(42);
     folder.feed(validator, "1").exits(43);
 }
+
+#[test]
+fn a_formula_that_is_too_costly_blames_no_one() {
+    let folder = far();
+    let manifest = "range.n = '{3, 20000}'\nformat.default = { input = '{n}', output = '{r}' }";
+    folder
+        .write(
+            "far/model.mzn",
+            "int: n; int: r = sum(i, j in 1..n)(bool2int(i = j));",
+        )
+        .write("far/problem.toml", manifest);
+    folder
+        .run("audit far right.c --exhaustive")
+        .exits(3)
+        .says("too costly to evaluate");
+    let audit = |program| {
+        folder.run(&format!(
+            "audit far {program} --reference right.c --exhaustive"
+        ))
+    };
+    folder.write("same.c", program("n + 0"));
+    audit("same.c").exits(0).says("reference 1");
+    audit("capped.c").exits(1).says("FAILED (differs)");
+}

@@ -121,3 +121,20 @@ fn a_format_that_cannot_say_the_right_answer_blames_no_program() {
     problem(model, "input = '{n}'\noutput = '{which g = 1}'")
         .refuses("audit p --exhaustive -- echo 1 2", "is read as a wrong one");
 }
+
+#[test]
+fn the_time_limit_also_ends_the_listing_of_shapes() {
+    let folder = Folder::new();
+    folder
+        .write(
+            "m.mzn",
+            "1..10^9: n; 10^8..n: k; array[1..k - n] of 0..1: a; var bool: x;",
+        )
+        .write("r.mzn", "var bool: rule_x = true;");
+    for command in ["prove m.mzn r.mzn", "audit m.mzn r.mzn --exhaustive"] {
+        folder
+            .run(&format!("{command} --time 200ms"))
+            .exits(3)
+            .says("time limit");
+    }
+}

@@ -27,17 +27,20 @@ pub struct Transcript {
     pub stderr: String,
     /// The program's own time: its wall time, less its wait for a core.
     pub time: Duration,
-    /// One per case, or none if the format only compares words. When the run as a whole went wrong, just the fault.
+    /// One per case, or none if the output can only be compared with another.
+    /// When the run as a whole went wrong, just the fault.
     pub replies: Result<Vec<Reply>, (Kind, String)>,
 }
 
-/// `timeout` limits the program's own time, which is charged to the budget.
+/// `timeout` limits the program's own time, which is charged to the budget. `reading` is the work
+/// for the formulas that its output is held to.
 pub fn run_cases(
     problem: &Problem,
     format: &Format,
     program: &Invocation,
     cases: &[Vec<Field>],
     timeout: Duration,
+    reading: Duration,
     budget: Budget,
 ) -> Result<Transcript> {
     let cases = cases.iter().map(Vec::as_slice).collect_vec();
@@ -55,13 +58,11 @@ pub fn run_cases(
         Ending::Stopped => return Err(budget.error()),
         Ending::Exited(0) if format.compares_words() => Ok(Vec::new()),
         Ending::Exited(0) => {
-            let replies = problem
-                .read_output(format, &cases, &output)
-                .into_iter()
-                .map_ok(Reply::from);
-            replies
-                .try_collect()
-                .map_err(|error: Error| (Kind::Malformed, error.to_string()))
+            match problem.read_output(format, &cases, &output, budget.renewed().within(reading)) {
+                Err(error) if error.is_limit() => Ok(Vec::new()),
+                claims => (claims?.into_iter().map_ok(Reply::from).try_collect())
+                    .map_err(|error: Error| (Kind::Malformed, error.to_string())),
+            }
         }
         Ending::Exited(1) if hints::is_python_2(&stderr) => {
             return Err(hints::python_2_refusal(program, &stderr));

@@ -51,11 +51,13 @@ pub fn end_after(program: Pid) {
         listed.swap_remove(place);
     }
     drop(listed);
-    let start = Instant::now();
-    while !orphans().is_empty() && start.elapsed() < KILL_WAIT {
+    // One that is dying shows no environment any more, so it must be remembered.
+    let (start, mut killed) = (Instant::now(), Vec::new());
+    while !orphans(&killed).is_empty() && start.elapsed() < KILL_WAIT {
         // Now no program is unlisted, and no other thread reaps an orphan and frees its number.
         let alone = STARTING.write().unwrap_or_else(PoisonError::into_inner);
-        for orphan in orphans() {
+        for orphan in orphans(&killed) {
+            killed.push(orphan);
             let _ = kill_process(orphan, Signal::KILL);
             let _ = waitpid(Some(orphan), WaitOptions::NOHANG);
         }
@@ -65,13 +67,16 @@ pub fn end_after(program: Pid) {
 }
 
 /// The kernel gives orphans to a process's first thread.
-fn orphans() -> Vec<Pid> {
+fn orphans(killed: &[Pid]) -> Vec<Pid> {
     let mut found = children(getpid(), getpid());
     found.retain(|&child| {
         !running().contains(&child)
             && getpgid(Some(child)).is_ok_and(|group| group != getpgrp())
             && !INHERITED.contains(&child)
-            && (INHERITED.is_empty() || has_ended(child) || has_variable(child, ON_A_JUDGE))
+            && (INHERITED.is_empty()
+                || killed.contains(&child)
+                || has_ended(child)
+                || has_variable(child, ON_A_JUDGE))
     });
     found
 }

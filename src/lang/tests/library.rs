@@ -1,6 +1,7 @@
 //! Corners of the library and of literals. Each expected value is what MiniZinc 2.10 gives.
 
 use super::{answers, assert_refused, lower, parse};
+use crate::budget::Budget;
 use crate::ir::{Cells, Field, IndexRange};
 use crate::lang::Base;
 
@@ -128,7 +129,11 @@ fn a_model_may_have_inputs_and_computed_parameters_alone() {
     assert_eq!(model.parameters()[3].base, Base::Float);
 
     let n = Field::scalar(3);
-    let value = |parameter| model.parameter(parameter, &[Some(&n)]).unwrap();
+    let value = |parameter| {
+        model
+            .parameter(parameter, &[Some(&n)], Budget::UNLIMITED)
+            .unwrap()
+    };
     assert_eq!(value(0), Field::scalar(6));
     assert_eq!(
         value(1),
@@ -144,5 +149,10 @@ fn a_model_may_have_inputs_and_computed_parameters_alone() {
             Cells::Ints(vec![1, 0, 1])
         )
     );
-    assert_eq!(model.floats("third", &[Some(&n)]).unwrap(), [1.0]);
+    assert_eq!(
+        model
+            .floats("third", &[Some(&n)], Budget::UNLIMITED)
+            .unwrap(),
+        [1.0]
+    );
 }

@@ -77,6 +77,8 @@ pub struct Explorer {
     first: Vec<u64>,
     regions: Vec<Region>,
     stalls: Vec<Stall>,
+    /// For each input, the greatest magnitude in a valid instance that was drawn.
+    greatest_drawn: Vec<u64>,
     /// The sizes still to try, each with its input, the next one last.
     sizes: Vec<(usize, u64)>,
     close_calls: Vec<Instance>,
@@ -132,6 +134,7 @@ impl Explorer {
             slice: SLICE,
             regions: Vec::new(),
             stalls: Vec::new(),
+            greatest_drawn: vec![0; quantities.len()],
             close_calls: Vec::new(),
             pending: Vec::new(),
             spent: Default::default(),
@@ -169,6 +172,16 @@ impl Explorer {
             if self.regions.is_empty() {
                 return (!self.stalls.is_empty() && quantity.least > self.first[place])
                     .then(|| format!("the range of `{name}` begins at {}", quantity.least));
+            }
+            let drawn = self.greatest_drawn[place];
+            let is_undrawn = |stall: &Stall| stall.raised == Some(place) && stall.at[place] > drawn;
+            if quantity.is_size
+                && (reach / 2 > drawn
+                    || reach <= drawn && self.stalls.iter().any(is_undrawn) && drawn < EVERY_SIZE)
+            {
+                return Some(format!(
+                    "no draw met the preconditions with `{name}` above {drawn}"
+                ));
             }
             let stalled = self.stalls.iter().any(|stall| stall.raised == Some(place));
             (stalled && reach < quantity.greatest).then(|| {
@@ -364,6 +377,13 @@ impl Source for Explorer {
         };
         let unit = self.pending.swap_remove(place);
         self.spent[unit.purpose as usize] += feedback.work;
+        for (greatest, &own) in self
+            .greatest_drawn
+            .iter_mut()
+            .zip(unit.drawn.get().into_iter().flatten())
+        {
+            *greatest = own.max(*greatest);
+        }
         let weight = self.weight(&unit.caps);
         let mut own = self
             .regions

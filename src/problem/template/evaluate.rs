@@ -4,9 +4,11 @@ use smallvec::SmallVec;
 
 use super::expression::{Expr, Name, Operator};
 use super::step::Range;
+use crate::budget::Budget;
 use crate::ir::{Cells, Field, IndexRange};
 use crate::lang::{Base, Model};
 use crate::problem::field::{self, MAX_NUMBERS, Side};
+use crate::problem::formulas::Formulas;
 use crate::source::Source;
 
 pub type Indices = SmallVec<[i64; 2]>;
@@ -14,6 +16,7 @@ pub type Indices = SmallVec<[i64; 2]>;
 /// The values that a text has given so far, or is to show.
 pub trait Given {
     fn model(&self) -> &Model;
+    fn formulas(&self) -> Option<&Formulas>;
     fn side(&self) -> Side;
     fn inputs(&self) -> Vec<Option<&Field>>;
     /// An input or a variable, once it is whole.
@@ -111,7 +114,8 @@ impl Evaluator {
             .iter()
             .position(|known| known.0 == parameter);
         if place.is_none() {
-            let value = compute(given, parameter).map_err(|error| error.to_string())?;
+            let value =
+                Formulas::evaluate(given.formulas(), |budget| compute(given, parameter, budget))?;
             self.parameters.push((parameter, value));
         }
         Ok(&self.parameters[place.unwrap_or(self.parameters.len() - 1)].1)
@@ -212,8 +216,8 @@ impl Evaluator {
         match range {
             Range::Between(low, high) => Ok((self.known(given, low)?, self.value(given, high)?)),
             Range::Set(set) => {
-                let set = given.model().evaluate_set(set, &given.inputs());
-                let set = set.map_err(|error| error.to_string())?;
+                let set = |_| given.model().evaluate_set(set, &given.inputs());
+                let set = Formulas::evaluate(given.formulas(), set)?;
                 if set.ranges().len() > 1 {
                     return Err(format!(
                         "a template repeats over an unbroken range, not over {set}"
@@ -226,11 +230,11 @@ impl Evaluator {
     }
 }
 
-fn compute(given: &dyn Given, parameter: usize) -> crate::error::Result<Field> {
+fn compute(given: &dyn Given, parameter: usize, budget: Budget) -> crate::error::Result<Field> {
     let (model, known) = (given.model(), given.inputs());
     let declared = &model.parameters()[parameter];
     if declared.base != Base::Float {
-        return model.parameter(parameter, &known);
+        return model.parameter(parameter, &known, budget);
     }
     let (name, rank) = (&declared.name, declared.rank);
     let index_set = |dim: usize| {
@@ -249,7 +253,7 @@ fn compute(given: &dyn Given, parameter: usize) -> crate::error::Result<Field> {
         .map(index_set)
         .collect::<crate::error::Result<_>>()?;
     let bits = model
-        .floats(name, &known)?
+        .floats(name, &known, budget)?
         .into_iter()
         .map(|value| value.to_bits() as i64);
     Ok(Field::array(dims, Cells::Ints(bits.collect())))

@@ -10,11 +10,16 @@ use crate::ir::Field;
 use crate::lang::Model;
 use crate::problem::cursor::Cursor;
 use crate::problem::field::{self, Side};
+use crate::problem::formulas::Formulas;
 use crate::problem::values::Values;
 
 impl Given for Values<'_> {
     fn model(&self) -> &Model {
         self.model
+    }
+
+    fn formulas(&self) -> Option<&Formulas> {
+        self.formulas
     }
 
     fn side(&self) -> Side {

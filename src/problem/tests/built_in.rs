@@ -45,11 +45,11 @@ fn every_sample_prints_as_written_and_its_witness_holds() {
                 .unwrap();
             let cases = cases.iter().map(Vec::as_slice).collect_vec();
             assert_eq!(problem.write_input(format, &cases).unwrap(), input.text);
-            for (instance, claim) in
-                cases
-                    .iter()
-                    .zip_eq(problem.read_output(format, &cases, answer.unwrap()))
-            {
+            for (instance, claim) in cases.iter().zip_eq(
+                problem
+                    .read_output(format, &cases, answer.unwrap(), Budget::UNLIMITED)
+                    .unwrap(),
+            ) {
                 if let Claim::Possible(statements) = claim.unwrap()
                     && let [Statement::Cells { cells: witness, .. }, rest @ ..] = &statements[..]
                 {

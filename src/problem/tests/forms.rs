@@ -565,7 +565,7 @@ fn cases_may_be_numbered_and_end_at_a_terminator_or_the_end_of_the_text() {
         );
         assert_eq!(
             problem
-                .write_case_output(format, 2, &cases[1], None)
+                .write_case_output(format, 2, &cases[1], None, Budget::UNLIMITED)
                 .unwrap(),
             "Case #2: none\n"
         );

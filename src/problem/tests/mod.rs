@@ -63,11 +63,14 @@ fn claims(
 ) -> Vec<Result<Claim>> {
     let cases = try_read(problem, input).unwrap();
     let cases: Vec<_> = cases.iter().map(Vec::as_slice).collect();
-    problem.read_output(
-        problem.format(format).unwrap(),
-        &cases,
-        &Source::new("out", output),
-    )
+    problem
+        .read_output(
+            problem.format(format).unwrap(),
+            &cases,
+            &Source::new("out", output),
+            Budget::UNLIMITED,
+        )
+        .unwrap()
 }
 
 #[track_caller]

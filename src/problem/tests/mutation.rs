@@ -115,7 +115,9 @@ fn damaged_samples_cause_no_panic() {
             let cases = cases.iter().map(Vec::as_slice).collect_vec();
             let output = Source::new("out", mutate(&mut random, &answer.unwrap().text));
             for format in &problem.formats {
-                let claims = problem.read_output(format, &cases, &output);
+                let claims = problem
+                    .read_output(format, &cases, &output, Budget::UNLIMITED)
+                    .unwrap();
                 assert!(claims.iter().rev().skip(1).all(Result::is_ok) && !claims.is_empty());
             }
         }

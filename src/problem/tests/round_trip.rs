@@ -237,7 +237,14 @@ fn every_kind_of_answer_reads_back_as_it_was_printed() {
             }
             let cases = cases.iter().map(Vec::as_slice).collect_vec();
             assert_eq!(
-                problem.read_output(format, &cases, &Source::new("out", &text)),
+                problem
+                    .read_output(
+                        format,
+                        &cases,
+                        &Source::new("out", &text),
+                        Budget::UNLIMITED
+                    )
+                    .unwrap(),
                 expected,
                 "{template:?} printed {text:?}"
             );

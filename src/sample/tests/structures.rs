@@ -125,7 +125,7 @@ fn uniform_trees_are_equally_likely() {
         "range.n = 4\ngraph.g = { vertices = 'n', edges = ['p'], is = ['tree'] }",
     );
     let scope = scope(&problem, &[]);
-    let block = &scope.blocks().unwrap().unwrap()[0];
+    let block = &scope.blocks(Budget::UNLIMITED).unwrap().unwrap()[0];
     let batch = Sampler::new(&scope)
         .uniform(block, 1, 0, 4800, NEVER)
         .unwrap();

@@ -5,6 +5,7 @@ use crate::ir::{Field, IndexRange};
 use crate::lang::{Declaration, Frame, Known, Model};
 use crate::problem::cursor::{BlankLine, Cursor, Fault, Scan};
 use crate::problem::field::{self, MAX_BYTE_CELLS, Side};
+use crate::problem::formulas::Formulas;
 use crate::problem::template::evaluate::Given;
 use crate::problem::template::expression::Name;
 use crate::problem::template::slot::Slot;
@@ -46,6 +47,7 @@ pub struct Extent {
 
 pub struct Reader<'a, 'text> {
     pub model: &'a Model,
+    pub formulas: Option<&'a Formulas>,
     pub side: Side,
     /// The instance that an output answers; empty while an input is read.
     pub instance: &'a Known<'a>,
@@ -76,6 +78,7 @@ impl<'a, 'text> Reader<'a, 'text> {
             cursor,
             flags_left: MAX_BYTE_CELLS,
             reading: Reading::default(),
+            formulas: None,
             tolerance: None,
             arrays: Vec::new(),
             names: None,
@@ -284,6 +287,10 @@ impl<'a, 'text> Reader<'a, 'text> {
 impl Given for Reader<'_, '_> {
     fn model(&self) -> &Model {
         self.model
+    }
+
+    fn formulas(&self) -> Option<&Formulas> {
+        self.formulas
     }
 
     fn side(&self) -> Side {
