@@ -12,12 +12,13 @@ use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::unit::{Allowance, BATCH_CELLS, Examine, Feedback, Label, Next, Source, Tools, Unit};
+use super::timed::Draw;
+use super::unit::{Allowance, Feedback, Label, Next, Source, Unit};
 use crate::budget::Budget;
-use crate::error::{Decided, Error, Result};
+use crate::error::Result;
 use crate::pipeline::tally::Tally;
 use crate::sample::{Limit, Quantity, Sampler};
-use crate::space::{Batch, Instance};
+use crate::space::Instance;
 
 /// The caps of the first region.
 const SMALL_SIZE: u64 = 6;
@@ -423,88 +424,5 @@ impl Source for Explorer {
                 spent: spent.unwrap_or_default(),
             });
         }
-    }
-}
-
-/// One unit's instances.
-struct Draw {
-    number: u64,
-    limits: Vec<Limit>,
-    blocks: usize,
-    count: usize,
-    /// More instances follow, in ever longer rounds, until so much work is done.
-    slice: Duration,
-    patience: Duration,
-    /// Stays unset if drawing stalls, and is empty if the limits hold no valid instance.
-    drawn: Arc<OnceLock<Vec<u64>>>,
-}
-
-impl Draw {
-    fn run(mut self, tools: &mut Tools, budget: Budget, examine: &mut Examine) -> Result<()> {
-        let (started, sampler) = (budget.work(), &tools.sampler);
-        let (mut count, mut total) = (self.count.div_ceil(self.blocks), 0);
-        for round in 0..64 {
-            let mut batches = Vec::new();
-            for block in 0..self.blocks as u64 {
-                let stream = self.number << 16 | round << 8 | block;
-                let drawn = sampler.batch(
-                    &self.limits,
-                    tools.seed,
-                    stream,
-                    count,
-                    budget.within(self.patience),
-                );
-                match drawn.map_err(Error::size_as_undecided).decided()? {
-                    Some(batch) => batches.extend(batch.filter(|batch| !batch.is_empty())),
-                    None if batches.is_empty() => return Ok(()),
-                    None => break,
-                }
-            }
-            let Some(first) = batches.first() else {
-                self.drawn.get_or_init(Vec::new);
-                return Ok(());
-            };
-            let sizes = self.drawn.get_or_init(|| sampler.measure(first, 0));
-            let cells: usize = batches
-                .iter()
-                .map(|batch| batch.len() * batch.block.cell_count())
-                .sum();
-            let is_drained = batches.iter().all(|batch| batch.len() < count);
-            total += count;
-            if !examine(&batches)? || is_drained {
-                break;
-            }
-            // Later rounds keep to the sizes of the first, whose shape is compiled by now.
-            for ((limit, &size), quantity) in
-                self.limits.iter_mut().zip(sizes).zip(sampler.quantities()?)
-            {
-                if quantity.is_size && self.blocks == 1 {
-                    *limit = Limit::Exactly(size);
-                }
-            }
-            let spent = budget.work().saturating_sub(started);
-            let left = self.slice.saturating_sub(spent).div_duration_f64(spent);
-            let room = count * BATCH_CELLS / cells.max(count);
-            count = ((total as f64 * left.min(4.0)) as usize).min(room);
-            if count < total.div_ceil(4) {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn mutate(
-        self,
-        parents: &[Instance],
-        tools: &mut Tools,
-        budget: Budget,
-        examine: &mut Examine,
-    ) -> Result<()> {
-        let (count, budget) = (4 * self.count, budget.within(self.patience));
-        let children = tools
-            .sampler
-            .mutate(parents, tools.seed, self.number, count, budget);
-        let children: Option<Vec<Batch>> = children.map_err(Error::size_as_undecided).decided()?;
-        children.map_or(Ok(()), |children| examine(&children).map(drop))
     }
 }

@@ -5,6 +5,7 @@ mod extremes;
 mod list;
 mod random;
 mod sweep;
+mod timed;
 mod unit;
 mod walk;
 
