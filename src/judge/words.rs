@@ -46,8 +46,12 @@ impl<'a> WordsJudge<'a> {
         let cases = Vec::from_iter(cases.iter().map(Case::of));
         let response = consultant.ask(&cases, true, budget)?.swap_remove(0);
         let textless = || Error::undecided("the reference prints no text to compare with");
-        self.expected.push(response.run.ok_or_else(textless)?);
-        Ok(self.expected[self.expected.len() - 1].clone())
+        let run = match &response.attempts[0].reply {
+            Reply::Words(run) => run.clone(),
+            _ => response.run.ok_or_else(textless)?,
+        };
+        self.expected.push(run.clone());
+        Ok(run)
     }
 
     fn rule(&mut self, run: &Arc<Run>, budget: Budget) -> Result<Ruling> {

@@ -1,18 +1,22 @@
 //! A run as a fixed list of units, so that any shard of it can be done anywhere, at any time.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::shard::Shard;
+use crate::budget::Budget;
 use crate::candidate::Speed;
-use crate::error::{Error, Result};
+use crate::error::{Decided, Error, Result};
 use crate::pipeline::Pipeline;
 use crate::pipeline::source::{MAX_SWEEP, Unit, draws, samples, stretch_length, stretches};
 use crate::settings::Coverage;
 use crate::space::{Block, Scope};
 
+/// Most scopes list their blocks with less work than this.
+const LISTING_WORK: Duration = Duration::from_millis(50);
 /// The most sizes in a survey.
 const MAX_SIZES: usize = 2_500;
 /// By default a size is swept if it has at most so many positions, and else sampled so often.
@@ -75,6 +79,14 @@ impl Plan {
                 Some(Speed::Native) | None => DEFAULTS_FOR_ALGORITHMS,
             },
         };
+        // A folder is begun even when no time is left, so that its command can resume it.
+        let blocks = || match scope
+            .blocks(Budget::UNLIMITED.within(LISTING_WORK))
+            .decided()?
+        {
+            Some(blocks) => Ok(blocks),
+            None => scope.blocks(settings.budget),
+        };
         let too_large = || Error::input("the scope is too large to cover; narrow it with --range");
         let whole = |method| {
             vec![Size {
@@ -89,10 +101,9 @@ impl Plan {
                 ));
             }
             (Job::Audit, Coverage::Random(_)) => (whole(Method::Mixed), Vec::new()),
-            (Job::Audit, Coverage::Exhaustive) => (
-                whole(Method::Exhaustive),
-                scope.blocks(settings.budget)?.ok_or_else(too_large)?,
-            ),
+            (Job::Audit, Coverage::Exhaustive) => {
+                (whole(Method::Exhaustive), blocks()?.ok_or_else(too_large)?)
+            }
             (Job::Survey(sampling), _) => {
                 let blocks = scope
                     .blocks(settings.budget)?

@@ -183,7 +183,7 @@ fn a_formula_that_is_too_costly_blames_no_one() {
     folder
         .write(
             "far/model.mzn",
-            "int: n; int: r = sum(i, j in 1..n)(bool2int(i = j));",
+            "int: n; int: r = n + sum(i, j in 1..n)((i + j) mod 1);",
         )
         .write("far/problem.toml", manifest);
     folder
