@@ -36,7 +36,7 @@ fn the_lightly_refuted_rules_have_these_smallest_counterexamples() {
 /// A count rather than a budget, so that the same instances are tried on every machine.
 #[track_caller]
 fn assert_refuted(rule: &str) {
-    gainsay(&format!("audit {rule} --random 50000 --json"))
+    gainsay(&format!("audit {rule} --random 200000 --json"))
         .exits(1)
         .reports(&[json!({"counterexample": {"kind": "suboptimal"}})]);
 }
