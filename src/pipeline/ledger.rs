@@ -319,6 +319,7 @@ impl Ledger {
             counterexample: found,
             given: None,
             is_reference: false,
+            has_only_inputs,
             notes: self.notes,
             obstacles: self.obstacles,
             timeout: settings.timeout,

@@ -79,6 +79,7 @@ pub struct Outcome {
     pub problem: String,
     pub candidate: String,
     pub is_reference: bool,
+    pub has_only_inputs: bool,
     pub cross_check: bool,
     pub verdict: Verdict,
     pub scope: Statement,

@@ -8,6 +8,7 @@ use crate::audit::audit;
 use crate::budget::Budget;
 use crate::candidate::{Candidate, Care, Closure, Reply};
 use crate::clock::{Clock, TestClock};
+use crate::judge::Reference;
 use crate::problem::Problem;
 use crate::settings::{Coverage, Settings};
 use crate::source::Source;
@@ -135,4 +136,21 @@ fn a_default_audit_that_judges_no_random_instance_is_undecided() {
     let stuck = candidate(move |n| (clock.charge(if n == 2 { 2000 * TICK } else { TICK }), n).1);
     let outcome = outcome(400, &stuck, &settings(clock, Coverage::Default, None));
     assert!(outcome.limit.unwrap().contains("no random one"));
+}
+
+#[test]
+fn a_candidate_is_not_charged_for_the_judges_work() {
+    let clock = TestClock::leak();
+    let costing = |cost| candidate(move |n| (clock.charge(cost), n).1);
+    let ([first], [second], [reference]) = (costing(TICK), costing(TICK), costing(50 * TICK));
+    let (problem, candidates) = (echo(9), [first, second]);
+    let (scope, reference) = (
+        Scope::new(&problem, &[]).unwrap(),
+        Reference::new(reference),
+    );
+    let settings = settings(clock, Coverage::Exhaustive, None);
+    let pipeline = Pipeline::new(&scope, &candidates, &settings).unwrap();
+    let outcomes = audit(pipeline.trusting(Some(&reference))).unwrap();
+    let times = Vec::from_iter(outcomes.iter().map(|outcome| outcome.tally.time));
+    assert_eq!((times, clock.now()), (vec![10 * TICK; 2], 520 * TICK));
 }

@@ -277,14 +277,11 @@ pub fn text(outcome: &Outcome, replay: Option<&Replay>) -> String {
         );
     }
     let share = 100.0 * tally.solvable as f64 / tally.checked.max(1) as f64;
-    line(
-        "checked",
-        format!(
-            "{}, {} solvable ({share:.1}%)",
-            counted(tally.checked, "instance"),
-            number(tally.solvable)
-        ),
-    );
+    let solvable = match outcome.has_only_inputs {
+        true => String::new(),
+        false => format!(", {} solvable ({share:.1}%)", number(tally.solvable)),
+    };
+    line("checked", counted(tally.checked, "instance") + &solvable);
     if tally.failures > 1 {
         line(
             "failures",
