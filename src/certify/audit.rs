@@ -121,10 +121,15 @@ pub fn add_audit(
     destination.add(problem, |writer| {
         let writer = writer.of_program(program);
         let mut answers = Answers::new(&writer, within, exhaustive)?;
-        for (instance, reply) in recorded.into_iter().dedup_by(|a, b| a.0 == b.0) {
+        // Half of what is left of `--time` is kept for the evidence. A sweep must be listed whole.
+        let listing = writer.budget.renewed().share(0.5);
+        let mut cases = recorded.into_iter().dedup_by(|a, b| a.0 == b.0);
+        while (exhaustive || !listing.is_spent())
+            && let Some((instance, reply)) = cases.next()
+        {
             let is_sparse = !exhaustive && instance.block.instance_count() > MAX_SHARED_BLOCK;
             answers.add(&instance, reply, is_sparse)?;
         }
-        Ok(answers.finish(name)? + unrecorded)
+        Ok(answers.finish(name)? + unrecorded + cases.count() as u64)
     })
 }
