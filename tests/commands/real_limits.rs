@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 
 use crate::folder::{Folder, in_checkout};
 
+/// A test build judges 200,000 items at half the speed of a release.
+const TIME: &str = "--time 25s";
+
 fn stored(path: &str) -> String {
     fs::read_to_string(in_checkout("tests/commands/contests").join(path)).unwrap()
 }
@@ -30,18 +33,18 @@ fn with_program(problem: &str, program: &str, macros: &[&str]) -> Folder {
 }
 
 fn audit(problem: &str, program: &str, macros: &[&str], code: i32) -> Value {
-    with_program(problem, program, macros).json(&format!("audit {problem} {program}"), code)
+    with_program(problem, program, macros).json(&format!("audit {problem} {program} {TIME}"), code)
 }
 
 #[test]
-#[ignore = "takes the default budget"]
+#[ignore = "takes half a minute or more"]
 fn a_sum_that_overflows_an_int_is_found() {
     let row = audit("total", "total-in-an-int.c", &[], 1);
     assert_eq!(row["counterexample"]["kind"], "invalid");
 }
 
 #[test]
-#[ignore = "takes the default budget"]
+#[ignore = "takes half a minute or more"]
 fn a_fault_at_one_size_or_at_the_far_end_is_found() {
     let size =
         |fault| audit("street", "street.c", &[fault], 1)["counterexample"]["values"]["n"].as_u64();
@@ -50,14 +53,14 @@ fn a_fault_at_one_size_or_at_the_far_end_is_found() {
 }
 
 #[test]
-#[ignore = "takes the default budget"]
+#[ignore = "takes half a minute or more"]
 fn runs_keep_to_the_total_and_the_most_cases_are_tried() {
     let many = |macros, code| {
         let manifest = stored("street/problem.toml") + "cases = 10000\ntotal = { n = 200000 }\n";
         let folder = with_program("street", "street.c", macros);
         folder
             .write("street/problem.toml", manifest)
-            .json("audit street street.c --timeout 1s", code)
+            .json(&format!("audit street street.c --timeout 1s {TIME}"), code)
     };
     assert_eq!(many(&["MANY"], 0)["largest"]["shape"], "n = 200000");
     let row = many(&["MANY", "CLEARS_EVERY_CASE"], 1);
@@ -65,7 +68,7 @@ fn runs_keep_to_the_total_and_the_most_cases_are_tried() {
 }
 
 #[test]
-#[ignore = "takes the default budget"]
+#[ignore = "takes half a minute or more"]
 fn a_rare_fault_is_found() {
     assert_eq!(
         audit("packing", "packing.c", &[], 1)["counterexample"]["kind"],
@@ -74,7 +77,7 @@ fn a_rare_fault_is_found() {
 }
 
 #[test]
-#[ignore = "takes the default budget"]
+#[ignore = "takes half a minute or more"]
 fn one_huge_range_does_not_stall_the_others() {
     let row = audit("schedule", "schedule.c", &[], 0);
     assert!(row["checked"].as_u64() > Some(1000), "{row}");
@@ -87,7 +90,7 @@ fn one_huge_range_does_not_stall_the_others() {
 }
 
 #[test]
-#[ignore = "takes the default budget"]
+#[ignore = "takes half a minute or more"]
 fn a_program_is_run_on_a_grid_that_is_too_large_to_judge() {
     let row = audit("descent", "descent.c", &[], 0);
     let slowest = row["slowest"]["input"].as_str().unwrap();
@@ -95,7 +98,7 @@ fn a_program_is_run_on_a_grid_that_is_too_large_to_judge() {
 }
 
 #[test]
-#[ignore = "needs g++, and takes the default budget"]
+#[ignore = "needs g++, and takes half a minute or more"]
 fn trees_are_tried_at_full_size_in_every_form() {
     assert_eq!(
         audit("tree", "tree.cpp", &[], 0)["largest"]["shape"],
