@@ -108,6 +108,7 @@ pub fn blame_reference(pipeline: Pipeline) -> Result<Option<Outcome>> {
     };
     let pipeline = Pipeline {
         candidates: std::slice::from_ref(&reference.candidate),
+        ignores_claim: true,
         ..pipeline.trusting(None)
     };
     let mut ledger = Ledger::new(Aim::Budget);
@@ -115,9 +116,9 @@ pub fn blame_reference(pipeline: Pipeline) -> Result<Option<Outcome>> {
     let budget = pipeline.setup.settings.budget.within(LEAST_WORK);
     Ok(conclude(pipeline, vec![ledger], budget)?
         .pop()
-        .map(|outcome| Outcome {
-            is_reference: true,
-            ..outcome
+        .map(|mut outcome| {
+            (outcome.is_reference, outcome.scope.claim) = (true, None);
+            outcome
         }))
 }
 

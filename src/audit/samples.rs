@@ -16,8 +16,8 @@ const WORK_PER_SAMPLE: Duration = Duration::from_secs(1);
 /// Returns the samples' instances. A sample that is too hard to judge in time is passed over.
 pub fn check_samples(pipeline: Pipeline, budget: Budget) -> Result<Vec<Vec<Field>>> {
     let problem = pipeline.setup.problem;
-    // A sample need not meet what this run assumes.
-    let unassuming = (!problem.assumptions.is_empty())
+    // A sample need not meet what this run assumes or claims.
+    let unassuming = (!problem.assumptions.is_empty() || problem.model.claim().is_some())
         .then(|| Problem::from_files(&problem.name, problem.files.clone(), &[]))
         .transpose()?;
     let problem = unassuming.as_ref().unwrap_or(problem);

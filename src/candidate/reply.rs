@@ -103,6 +103,8 @@ pub enum Kind {
     Sequence,
     Flaky,
     Differs,
+    /// A valid answer does not meet `--claim`.
+    Claim,
 }
 
 impl Kind {
@@ -118,6 +120,12 @@ impl Kind {
             "sequence",
             "flaky",
             "differs",
+            "claim",
         ][self as usize]
+    }
+
+    /// Whether the only fault is that another answer is better.
+    pub fn is_valid_answer(self) -> bool {
+        matches!(self, Self::Suboptimal | Self::TieBreak)
     }
 }

@@ -123,7 +123,9 @@ impl Compiled {
         };
         let sizes = rule.graph.vars().iter().map(|var| var.1.size());
         let combinations = sizes.fold(1, u64::saturating_mul);
-        let model = (combinations > FEW_CHOICES).then(|| model.lower(inputs, budget));
+        // The query looks for a choice that is beaten, which under a claim need not be a failure.
+        let searches = combinations > FEW_CHOICES && model.claim().is_none();
+        let model = searches.then(|| model.lower(inputs, budget));
         let model = match model.transpose()? {
             Some(Lowered::NeedsBound(inputs)) => return Ok(Lowered::NeedsBound(inputs)),
             Some(Lowered::Done(shape)) => Some(shape),

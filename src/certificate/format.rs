@@ -50,6 +50,9 @@ pub struct Manifest {
     pub problem: String,
     pub scope: Option<space::Statement>,
     pub claim: Claim,
+    /// The text of `--claim`: what "right" means here in place of "best".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_to: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<Program>,
 }
@@ -132,6 +135,10 @@ pub struct Case {
     pub witness: Option<Vec<i64>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub objective: Option<i64>,
+    /// Under `--claim` the witness is a best answer. This one agrees with what is said, where that
+    /// leaves variables open.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub completion: Option<Vec<i64>>,
     /// For what no witness can show.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ground: Option<Ground>,
@@ -186,6 +193,17 @@ impl Said {
         let is_empty =
             |each: &Assertion| matches!(each, Assertion::Part(_, cells) if cells.is_empty());
         matches!(self, Self::Possible(assertions) if assertions.iter().all(is_empty))
+    }
+
+    /// The objective, where it is stated.
+    pub fn objective(&self) -> Option<i64> {
+        let Self::Possible(assertions) = self else {
+            return None;
+        };
+        assertions.iter().find_map(|assertion| match assertion {
+            Assertion::Objective(value) => Some(*value),
+            _ => None,
+        })
     }
 
     pub fn statements(model: &Model, statements: Vec<problem::Statement>) -> Self {

@@ -114,11 +114,22 @@ impl<'a> Answers<'a> {
         let Said::Possible(assertions) = &case.said else {
             return Ok(None);
         };
-        let pins = lowering.pins(assertions)?;
-        case.witness = match lowering.spelled_out(&pins) {
-            None => best(oracle, instance, &pins, self.writer.budget.within(PATIENCE))?,
+        let mut pins = lowering.pins(assertions)?;
+        let (spelled, budget) = (
+            lowering.spelled_out(&pins),
+            self.writer.budget.within(PATIENCE),
+        );
+        let is_spelled = spelled.is_some();
+        case.witness = match spelled {
+            None => best(oracle, instance, &pins, budget)?,
             spelled => spelled,
         };
+        if self.writer.problem.model.claim().is_some() {
+            let own = case.witness.take().ok_or_else(|| disagreement(true))?;
+            case.completion = (!is_spelled).then_some(own);
+            case.witness = best(oracle, instance, &[], budget)?;
+            pins.clear();
+        }
         let witness = case.witness.as_ref();
         let key = witness.and_then(|witness| lowering.rank(&instance.cells, witness).ok());
         let key = key.filter(|_| lowering.agrees(&pins));

@@ -41,6 +41,7 @@ pub fn new_case(writer: &Writer, instance: &Instance, said: Said) -> Result<Case
         said,
         witness: None,
         objective: None,
+        completion: None,
         ground: None,
     })
 }
@@ -51,7 +52,7 @@ pub fn write_case(out: &mut impl Write, mut case: Case) -> std::io::Result<()> {
         case.ground,
         Some(Ground::Dedicated(_) | Ground::NotCertified(_))
     ) {
-        (case.witness, case.objective) = (None, None);
+        (case.witness, case.objective, case.completion) = (None, None, None);
     }
     serde_json::to_writer(&mut *out, &case)?;
     writeln!(out)

@@ -55,8 +55,20 @@ fn expose(writer: &Writer, case: &mut Case) -> Result<Option<Ground>> {
     let mut oracle = Oracle::new(lowering.task.clone(), false);
     case.witness = best(&mut oracle, &instance, &[], writer.budget)?;
     let witness = case.witness.as_ref();
-    let key = witness.and_then(|witness| lowering.rank(&instance.cells, witness).ok());
+    let mut key = witness.and_then(|witness| lowering.rank(&instance.cells, witness).ok());
     case.objective = key.as_ref().and(lowering.objective());
+    if let (Some(_), Some(pins), Some(_)) = (writer.problem.model.claim(), &pins, &key) {
+        if best(&mut oracle, &instance, pins, writer.budget)?.is_some() {
+            return match own.is_some() || case.said.objective().is_some() {
+                true => show_best(writer, &lowering, &instance, case, key),
+                false => Ok(Some(Ground::NotCertified(
+                    "the output gives neither a whole answer nor its objective".into(),
+                ))),
+            };
+        }
+        // No answer agrees with it, which is shown without a witness.
+        (case.witness, case.objective, key) = (None, None, None);
+    }
     match (pins, own, key) {
         (None, _, Some(_)) => Ok(None),
         (_, Some(Ok(own)), Some(key)) if key < own => Ok(None),
@@ -71,4 +83,23 @@ fn expose(writer: &Writer, case: &mut Case) -> Result<Option<Ground>> {
         }
         _ => Err(disagreement(false)),
     }
+}
+
+/// A claim is about the optimum itself, so nothing may beat the witness.
+fn show_best(
+    writer: &Writer,
+    lowering: &Lowering,
+    instance: &Instance,
+    case: &Case,
+    key: Option<Vec<i64>>,
+) -> Result<Option<Ground>> {
+    let row = [(instance.cells.clone(), key)];
+    let statement = Statements {
+        count: 1,
+        formula: &|_| lowering.some_row_is_beaten(&row),
+        obligations: &|_| {
+            Obligations::new(&lowering.task, &instance.cells, case.witness.as_deref())
+        },
+    };
+    Ok(Grounds::new(writer).find(&statement, false)?.pop())
 }

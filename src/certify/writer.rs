@@ -131,6 +131,7 @@ impl<'a> Writer<'a> {
         let manifest = Manifest {
             scope: scope.map(|scope| scope.statement.clone()),
             program: self.program.clone(),
+            held_to: (self.problem.model.claim()).map(|claim| claim.text().to_owned()),
             ..manifest(&self.problem.name, claim)
         };
         seal(&self.root, &manifest, files)
@@ -152,6 +153,7 @@ pub(super) fn manifest(problem: &str, claim: Claim) -> Manifest {
         encoding: cnf::VERSION,
         problem: problem.into(),
         scope: None,
+        held_to: None,
         claim,
         program: None,
     }

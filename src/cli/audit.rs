@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::certificate::{self, CertificateFlag};
-use super::flags::{self, RunFlags, ScopeFlags};
+use super::flags::{self, ClaimFlag, RunFlags, ScopeFlags};
 use super::long_run::{LongFlags, ReportFlags};
 use super::output::{Exit, complain, print, print_json, warn, with_progress};
 use super::saved::{self, SaveFlags};
@@ -33,6 +33,8 @@ pub struct Args {
     candidates: Vec<String>,
     #[command(flatten)]
     scope: ScopeFlags,
+    #[command(flatten)]
+    claim: ClaimFlag,
     #[command(flatten)]
     run: RunFlags,
     #[command(flatten)]
@@ -92,7 +94,11 @@ fn audit_problem(
     destination: &mut Option<Destination>,
     exits: &mut Vec<Exit>,
 ) -> Result<Vec<(Outcome, Option<Replay>)>> {
-    let problem = flags::problem(name, &args.scope.assume)?;
+    let claim = args.claim.claim.as_deref();
+    if claim.is_some() && settings.cross_check {
+        return Err(Error::input("--claim needs a candidate to hold to it"));
+    }
+    let problem = flags::problem(name, &args.scope.assume)?.claiming(claim)?;
     let scope = Scope::new(&problem, &args.scope.range)?;
     let (format, budget) = (args.run.format.as_deref(), settings.budget);
     problem.format(format)?;
@@ -106,6 +112,11 @@ fn audit_problem(
     budget.catch_signals()?;
     let mut candidates = flags::candidates(&problem, &args.candidates, &args.command, budget)?;
     let is_words = problem.format(format)?.compares_words();
+    if claim.is_some() && is_words {
+        return Err(Error::input(
+            "--claim needs the candidate's objective, but the format describes no output",
+        ));
+    }
     if settings.cross_check && is_words {
         return Err(Error::input(format!(
             "{} has only inputs, so there are no engines to cross-check; name a program to audit",
@@ -189,6 +200,8 @@ fn keep(
     let mut words = vec!["gainsay", "audit", name];
     words.extend((!is_command).then_some(outcome.candidate.as_str()));
     words.extend(["--input", &file]);
+    let claim = outcome.scope.claim.iter();
+    words.extend(claim.flat_map(|claim| ["--claim", claim]));
     let reference = args.run.reference.iter().filter(|_| !outcome.is_reference);
     words.extend(reference.flat_map(|reference| ["--reference", reference]));
     words.extend(

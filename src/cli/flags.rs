@@ -29,6 +29,13 @@ pub struct ScopeFlags {
 }
 
 #[derive(clap::Args, Clone)]
+pub struct ClaimFlag {
+    /// What must hold in place of "is optimal": MiniZinc over the inputs, got and best
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub claim: Option<String>,
+}
+
+#[derive(clap::Args, Clone)]
 pub struct BudgetFlags {
     /// The budget for the whole run, as in 30s or 5m
     #[arg(long, value_parser = duration)]

@@ -1,6 +1,7 @@
 //! Says of a reply that it is right, that it is wrong and why, or which limit kept it from knowing.
 
 mod backed;
+mod claim;
 mod contract;
 mod model;
 mod panel;
@@ -19,6 +20,18 @@ use crate::candidate::Setup;
 
 /// One thread's judge.
 pub fn start<'a>(setup: Setup<'a>, reference: Option<&'a Reference>) -> Box<dyn Judge + 'a> {
+    let inner = for_optimality(setup, reference);
+    match setup.problem.model.claim() {
+        Some(claim) => Box::new(claim::ClaimJudge { claim, inner }),
+        None => inner,
+    }
+}
+
+/// The same, but it asks for the best answer even where there is a claim.
+pub fn for_optimality<'a>(
+    setup: Setup<'a>,
+    reference: Option<&'a Reference>,
+) -> Box<dyn Judge + 'a> {
     match reference {
         _ if setup.format.compares_words() => Box::new(words::WordsJudge::new(setup, reference)),
         // Engines that the user has named must decide every instance themselves.

@@ -58,7 +58,9 @@ impl<'a> ModelJudge<'a> {
                         && (LARGE_SWEEP..1 << 50).contains(&block.instance_count())
                         && shape.graph.input_nodes().len() == block.free_cells().count();
                     let required = &setup.settings.oracles;
-                    Lowered::Done(ShapeJudge::new(shape, required, is_long_sweep))
+                    let mut judge = ShapeJudge::new(shape, required, is_long_sweep);
+                    judge.may_fall_short = setup.problem.model.claim().is_some();
+                    Lowered::Done(judge)
                 }
             })
         })?;

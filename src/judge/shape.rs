@@ -30,6 +30,8 @@ pub enum Gist {
 pub struct ShapeJudge {
     pub view: View,
     pub panel: Panel,
+    /// An objective that is not the best may still pass, so it matters whether an answer has it.
+    pub may_fall_short: bool,
     task: Rc<Task>,
     soundness: Evaluator,
     /// Saves an allocation for each answer.
@@ -47,6 +49,7 @@ impl ShapeJudge {
             panel: Panel::new(task.clone(), required, is_sweep),
             task,
             view,
+            may_fall_short: false,
             spare: Vec::new(),
         }
     }
@@ -214,18 +217,21 @@ impl ShapeJudge {
         if got == best[0] {
             return self.rank(best, truth);
         }
-        let (any, briefly) = (Goal::Any, budget.within(2 * EXTRA_TURN));
-        let reached = (self.panel).ask(
-            &Query {
-                goal: any,
-                ..*query
-            },
-            &mut Deciders::default(),
-            briefly,
-        );
+        let limit = match self.may_fall_short && got > best[0] {
+            true => budget,
+            false => budget.within(2 * EXTRA_TURN),
+        };
+        let any = Query {
+            goal: Goal::Any,
+            ..*query
+        };
+        let reached = self.panel.ask(&any, &mut Deciders::default(), limit);
         match reached.decided()? {
             Some(None) => Ok(invalid),
             None if got < best[0] => Ok(invalid),
+            None if self.may_fall_short => Err(Error::undecided(
+                "no engine found out whether some answer has the objective that it states",
+            )),
             _ => self.rank(&[got], truth),
         }
     }

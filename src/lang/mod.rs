@@ -4,6 +4,7 @@
 //! into a `program`, and `lower` interprets that for the instances of one shape.
 
 mod check;
+mod claim;
 mod data;
 mod lower;
 mod model;
@@ -12,6 +13,7 @@ mod rule;
 mod syntax;
 mod types;
 
+pub use claim::ObjectiveClaim;
 pub use data::{Assignment, DataFile, Datum};
 pub use lower::{Binding, Frame, Known, Lowered};
 pub use model::{Base, Declaration, Expression, Model, Requirement};

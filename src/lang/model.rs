@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::check::{Checked, Include, Role, check_expression, library, load};
+use super::claim::ObjectiveClaim;
 use super::lower::{Binding, Frame, Inputs, Known, Lowered, Machine, Value};
 use super::program::{Constraint, Global, Goals, Kind, Meaning, Native, Program, Term, Unit};
 use super::syntax::parse_expression;
@@ -56,6 +57,7 @@ pub trait Requirement: Send + Sync {
 pub struct Model {
     pub(super) program: Program,
     goals: Goals,
+    claim: Option<ObjectiveClaim>,
     requirements: Vec<Arc<dyn Requirement>>,
     inputs: Vec<Declaration>,
     variables: Vec<Declaration>,
@@ -203,6 +205,7 @@ impl Model {
             parameter_ids,
             program,
             goals,
+            claim: None,
             requirements: Vec::new(),
             inputs,
             variables,
@@ -213,6 +216,23 @@ impl Model {
 
     pub fn require(&mut self, requirement: Arc<dyn Requirement>) {
         self.requirements.push(requirement);
+    }
+
+    /// From now on a valid answer is right if it meets this claim, whether or not it is best.
+    pub fn set_claim(&mut self, source: Source) -> Result<()> {
+        if self.sense().is_none() {
+            return Err(Error::input(format!(
+                "{}: a claim is about the objective, and the model has none",
+                source.name
+            )));
+        }
+        self.claim = Some(ObjectiveClaim::parse(&self.program, source)?);
+        Ok(())
+    }
+
+    /// What replaces optimality and the tie-break, if anything does.
+    pub fn claim(&self) -> Option<&ObjectiveClaim> {
+        self.claim.as_ref()
     }
 
     pub fn inputs(&self) -> &[Declaration] {

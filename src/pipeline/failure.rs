@@ -130,7 +130,7 @@ fn read_back(
     judge.begin(cases.len(), false);
     for (index, (_, reply)) in read.0.iter().enumerate().take_while(|_| !budget.is_spent()) {
         if let Judgement::Ruled(ruling) = judge.judge(&cases, index, reply, budget)?
-            && ruling.failure.is_some()
+            && ruling.failure.is_some_and(|kind| kind != Kind::Claim)
         {
             return Err(Error::input(format!(
                 "`output` of the format `{}` prints the right answer {:.80} so that it is read as a wrong one: {}\n\

@@ -293,8 +293,11 @@ impl Ledger {
                 true => "no crash and no timeout",
                 false => "feasibility",
             }),
-            model.sense().map(|_| "optimality"),
-            model.has_tie_break().then_some("lexicographic order"),
+            model.sense().map(|_| match model.claim() {
+                Some(_) => "the claim",
+                None => "optimality",
+            }),
+            (model.has_tie_break() && model.claim().is_none()).then_some("lexicographic order"),
         ];
         Outcome {
             problem: scope.problem.name.clone(),

@@ -34,6 +34,8 @@ pub struct Pipeline<'a> {
     pub setup: Setup<'a>,
     pub candidates: &'a [Candidate],
     pub reference: Option<&'a Reference>,
+    /// Answers must be best even where there is a claim, as a reference's must.
+    pub ignores_claim: bool,
 }
 
 /// How one source's instances are to be tried.
@@ -81,6 +83,7 @@ impl<'a> Pipeline<'a> {
             scope,
             candidates,
             reference: None,
+            ignores_claim: false,
         })
     }
 
@@ -126,11 +129,11 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn worker(&self) -> Worker<'a> {
-        Worker::new(
-            self.setup,
-            self.candidates,
-            judge::start(self.setup, self.reference),
-        )
+        let judge = match self.ignores_claim {
+            true => judge::for_optimality(self.setup, self.reference),
+            false => judge::start(self.setup, self.reference),
+        };
+        Worker::new(self.setup, self.candidates, judge)
     }
 
     /// Tries the candidates at `places`, and gives a pass for each.

@@ -290,9 +290,7 @@ impl Trial<'_> {
                 Judgement::Ruled(ruling) => ruling,
                 unknown => return Ok((unknown, place)),
             };
-            if self.terms.care == Care::Ratio
-                && matches!(ruling.failure, Some(Kind::Suboptimal | Kind::TieBreak))
-            {
+            if self.terms.care == Care::Ratio && ruling.failure.is_some_and(Kind::is_valid_answer) {
                 if ruling.ratio.is_none() {
                     return Ok((Judgement::Unknown(Limit::Effort(limit.error())), place));
                 }

@@ -76,6 +76,14 @@ impl Problem {
         Self::assemble(name, files, assumptions, None)
     }
 
+    /// The same problem with `--claim`, if one is given, in place of optimality and the tie-break.
+    pub fn claiming(mut self, claim: Option<&str>) -> Result<Self> {
+        if let Some(text) = claim {
+            self.model.set_claim(Source::new("--claim", text))?;
+        }
+        Ok(self)
+    }
+
     /// `folder` supplies the includes that `files` lacks; they are added to it.
     fn assemble(
         name: &str,

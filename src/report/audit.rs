@@ -79,10 +79,13 @@ pub fn scope(scope: &Statement) -> String {
                 .map(|condition| format!("assuming {condition}")),
         )
         .join(", ");
-    if text.is_empty() {
-        "the declared domains".to_owned()
-    } else {
-        text
+    let text = match text.is_empty() {
+        true => "the declared domains".to_owned(),
+        false => text,
+    };
+    match &scope.claim {
+        Some(claim) => format!("{text}; claiming {claim}"),
+        None => text,
     }
 }
 
@@ -250,6 +253,8 @@ pub fn text(outcome: &Outcome, replay: Option<&Replay>) -> String {
         .for_each(|limit| line("because", limit.clone()));
     if !outcome.covered.given {
         line("scope", scope(&outcome.scope));
+    } else if let Some(claim) = &outcome.scope.claim {
+        line("claim", claim.clone());
     }
     if outcome.verdict != Verdict::Failed || outcome.exhaustive {
         line("covered", coverage(outcome));

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::text::{block, harmless, table};
+use crate::candidate::Kind;
 use crate::pipeline::Counterexample;
 
 /// Grids larger than this are shown one after the other.
@@ -32,8 +33,14 @@ pub fn text(found: &Counterexample) -> String {
         (false, 1) => "input (not shown to be the smallest)".to_owned(),
         (false, cases) => format!("input ({cases} cases in one run)"),
     };
-    let mut text =
-        block(&heading, &found.input) + &answers(&found.failure.got, found.expected.as_deref());
+    let mut text = block(&heading, &found.input);
+    text += &match (found.failure.kind, &found.expected) {
+        // A best answer need not meet the claim.
+        (Kind::Claim, Some(best)) => {
+            block("it answered", &found.failure.got) + &block("a best answer", best)
+        }
+        (_, expected) => answers(&found.failure.got, expected.as_deref()),
+    };
     text += &choices(found.failure.choices.as_ref());
     text += &block(
         &format!("why it is wrong ({})", found.failure.kind.name()),

@@ -73,7 +73,8 @@ impl Identity {
     pub fn open_problem(&self) -> Result<Problem> {
         let files = self.files.iter();
         let files = files.map(|(path, text)| (path.clone(), Source::new(path, text)));
-        Problem::from_files(&self.problem, files.collect(), &self.scope.assume)
+        Problem::from_files(&self.problem, files.collect(), &self.scope.assume)?
+            .claiming(self.scope.claim.as_deref())
     }
 
     /// The first thing that differs, as in `the seed (1 there, 2 here)`.
@@ -101,7 +102,7 @@ impl Identity {
             })
     }
 
-    fn aspects(&self) -> [(&'static str, String); 13] {
+    fn aspects(&self) -> [(&'static str, String); 14] {
         let list = |items: Vec<String>| match items.is_empty() {
             true => "none".to_owned(),
             false => items.join(" and "),
@@ -127,6 +128,7 @@ impl Identity {
             ("the problem", self.problem.clone()),
             ("the range", list(ranges.collect())),
             ("the assumptions", list(self.scope.assume.clone())),
+            ("the claim", list(Vec::from_iter(self.scope.claim.clone()))),
             ("the coverage", coverage),
             ("the seed", self.seed.to_string()),
             ("--keep-going", self.keep_going.to_string()),

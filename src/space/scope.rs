@@ -21,6 +21,9 @@ const MAX_CELLS: usize = 10_000_000;
 pub struct Statement {
     pub range: BTreeMap<String, String>,
     pub assume: Vec<String>,
+    /// What answers are held to in place of optimality and the tie-break.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim: Option<String>,
 }
 
 pub struct Scope<'p> {
@@ -68,7 +71,8 @@ impl<'p> Scope<'p> {
         Self::from_texts(problem, texts)
     }
 
-    /// The scope that `statement` describes. The problem must have been opened with its assumptions.
+    /// The scope that `statement` describes. The problem must have been opened with its
+    /// assumptions and its claim.
     pub fn from_statement(problem: &'p Problem, statement: &Statement) -> Result<Self> {
         let texts = statement
             .range
@@ -83,6 +87,7 @@ impl<'p> Scope<'p> {
         let mut statement = Statement {
             range: BTreeMap::new(),
             assume: problem.assumptions.clone(),
+            claim: model.claim().map(|claim| claim.text().to_owned()),
         };
         for (key, source) in texts {
             let measured = key

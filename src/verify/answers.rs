@@ -12,9 +12,12 @@ use sha2::{Digest, Sha256};
 use super::context::Context;
 use super::findings::{Findings, at, brief, counted};
 use super::linear;
-use crate::certificate::format::{CASES, Case, Ground, Said};
+use crate::budget::Budget;
+use crate::certificate::format::{Assertion, CASES, Case, Ground, Said};
 use crate::certificate::{Lowering, Obligations, Optimum, instance_of};
 use crate::error::{Error, Result};
+use crate::ir::Ratio;
+use crate::lang::ObjectiveClaim;
 use crate::problem::Problem;
 use crate::space::{Cursor, Instance};
 
@@ -80,8 +83,12 @@ pub fn check(
         _ => format!("{right} of the {instances} listed in {CASES}"),
     };
     if right > 0 {
+        let is_right = match context.problem.model.claim() {
+            Some(claim) => format!("is valid and meets `{}`", claim.text()),
+            None => "is right".into(),
+        };
         findings.established.push(format!(
-            "{whose} is right on {covered}: {} with an answer, {impossible} without",
+            "{whose} {is_right} on {covered}: {} with an answer, {impossible} without",
             answered + bare
         ));
     }
@@ -223,7 +230,13 @@ impl Pass<'_> {
             self.lowering = Some(Lowering::new(&context.problem.model, instance, budget)?);
         }
         let lowering = self.lowering.as_mut().expect("it was just made");
-        let key = check_witness(lowering, instance, case).map_err(here)?;
+        let key = match (context.problem.model.claim(), &case.said) {
+            (Some(claim), Said::Possible(said)) => {
+                check_claim(claim, lowering, instance, said, case, budget)
+            }
+            _ => check_witness(lowering, instance, case),
+        };
+        let key = key.map_err(here)?;
         match case.ground {
             Some(Ground::Refutation(number)) => {
                 if self.owed.as_ref().is_some_and(|owed| owed.0 != number) {
@@ -269,6 +282,34 @@ fn check_witness(
         (_, None) => "the witness is missing",
     };
     Err(Error::input(fault))
+}
+
+/// The key of the witness, if the recorded answer is valid and meets the claim with that as `best`.
+fn check_claim(
+    claim: &ObjectiveClaim,
+    lowering: &mut Lowering,
+    instance: &Instance,
+    said: &[Assertion],
+    case: &Case,
+    budget: Budget,
+) -> Result<Option<Vec<i64>>> {
+    lowering.require_sound(&instance.cells)?;
+    let pins = lowering.pins(said)?;
+    let own = (lowering.spelled_out(&pins)).or_else(|| case.completion.clone());
+    let own = own.filter(|_| !case.said.is_bare());
+    let own = own.ok_or_else(|| Error::input("the recorded answer is not whole"))?;
+    (lowering.rank(&instance.cells, &own))
+        .map_err(|fault| Error::input(format!("the recorded answer {fault}")))?;
+    let got = lowering.objective().filter(|_| lowering.agrees(&pins));
+    let got = got.ok_or_else(|| Error::input("what is recorded is not true of its answer"))?;
+    let (key, best) = (rank_witness(lowering, instance, case)?.zip(case.objective))
+        .ok_or_else(|| Error::input("the witness is missing"))?;
+    match claim.holds(&instance.fields(), Ratio { got, best }, budget)? {
+        true => Ok(Some(key)),
+        false => Err(Error::input(format!(
+            "the claim is false for got = {got} and best = {best}"
+        ))),
+    }
 }
 
 pub fn rank_witness(

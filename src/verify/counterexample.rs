@@ -12,6 +12,7 @@ use crate::certificate::format::{CASES, Case, Ground, RULE, Run, Said};
 use crate::certificate::{Lowering, Obligations};
 use crate::encode::cnf::Encoder;
 use crate::error::{Error, Result};
+use crate::ir::Ratio;
 use crate::questions::RuleUnderTest;
 use crate::space::Instance;
 
@@ -96,6 +97,38 @@ fn why_wrong(context: &Context, instance: &Instance, case: &Case) -> Result<Reas
         return Ok(Ok("it says impossible, but the witness is an answer".into()));
     };
     let pins = lowering.pins(assertions)?;
+    if let (Some(claim), Some(best)) = (context.problem.model.claim(), case.objective)
+        && rival.is_some()
+    {
+        let got = match lowering.spelled_out(&pins) {
+            Some(own) => (lowering.rank(&instance.cells, &own).ok()).and(lowering.objective()),
+            None => case.said.objective(),
+        };
+        let got = got.ok_or_else(is_right)?;
+        if claim.holds(
+            &instance.fields(),
+            Ratio { got, best },
+            context.options.budget,
+        )? {
+            return Err(is_right());
+        }
+        match case.ground {
+            Some(Ground::Refutation(number)) => {
+                let beaten = lowering.some_row_is_beaten(&[(instance.cells.clone(), rival)])?;
+                context.check_refutation(number, &beaten)?
+            }
+            Some(Ground::Linear(number)) => {
+                let witness = case.witness.as_deref();
+                let due = Obligations::new(&lowering.task, &instance.cells, witness)?;
+                linear::check(context, number, &due)?
+            }
+            _ => return Err(Error::input("nothing shows that the witness is best")),
+        }
+        let claim = claim.text();
+        return Ok(Ok(format!(
+            "`{claim}` is false for got = {got} and best = {best}"
+        )));
+    }
     if let Some(ground @ (Ground::Refutation(number) | Ground::Linear(number))) = &case.ground {
         let task = lowering.some_answer_agrees(&pins, rival.as_deref());
         match ground {

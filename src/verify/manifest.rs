@@ -130,6 +130,12 @@ fn check(
         .as_ref()
         .map_or(&[][..], |scope| &scope.assume);
     let problem = Problem::from_files(&manifest.problem, files, assumptions)?;
+    let problem = problem.claiming(manifest.held_to.as_deref())?;
+    if (manifest.scope.as_ref()).is_some_and(|scope| scope.claim != manifest.held_to) {
+        return Err(Error::input(format!(
+            "{MANIFEST} has one claim in its scope and another in `held_to`"
+        )));
+    }
     let scope = (manifest.scope.as_ref())
         .map(|statement| Scope::from_statement(&problem, statement))
         .transpose()?;

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, each time in an empty folder.
 
 mod certificates;
+mod claims;
 mod contest;
 mod cross_checks;
 mod docs;

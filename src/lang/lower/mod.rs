@@ -6,6 +6,7 @@
 mod arithmetic;
 mod array;
 mod bound;
+mod claim;
 mod declare;
 mod evaluate;
 mod frame;
@@ -23,6 +24,7 @@ mod show;
 mod undefined;
 mod value;
 
+pub use claim::LoweredClaim;
 pub use frame::Frame;
 pub use machine::{Binding, Inputs, Known, Lowered, Machine};
 pub use value::Value;

@@ -32,8 +32,9 @@ pub struct Dedicated {
 }
 
 impl Dedicated {
+    /// Each judges by optimality, so none is for a problem with a claim.
     pub fn among(checkers: &[&'static Self], problem: &Problem) -> Option<&'static Self> {
-        let own = fingerprint(problem)?;
+        let own = fingerprint(problem).filter(|_| problem.model.claim().is_none())?;
         checkers
             .iter()
             .copied()

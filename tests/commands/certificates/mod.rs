@@ -1,6 +1,7 @@
 //! `--certificate` and `gainsay verify`, as a user runs them.
 
 mod altered;
+mod claims;
 mod edited;
 mod folders;
 mod linear;
