@@ -32,6 +32,8 @@ mod sample;
 
 mod settings;
 
+mod query;
+
 mod engine;
 
 mod verify;

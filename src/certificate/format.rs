@@ -13,12 +13,14 @@ use crate::problem;
 use crate::space;
 
 pub const FORMAT: &str = "gainsay-certificate";
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 pub const MANIFEST: &str = "certificate.json";
 pub const DIGESTS: &str = "SHA256SUMS";
 pub const CASES: &str = "cases.jsonl";
 pub const RULE: &str = "rule.mzn";
+pub const FUNCTION: &str = "function.py";
+pub const TRANSLATIONS: &str = "translations.jsonl";
 pub const PROBLEM: &str = "problem/";
 pub const REFUTATIONS: &str = "refutations";
 pub const LINEAR: &str = "linear";
@@ -89,6 +91,9 @@ pub enum Claim {
     /// The stored rule is right on the whole scope, or else nowhere worse than `worst`.
     Proof {
         rule: String,
+        /// It is a function, and the evidence is about its stored translations.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        translated: bool,
         parameters: Vec<i64>,
         /// A valid instance, so that the claim is not empty. The worst one, if there is a ratio.
         values: Value,
@@ -121,7 +126,19 @@ pub struct Worst {
 pub struct Step {
     pub shape: String,
     pub question: String,
+    /// The answers that the formula speaks of, where the question is about all answers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub witnesses: Vec<Vec<i64>>,
     pub ground: Ground,
+}
+
+/// A line of [`TRANSLATIONS`].
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Translated<T> {
+    /// The sizes and the fixed values of the piece.
+    pub key: Vec<i64>,
+    pub translation: T,
 }
 
 /// A line of [`CASES`].

@@ -1,5 +1,6 @@
 //! Evidence about a rule: a refutation for each question about each shape, or a failing run.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -7,14 +8,16 @@ use std::sync::Arc;
 use super::counterexample::wrong_answer;
 use super::writer::{Writer, excuse};
 use crate::candidate::{Candidate, Definition};
-use crate::certificate::format::{Claim, Ground, RULE, Run, Step, Worst};
+use crate::certificate::format::{
+    Claim, FUNCTION, Ground, RULE, Run, Step, TRANSLATIONS, Translated, Worst,
+};
 use crate::engine::cases;
 use crate::error::{Error, Result};
-use crate::ir::Node;
-use crate::ir::Ratio;
+use crate::ir::{Node, Ratio, Translation};
 use crate::lang::Model;
 use crate::parallel::side_by_side;
-use crate::questions::{Question, RuleUnderTest};
+use crate::query::{alone, each_piece, witnesses_for};
+use crate::questions::{Piece, Procedure, Question, Questions, RuleUnderTest};
 use crate::source::Source;
 use crate::space::{Block, Instance, Scope};
 
@@ -41,15 +44,39 @@ impl<'a> Stored<'a> {
             source,
             subject: RuleUnderTest {
                 model,
-                rule,
-                parameters,
+                procedure: Procedure::Rule(rule, parameters),
             },
         })
     }
 }
 
 fn store_rule(writer: &Writer, rule: &Stored) -> Result<()> {
-    writer.store(RULE, |out| out.write_all(rule.source.text.as_bytes()))
+    let name = if rule.subject.is_function() {
+        FUNCTION
+    } else {
+        RULE
+    };
+    writer.store(name, |out| out.write_all(rule.source.text.as_bytes()))
+}
+
+/// The translations that the evidence is about, by the keys of their pieces.
+#[derive(Default)]
+struct Translations(BTreeMap<Vec<i64>, Arc<Translation>>);
+
+impl Translations {
+    fn keep(&mut self, piece: &Piece) {
+        (self.0).extend(piece.translation.clone().map(|own| (piece.key(), own)));
+    }
+
+    fn store(self, writer: &Writer) -> Result<()> {
+        writer.store(TRANSLATIONS, |out| {
+            self.0.into_iter().try_for_each(|(key, translation)| {
+                let translation = &*translation;
+                serde_json::to_writer(&mut *out, &Translated { key, translation })?;
+                writeln!(out)
+            })
+        })
+    }
 }
 
 /// Certifies that the rule is wrong with these choices.
@@ -61,9 +88,10 @@ pub fn failing_run(
     choices: Vec<i64>,
 ) -> Result<u64> {
     store_rule(writer, rule)?;
-    let said = rule.subject.alone(instance)?.run(&choices)?;
+    let piece = rule.subject.alone(instance)?;
+    let said = piece.said(&piece.evaluate(&instance.cells, &choices)?);
     let run = Run {
-        parameters: rule.subject.parameters.to_vec(),
+        parameters: rule.subject.parameters().to_vec(),
         choices,
     };
     let name = format!("the rule {}", rule.name);
@@ -88,27 +116,32 @@ pub fn proved_rule(
     let blocks = scope.blocks(writer.budget.renewed())?;
     let blocks = blocks.ok_or_else(|| Error::input("the scope has too many shapes to list"))?;
     let (mut steps, mut refutations, mut not_certified) = (Vec::new(), 0, 0);
+    let mut translations = Translations::default();
+    if worst.is_some() {
+        translations.keep(&alone(rule.subject, instance, writer.budget)?);
+    }
     let mut enumerated = enumerated.iter().filter(|_| bound.is_some()).peekable();
     for block in &blocks {
         let whole = |ground| Step {
             shape: block.describe(&writer.problem.model),
             question: String::new(),
+            witnesses: Vec::new(),
             ground,
         };
         if enumerated.next_if(|next| next.key == block.key).is_some() {
+            let _ = each_piece(rule.subject, block, writer.budget, &mut |piece| {
+                translations.keep(&piece);
+                Ok(ControlFlow::<()>::Continue(()))
+            })?;
             steps.push(whole(Ground::Enumeration(block.instance_count() as u64)));
             continue;
         }
         let (steps_before, refutations_before) = (steps.len(), refutations);
-        let missing = refute_block(
-            writer,
-            rule.subject,
-            block,
-            bound,
-            jobs,
-            &mut steps,
-            &mut refutations,
-        );
+        let missing = each_piece(rule.subject, block, writer.budget, &mut |piece| {
+            translations.keep(&piece);
+            refute_piece(writer, &piece, bound, jobs, &mut steps, &mut refutations)
+        });
+        let missing = missing.map(ControlFlow::break_value);
         if let Some(ground) = missing.or_else(|error| excuse(error).map(Some))? {
             for step in steps.drain(steps_before..) {
                 if let Ground::Refutation(number) = step.ground {
@@ -120,9 +153,13 @@ pub fn proved_rule(
             steps.push(whole(ground));
         }
     }
+    if rule.subject.is_function() {
+        translations.store(writer)?;
+    }
     let claim = Claim::Proof {
         rule: rule.name.into(),
-        parameters: rule.subject.parameters.to_vec(),
+        translated: rule.subject.is_function(),
+        parameters: rule.subject.parameters().to_vec(),
         values: writer.problem.instance_json(&instance.fields())?,
         worst,
         steps,
@@ -131,47 +168,43 @@ pub fn proved_rule(
     Ok(not_certified)
 }
 
-/// Adds the block's steps, and stops at the first that has no refutation.
-fn refute_block(
+/// Adds the piece's steps, and breaks with the reason if one has no refutation.
+fn refute_piece(
     writer: &Writer,
-    subject: RuleUnderTest,
-    block: &Arc<Block>,
+    piece: &Piece,
     bound: Option<Ratio>,
     jobs: usize,
     steps: &mut Vec<Step>,
     refutations: &mut u32,
-) -> Result<Option<Ground>> {
-    let flow = subject.each_piece(block, writer.budget, &mut |piece| {
-        let (shape, mut questions) = (piece.describe(subject.model), piece.questions()?);
-        let conditions = Question::all(bound).map(|each| (each, questions.condition(each)));
-        let open = conditions.into_iter().filter(|each| each.1 != Node::FALSE);
-        let numbered: Vec<_> = open.zip(*refutations + 1..).collect();
-        *refutations += numbered.len() as u32;
-        let grounds = side_by_side(
-            &numbered,
-            jobs,
-            writer.budget,
-            |&((_, condition), number)| {
-                let formula = || {
-                    let encoder = questions.encode(&[condition])?;
-                    let cases = cases(&questions.graph, &encoder, condition);
-                    Ok((encoder.cnf, cases))
-                };
-                writer.refute(number, formula, writer.budget)
-            },
-        )?;
-        let mut flow = ControlFlow::Continue(());
-        for (((question, _), _), ground) in numbered.into_iter().zip(grounds) {
-            match ground? {
-                missing @ Ground::NotCertified(_) => flow = ControlFlow::Break(missing),
-                ground => steps.push(Step {
-                    shape: shape.clone(),
-                    question: question.to_string(),
-                    ground,
-                }),
-            }
+) -> Result<ControlFlow<Ground>> {
+    let mut questions = Questions::new(piece)?;
+    let open = questions.open(bound)?.into_iter();
+    let numbered: Vec<_> = open.zip(*refutations + 1..).collect();
+    *refutations += numbered.len() as u32;
+    let refute = |&((_, condition), number): &((Question, Node), u32)| {
+        let mut witnesses = Vec::new();
+        let formula = || {
+            witnesses = witnesses_for(piece, &questions, condition, writer.budget)?;
+            let questions = questions.knowing(&witnesses)?;
+            let encoder = questions.encode(&[condition])?;
+            let cases = cases(&questions.graph, &encoder, condition);
+            Ok((encoder.cnf, cases))
+        };
+        let ground = writer.refute(number, formula, writer.budget);
+        ground.map(|ground| (ground, witnesses))
+    };
+    let grounds = side_by_side(&numbered, jobs, writer.budget, refute)?;
+    let mut flow = ControlFlow::Continue(());
+    for (((question, _), _), ground) in numbered.into_iter().zip(grounds) {
+        match ground? {
+            (missing @ Ground::NotCertified(_), _) => flow = ControlFlow::Break(missing),
+            (ground, witnesses) => steps.push(Step {
+                shape: piece.describe(&writer.problem.model),
+                question: question.to_string(),
+                witnesses,
+                ground,
+            }),
         }
-        Ok(flow)
-    })?;
-    Ok(flow.break_value())
+    }
+    Ok(flow)
 }

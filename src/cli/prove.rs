@@ -1,7 +1,7 @@
 //! `gainsay prove`
 
 use super::certificate::{self, CertificateFlag};
-use super::flags::{self, BudgetFlags, ScopeFlags};
+use super::flags::{self, BudgetFlags, ClaimFlag, ScopeFlags};
 use super::output::{Exit, complain, print, print_json};
 use crate::budget::Budget;
 use crate::candidate;
@@ -22,8 +22,10 @@ pub struct Args {
     #[command(flatten)]
     scope: ScopeFlags,
     /// Find the worst ratio of the rule's objective to the best, and prove that none is worse
-    #[arg(long)]
+    #[arg(long, conflicts_with = "claim")]
     worst: bool,
+    #[command(flatten)]
+    claim: ClaimFlag,
     /// The text format in which instances and answers are shown
     #[arg(long, value_name = "NAME")]
     format: Option<String>,
@@ -35,6 +37,7 @@ pub struct Args {
 
 pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let problem = flags::problem(&args.problem, &args.scope.assume)?;
+    let problem = problem.claiming(args.claim.claim.as_deref())?;
     let scope = Scope::new(&problem, &args.scope.range)?;
     let settings = Settings {
         format: args.format.clone(),

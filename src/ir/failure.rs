@@ -4,6 +4,7 @@
 use itertools::Itertools;
 
 use super::build::Leaf;
+use super::domain::Domain;
 use super::graph::Graph;
 use super::op::Node;
 use super::shape::{RuleShape, Shape};
@@ -26,27 +27,20 @@ impl RuleFailure {
     pub fn new(shape: &Shape, rule: &RuleShape) -> Option<Self> {
         (shape.graph.vars().len() == shape.answer_cells).then_some(())?;
         let model = Task::of(shape);
-        let domains = model
-            .narrowed_domains()
-            .unwrap_or_else(|| model.graph.vars().iter().map(|var| var.1.clone()).collect());
+        let domains = var_domains(&model);
         let mut graph = rule.graph.clone();
 
-        let mut in_domains = Vec::new();
-        let mut answer = Vec::new();
-        for (&cell, domain) in rule.answer.iter().zip(&domains) {
-            in_domains.push(graph.member(cell, domain));
-            let (low, high) = domain.hull()?;
-            let (low, high) = (graph.constant(low), graph.constant(high));
-            let raised = graph.max([cell, low]);
-            answer.push(graph.min([raised, high]));
-        }
-        let (feasible, key) = copy(&mut graph, &model, &answer);
+        let (answer, in_domains) = confine(&mut graph, rule.answer.iter().copied().zip(&domains))?;
+        let Ranked { feasible, key } = rank(&mut graph, &model, &answer);
         let valid = graph.and(in_domains.into_iter().chain([feasible]));
         let rival = domains
             .into_iter()
             .map(|domain| graph.var(domain))
             .collect_vec();
-        let (rival_feasible, rival_key) = copy(&mut graph, &model, &rival);
+        let Ranked {
+            feasible: rival_feasible,
+            key: rival_key,
+        } = rank(&mut graph, &model, &rival);
 
         let sound = graph.and(rule.soundness.iter().map(|check| check.holds));
         let (answers, invalid) = (graph.not(rule.impossible), graph.not(valid));
@@ -67,8 +61,35 @@ impl RuleFailure {
     }
 }
 
-/// Whether `vars` meet the model's constraints, and their key.
-fn copy(graph: &mut Graph, model: &Task, vars: &[Node]) -> (Node, Vec<Node>) {
+/// The values that each variable can have in an answer, as far as that is plain.
+pub fn var_domains(model: &Task) -> Vec<Domain> {
+    let declared = || model.graph.vars().iter().map(|var| var.1.clone()).collect();
+    model.narrowed_domains().unwrap_or_else(declared)
+}
+
+/// Each cell moved within the ends of its domain, and whether it was in that domain.
+pub fn confine<'d>(
+    graph: &mut Graph,
+    cells: impl Iterator<Item = (Node, &'d Domain)>,
+) -> Option<(Vec<Node>, Vec<Node>)> {
+    let confined = cells.map(|(cell, domain)| {
+        let is_inside = graph.member(cell, domain);
+        let (low, high) = domain.hull()?;
+        let (low, high) = (graph.constant(low), graph.constant(high));
+        let raised = graph.max([cell, low]);
+        Some((graph.min([raised, high]), is_inside))
+    });
+    confined.collect()
+}
+
+/// Whether some values meet the model's constraints, and their key.
+#[derive(Clone)]
+pub struct Ranked {
+    pub feasible: Node,
+    pub key: Vec<Node>,
+}
+
+pub fn rank(graph: &mut Graph, model: &Task, vars: &[Node]) -> Ranked {
     let mut roots = graph.import(
         &model.graph,
         &model.roots().collect_vec(),
@@ -78,5 +99,6 @@ fn copy(graph: &mut Graph, model: &Task, vars: &[Node]) -> (Node, Vec<Node>) {
         },
     );
     let key = roots.split_off(model.constraints.len());
-    (graph.and(roots), key)
+    let feasible = graph.and(roots);
+    Ranked { feasible, key }
 }

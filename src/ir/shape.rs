@@ -29,6 +29,16 @@ pub enum Sense {
     Maximize,
 }
 
+impl Sense {
+    /// From an objective to what is minimized, and back.
+    pub fn cost(self, graph: &mut Graph, value: Node) -> Node {
+        match self {
+            Self::Minimize => value,
+            Self::Maximize => graph.negate(value),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Objective {
     pub sense: Sense,

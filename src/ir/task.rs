@@ -12,7 +12,7 @@ use super::graph::Graph;
 use super::linear::{LinearForm, implied_equations};
 use super::op::{Node, Op};
 use super::parts::{Roots, split};
-use super::shape::{Sense, Shape};
+use super::shape::Shape;
 
 /// How often binding an instance narrows the domains and simplifies again.
 const NARROWING_ROUNDS: usize = 3;
@@ -43,10 +43,7 @@ impl Task {
     /// The shape's nodes keep their meaning in the task's graph.
     pub fn of(shape: &Shape) -> Self {
         let mut graph = shape.graph.clone();
-        let cost = shape.objective.map(|objective| match objective.sense {
-            Sense::Minimize => objective.value,
-            Sense::Maximize => graph.negate(objective.value),
-        });
+        let cost = (shape.objective).map(|goal| goal.sense.cost(&mut graph, goal.value));
         let key = cost
             .into_iter()
             .chain(shape.tie_break.iter().copied())

@@ -15,7 +15,7 @@ mod types;
 
 pub use claim::ObjectiveClaim;
 pub use data::{Assignment, DataFile, Datum};
-pub use lower::{Binding, Frame, Known, Lowered};
+pub use lower::{Binding, Frame, Known, Lowered, LoweredClaim};
 pub use model::{Base, Declaration, Expression, Model, Requirement};
 pub use rule::{Parameter, Rule};
 pub use syntax::spelling;

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::prover::Prover;
-use super::query::find;
 use super::smallest::descend;
 use crate::budget::Budget;
 use crate::candidate::Care;
 use crate::error::{Decided, Error, Result};
 use crate::pipeline::source::{ByWeight, Origin};
 use crate::pipeline::{Counterexample, Failure, Ledger, Stage, Worker};
-use crate::questions::Question;
+use crate::query::{alone, find};
+use crate::questions::{Question, Questions};
 use crate::sample::shrink;
 use crate::space::{Block, Instance};
 
@@ -62,8 +62,8 @@ pub fn expose(
 
 /// Whether some choice makes the rule crash, err or miss an answer, so that it has no ratio.
 fn is_faulty(prover: &Prover, instance: &Instance, budget: Budget) -> Result<bool> {
-    let piece = prover.rule.subject.alone(instance)?;
-    let mut questions = piece.questions()?;
+    let piece = alone(prover.rule.subject, instance, budget)?;
+    let mut questions = Questions::new(&piece)?;
     let ways = [Question::Crash, Question::Invalid, Question::Missed];
     let ways = ways.map(|way| questions.condition(way));
     let faulty = questions.graph.or(ways);

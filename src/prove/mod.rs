@@ -1,12 +1,11 @@
 //! Proofs about a rule: for each shape in scope, that no instance and no choice makes it fail.
 //!
-//! `race` settles one shape, by a `query` to SAT or by a `sweep` through the pipeline. `failure`
+//! `race` settles one shape, by a query to SAT or by a `sweep` through the pipeline. `failure`
 //! and `worst` turn what they find into a replayed, smallest counterexample or an exact ratio.
 
 mod failure;
 mod proof;
 mod prover;
-mod query;
 mod race;
 mod smallest;
 mod sweep;

@@ -1,5 +1,6 @@
 //! A proof, shape by shape, and its certificate.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::failure::expose;
@@ -11,6 +12,7 @@ use crate::certificate::format;
 use crate::certify::{Destination, failing_run, proved_rule};
 use crate::error::{Cause, Decided, Result};
 use crate::pipeline::{Aim, Ledger, Outcome, Verdict};
+use crate::query::each_piece;
 use crate::questions::Table;
 use crate::space::{Block, Instance};
 
@@ -128,7 +130,11 @@ impl Proof {
         let example = self.worst.as_ref().map_or(example, |worst| &worst.instance);
         // The checker can repeat the enumeration of a ratio only where a shape has few answers.
         let mut enumerated = blocks_by(&self.finished, Route::Enumeration);
-        let has_table = |block: &Arc<Block>| Table::of(rule.subject, block, prover.replay_budget());
+        let has_table = |block: &Arc<Block>| {
+            let (subject, budget) = (rule.subject, prover.replay_budget());
+            let _ = each_piece(subject, block, budget, &mut |_| Ok(ControlFlow::Break(())))?;
+            Table::of(subject, block, budget)
+        };
         enumerated.retain(|block| reached.is_some() && matches!(has_table(block), Ok(Some(_))));
         destination.add(scope.problem, |writer| {
             proved_rule(&writer, scope, rule, example, reached, &enumerated, jobs)

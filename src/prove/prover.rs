@@ -63,7 +63,11 @@ impl<'a> Prover<'a> {
 
     /// The questions whose answer is a counterexample.
     pub(super) fn faults(&self) -> Vec<Question> {
-        let is_fault = |question: &Question| !self.about_ratio || *question != Question::Beaten;
+        let is_fault = |question: &Question| match question {
+            Question::Beyond => false,
+            Question::Beaten => !self.about_ratio,
+            _ => true,
+        };
         Question::all(None).into_iter().filter(is_fault).collect()
     }
 

@@ -2,17 +2,17 @@
 //! enumeration can, from its first stretch: so SAT gets a part of that time, and then gives way.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::prover::{Prover, Seen};
-use super::query::{find, first_answer, valid_instance};
 use super::sweep::Sweep;
 use super::worst::raise;
 use crate::budget::Budget;
 use crate::error::{Cause, Error, Result};
 use crate::ir::Ratio;
-use crate::questions::{Piece, Question};
+use crate::query::{each_piece, find, first_answer, valid_instance};
+use crate::questions::{Piece, Question, Questions};
 use crate::space::{Block, Instance};
 
 const FIRST_TURN: Duration = Duration::from_secs(3);
@@ -36,6 +36,7 @@ pub enum Route {
 struct Progress {
     pieces: usize,
     open: Option<Vec<Question>>,
+    witnesses: Arc<Mutex<Vec<Vec<i64>>>>,
 }
 
 /// The route taken, and an instance on which the rule fails, if there is one.
@@ -111,13 +112,17 @@ fn query(
     until: Budget,
 ) -> Result<Option<Instance>> {
     let mut visited = 0;
-    let flow = prover.rule.subject.each_piece(block, until, &mut |piece| {
+    let flow = each_piece(prover.rule.subject, block, until, &mut |mut piece| {
         visited += 1;
         if visited > progress.pieces {
+            piece.witnesses = progress.witnesses.clone();
             if let Some(failing) = query_piece(prover, &piece, &mut progress.open, seen, until)? {
                 return Ok(ControlFlow::Break(failing));
             }
-            (progress.pieces, progress.open) = (visited, None);
+            *progress = Progress {
+                pieces: visited,
+                ..Progress::default()
+            };
         }
         Ok(ControlFlow::Continue(()))
     })?;
@@ -131,7 +136,10 @@ fn query_piece(
     seen: &mut Seen,
     until: Budget,
 ) -> Result<Option<Instance>> {
-    let mut questions = piece.questions()?;
+    let mut questions = Questions::new(piece)?;
+    if prover.about_ratio {
+        questions.require_costs()?;
+    }
     let Some(example) = valid_instance(piece, &mut questions, until)? else {
         return Ok(None);
     };
@@ -157,6 +165,6 @@ fn query_piece(
         let Some(found) = find(piece, &questions, &[wanted], until, &|| false)? else {
             return Ok(None);
         };
-        raise(prover, seen, found)?;
+        raise(prover, piece, seen, found)?;
     }
 }

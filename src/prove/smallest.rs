@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::query::find;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Graph, Node};
+use crate::query::{each_piece, find};
 use crate::questions::{Piece, Question, Questions, RuleUnderTest};
 use crate::space::{Block, Cursor, Instance};
 
@@ -37,7 +37,7 @@ pub fn descend(
         if lightest > best.weight() {
             continue;
         }
-        let _ = subject.each_piece(block, budget, &mut |piece| {
+        let _ = each_piece(subject, block, budget, &mut |piece| {
             descend_in(&piece, wanted, lightest, best, shrink, budget)?;
             Ok(ControlFlow::<()>::Continue(()))
         })?;
@@ -53,7 +53,7 @@ fn descend_in(
     shrink: &mut dyn FnMut(Instance) -> Result<Instance>,
     budget: Budget,
 ) -> Result<()> {
-    let mut questions = piece.questions()?;
+    let mut questions = Questions::new(piece)?;
     let ways = wanted
         .iter()
         .map(|&way| questions.condition(way))

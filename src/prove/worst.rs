@@ -6,15 +6,14 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::prover::{Prover, Seen};
-use super::query::{Found, find};
 use super::smallest::descend;
 use crate::budget::Budget;
-use crate::certificate::Lowering;
 use crate::certificate::format::Said;
 use crate::engine::{Goal, Oracle, Query};
 use crate::error::{Decided, Error, Result};
-use crate::ir::Ratio;
-use crate::questions::Question;
+use crate::ir::{Ratio, Sense, Task};
+use crate::query::{Found, alone, find};
+use crate::questions::{Piece, Question, Questions};
 use crate::settings::DEFAULT_WORK;
 use crate::space::{Block, Case, Instance};
 
@@ -49,8 +48,8 @@ fn disagreement() -> Error {
 }
 
 /// Takes in an instance that SAT says is worse than all before it.
-pub fn raise(prover: &Prover, seen: &mut Seen, found: Found) -> Result<()> {
-    let (ratio, _) = measure(prover, &found.instance, &found.choices, prover.budget)?;
+pub fn raise(prover: &Prover, piece: &Piece, seen: &mut Seen, found: Found) -> Result<()> {
+    let (ratio, _) = measure(piece, &found, prover.budget)?;
     if seen
         .worst
         .as_ref()
@@ -61,31 +60,33 @@ pub fn raise(prover: &Prover, seen: &mut Seen, found: Found) -> Result<()> {
     offer(seen, ratio, found.instance)
 }
 
-/// The ratio with these choices, and a best answer.
-fn measure(
-    prover: &Prover,
-    instance: &Instance,
-    choices: &[i64],
-    budget: Budget,
-) -> Result<(Ratio, Vec<i64>)> {
-    let piece = prover.rule.subject.alone(instance)?;
-    let Said::Possible(said) = piece.run(choices)? else {
+/// The ratio of a run that a query found, and a best answer.
+fn measure(piece: &Piece, found: &Found, budget: Budget) -> Result<(Ratio, Vec<i64>)> {
+    let (cells, task) = (&found.instance.cells, Task::of(&piece.shape));
+    let goal = piece.shape.objective.ok_or_else(disagreement)?;
+    let run = piece.evaluate(cells, &found.choices)?;
+    let mut oracle = Oracle::new(task.into(), false);
+    let best = oracle.ask(&Query::new(cells, Goal::Best), budget)?.answer;
+    let (Said::Possible(_), Some(best)) = (piece.said(&run), best) else {
         return Err(disagreement());
     };
-    let mut lowering = Lowering::new(prover.rule.subject.model, &piece.first, budget)?;
-    let own = lowering.spelled_out(&lowering.pins(&said)?);
-    let mut oracle = Oracle::new(lowering.task.clone(), false);
-    let best = oracle
-        .ask(&Query::new(&instance.cells, Goal::Best), budget)?
-        .answer;
-    let (own, best) = own.zip(best).ok_or_else(disagreement)?;
-    let mut objective = |answer: &[i64]| {
-        let ranked = lowering.rank(&instance.cells, answer).ok();
-        ranked.and(lowering.objective()).ok_or_else(disagreement)
+    let oriented = |cost: i64| {
+        if goal.sense == Sense::Minimize {
+            cost
+        } else {
+            -cost
+        }
     };
+    let pins = piece.pins(&run);
+    let own = Query {
+        pins: &pins,
+        ..Query::new(cells, Goal::Best)
+    };
+    let own = oracle.ask(&own, budget)?.answer.ok_or_else(disagreement)?;
+    let got = oriented(own.key[0]);
     let ratio = Ratio {
-        got: objective(&own)?,
-        best: objective(&best.vars)?,
+        best: oriented(best.key[0]),
+        got,
     };
     Ok((ratio, best.vars))
 }
@@ -106,12 +107,13 @@ pub fn present(
     }
 
     let grace = prover.replay_budget();
-    let piece = subject.alone(&instance)?;
-    let mut questions = piece.questions()?;
+    let piece = alone(subject, &instance, grace)?;
+    let mut questions = Questions::new(&piece)?;
+    questions.require_costs()?;
     let wanted = Vec::from_iter(is_beaten.then(|| questions.condition(reaches)));
     let found = find(&piece, &questions, &wanted, grace, &|| false)?;
-    let chosen = found.ok_or_else(disagreement)?.choices;
-    let (measured, witness) = measure(prover, &instance, &chosen, grace)?;
+    let found = found.ok_or_else(disagreement)?;
+    let ((measured, witness), chosen) = (measure(&piece, &found, grace)?, found.choices);
     if ratio.is_worse_than(measured) || (measured.is_worse_than(ratio) && is_proved) {
         return Err(disagreement());
     }

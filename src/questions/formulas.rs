@@ -1,27 +1,26 @@
 //! The ways in which a rule could be wrong, each as one formula over all instances of a shape.
 
 use std::fmt;
-use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::budget::Budget;
-use crate::certificate::format::Said;
+use super::piece::Piece;
+use super::witnesses::Witnesses;
 use crate::encode::cnf::Encoder;
 use crate::error::{Error, Result};
-use crate::ir::Ratio;
-use crate::ir::{Check, Evaluator, Graph, Leaf, Node, RuleFailure, RuleShape, Sense, Shape, Task};
-use crate::lang::{Lowered, Model, Rule};
-use crate::space::{Block, Instance};
+use crate::ir::{Check, Graph, Leaf, Node, Ratio, RuleFailure, Sense, Task, confine};
+use crate::lang::LoweredClaim;
 
 /// "Is there a valid instance, and a choice for the rule, such that ...?"
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Question {
     ModelUndefined,
+    /// A run of a function leaves what was translated, as by going round a loop more often.
+    Beyond,
     Crash,
     Invalid,
     Missed,
+    /// Or, if the model has a claim, that claim is false.
     Beaten,
     /// Beaten by a worse ratio than this, or with a negative value, which has no ratio.
     Worse(Ratio),
@@ -31,10 +30,11 @@ pub enum Question {
 
 impl Question {
     /// All that must be denied for a rule to be right, or else no worse than `bound`.
-    pub fn all(bound: Option<Ratio>) -> [Self; 5] {
+    pub fn all(bound: Option<Ratio>) -> [Self; 6] {
         let last = bound.map_or(Self::Beaten, Self::Worse);
         [
             Self::ModelUndefined,
+            Self::Beyond,
             Self::Crash,
             Self::Invalid,
             Self::Missed,
@@ -47,6 +47,7 @@ impl fmt::Display for Question {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::ModelUndefined => f.write_str("the model is undefined"),
+            Self::Beyond => f.write_str("a run leaves the translation"),
             Self::Crash => f.write_str("the rule crashes"),
             Self::Invalid => f.write_str("the rule's answer is invalid"),
             Self::Missed => f.write_str("the rule misses an answer"),
@@ -57,214 +58,104 @@ impl fmt::Display for Question {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct RuleUnderTest<'a> {
-    pub model: &'a Model,
-    pub rule: &'a Rule,
-    pub parameters: &'a [i64],
+#[derive(Clone)]
+pub struct Questions {
+    /// Its variables are the rule's choices, those of a rival answer, and the witnesses' flags.
+    pub graph: Graph,
+    pub choices: usize,
+    pub rivals: usize,
+    pub valid: Node,
+    /// The instance's cells.
+    pub cells: Vec<Node>,
+    undefined: Node,
+    beyond: Node,
+    ways: [Node; 4],
+    /// Whether the rule gives an answer, and whether the rival is one.
+    pub present: [Node; 2],
+    /// The rule's objective and the rival's, negated to maximize.
+    pub costs: Option<(Sense, [Node; 2])>,
+    /// Where a question is about all answers. Until there are enough, it has false answers too.
+    pub witnesses: Option<Witnesses>,
 }
 
-/// The instances of a block that agree with `first` on the inputs that lowering needs to know.
-pub struct Piece {
-    pub first: Instance,
-    bound: Vec<bool>,
-    shape: Shape,
-    rule: RuleShape,
-}
-
-impl RuleUnderTest<'_> {
-    /// Visits pieces that together hold every valid instance of the block, in a fixed order.
-    pub fn each_piece<T>(
-        self,
-        block: &Arc<Block>,
-        budget: Budget,
-        visit: &mut dyn FnMut(Piece) -> Result<ControlFlow<T>>,
-    ) -> Result<ControlFlow<T>> {
-        let (cells, bound) = (block.first(), vec![false; block.inputs.len()]);
-        let block = block.clone();
-        self.split(Instance { block, cells }, bound, budget, visit)
-    }
-
-    fn split<T>(
-        self,
-        mut first: Instance,
-        mut bound: Vec<bool>,
-        budget: Budget,
-        visit: &mut dyn FnMut(Piece) -> Result<ControlFlow<T>>,
-    ) -> Result<ControlFlow<T>> {
-        budget.check()?;
-        let (model, block) = (self.model, first.block.clone());
-        let is_empty = |shape: &Shape| {
-            let mut checks = shape.preconditions.iter();
-            checks.any(|check| check.holds == Node::FALSE)
+impl Questions {
+    pub fn new(piece: &Piece) -> Result<Self> {
+        let (shape, run) = (&piece.shape, &piece.run);
+        let overflow = || {
+            Error::undecided(
+                "no single formula says that the rule fails: its numbers could overflow",
+            )
         };
-        let needed =
-            match block.lower(&first.cells, &bound, |inputs| model.lower(inputs, budget))? {
-                Lowered::NeedsBound(inputs) => inputs,
-                Lowered::Done(shape) if is_empty(&shape) => return Ok(ControlFlow::Continue(())),
-                Lowered::Done(shape) => match block.lower(&first.cells, &bound, |inputs| {
-                    model.lower_rule(self.rule, self.parameters, inputs, budget)
-                })? {
-                    Lowered::NeedsBound(inputs) => inputs,
-                    Lowered::Done(rule) => {
-                        return visit(Piece {
-                            first,
-                            bound,
-                            shape,
-                            rule,
-                        });
-                    }
-                },
-            };
-        needed.iter().for_each(|&input| bound[input] = true);
-        let inputs = needed.iter().map(|&input| &block.inputs[input]);
-        let digits = inputs.flat_map(|input| input.cells.clone().map(|cell| (cell, &input.domain)));
-        let digits = digits.collect_vec();
-        loop {
-            let flow = self.split(first.clone(), bound.clone(), budget, visit)?;
-            let moved = digits.iter().rev().any(|&(cell, domain)| {
-                let next = domain.at_least(first.cells[cell] + 1);
-                first.cells[cell] = next.or(domain.nth(0)).unwrap_or_default();
-                next.is_some()
-            });
-            if flow.is_break() || !moved {
-                return Ok(flow);
-            }
-        }
-    }
-
-    /// The piece that holds only this valid instance.
-    pub fn alone(self, instance: &Instance) -> Result<Piece> {
-        let block = Instance::alone(self.model, &instance.fields()).block;
-        let mut first = |piece| Ok(ControlFlow::Break(piece));
-        let found = self.each_piece(&block, Budget::UNLIMITED, &mut first)?;
-        let invalid = || Error::input("the instance is not valid");
-        found.break_value().ok_or_else(invalid)
-    }
-}
-
-impl Piece {
-    /// Whether it is all of its block.
-    pub fn is_whole(&self) -> bool {
-        !self.bound.contains(&true)
-    }
-
-    /// Such as `n = 3, coins = [1, 3, 4]`.
-    pub fn describe(&self, model: &Model) -> String {
-        let Instance { block, cells } = &self.first;
-        let inputs = itertools::izip!(&block.inputs, model.inputs(), &self.bound);
-        let bound = inputs.filter(|input| *input.2).map(|(input, declared, _)| {
-            format!("{} = {:?}", declared.name, &cells[input.cells.clone()])
-        });
-        let parts = std::iter::once(block.describe(model)).chain(bound);
-        parts.filter(|part| !part.is_empty()).join(", ")
-    }
-
-    /// What the rule says on the first instance.
-    pub fn run(&self, choices: &[i64]) -> Result<Said> {
-        let rule = &self.rule;
-        let mut given = rule.graph.vars().iter().zip(choices);
-        if choices.len() != rule.graph.vars().len()
-            || !given.all(|(var, &choice)| var.1.contains(choice))
-        {
-            return Err(Error::input("the choices are not ones that the rule has"));
-        }
-        let checks = rule.soundness.iter().map(|check| check.holds);
-        let roots = checks.chain(rule.answer.iter().copied().chain([rule.impossible]));
-        let mut evaluator = Evaluator::new(&rule.graph, roots);
-        let values = evaluator.run(&self.first.cells, choices);
-        Ok(
-            match rule
-                .soundness
-                .iter()
-                .find(|check| !values.holds(check.holds))
-            {
-                Some(check) => Said::Fault(check.label.clone()),
-                None if values.holds(rule.impossible) => Said::Impossible,
-                None => Said::answer(rule.answer.iter().map(|&cell| values.value(cell)).collect()),
-            },
-        )
-    }
-
-    /// Why the model is undefined on this instance of the piece, if it is.
-    pub fn flaw(&self, cells: &[i64]) -> Option<&str> {
-        let checks = &self.shape.soundness;
-        let mut values = Evaluator::new(&self.shape.graph, checks.iter().map(|check| check.holds));
-        values.run(cells, &[]);
-        let failed = checks.iter().find(|check| !values.holds(check.holds));
-        failed.map(|check| check.label.as_str())
-    }
-
-    pub fn questions(&self) -> Result<Questions> {
+        let mut witnesses = None;
         let RuleFailure {
             task: Task { mut graph, .. },
-            ways,
+            mut ways,
             present,
             keys,
-        } = RuleFailure::new(&self.shape, &self.rule).ok_or_else(|| {
-            Error::undecided(
-                "no single formula says that the rule fails: the model has free variables in a \
-                 `let`, or the rule's numbers could overflow in it",
-            )
-        })?;
+        } = match run.stated.len() == shape.graph.vars().len() {
+            true => RuleFailure::new(shape, &run.rule),
+            false => Witnesses::of_open_reply(shape, run).map(|open| {
+                witnesses = Some(open.0);
+                open.1
+            }),
+        }
+        .ok_or_else(overflow)?;
         let mut all_hold = |checks: &[Check]| {
             let roots = checks.iter().map(|check| check.holds).collect_vec();
-            let copies = graph.import(
-                &self.shape.graph,
-                &roots,
-                |graph, leaf, domain| match leaf {
-                    Leaf::Input(slot) => graph.input(slot, &domain),
-                    Leaf::Var(_) => unreachable!("checks of an instance use no variables"),
-                },
-            );
+            let copies = graph.import(&shape.graph, &roots, |graph, leaf, domain| match leaf {
+                Leaf::Input(slot) => graph.input(slot, &domain),
+                Leaf::Var(_) => unreachable!("checks of an instance use no variables"),
+            });
             graph.and(copies)
         };
-        let (valid, defined) = (
-            all_hold(&self.shape.preconditions),
-            all_hold(&self.shape.soundness),
-        );
+        let (valid, defined) = (all_hold(&shape.preconditions), all_hold(&shape.soundness));
         let mut cells = Vec::new();
-        for (input, &bound) in self.first.block.inputs.iter().zip(&self.bound) {
+        for (input, &bound) in piece.first.block.inputs.iter().zip(&piece.bound) {
             cells.extend(input.cells.clone().map(|cell| match input.fixed {
                 None if !bound => graph.input(cell, &input.domain),
-                _ => graph.constant(self.first.cells[cell]),
+                _ => graph.constant(piece.first.cells[cell]),
             }));
         }
-        let costs = (self.shape.objective).map(|goal| (goal.sense, [keys[0][0], keys[1][0]]));
-        Ok(Questions {
-            undefined: graph.not(defined),
-            choices: self.rule.graph.vars().len(),
+        let undefined = graph.not(defined);
+        let within = graph.and(run.limits.iter().map(|limit| limit.holds));
+        let own_cost = shape.objective.zip(keys[0].first());
+        let costs = own_cost.map(|(goal, &own)| (goal.sense, [own, keys[1][0]]));
+        if let (Some(stated), Some((sense, [own, _])), None) = (run.objective, costs, &witnesses) {
+            let stated = sense.cost(&mut graph, stated);
+            let untrue = graph.ne(stated, own);
+            let untrue = graph.and([present[0], untrue]);
+            ways[1] = graph.or([ways[1], untrue]);
+        }
+        match (&piece.claim, costs) {
+            (Some(claim), Some(costs)) => {
+                let witnesses = witnesses.get_or_insert_with(|| Witnesses::new(shape, &keys[1]));
+                let is_best = witnesses.rival_is_best(&mut graph, costs.1[0]);
+                let is_false = denial(&mut graph, claim, costs).ok_or_else(overflow)?;
+                ways[3] = graph.and(present.into_iter().chain([is_best, is_false]));
+            }
+            (Some(_), None) if !run.stated.is_empty() => return Err(no_objective()),
+            _ => {}
+        }
+        Ok(Self {
+            beyond: graph.not(within),
+            choices: run.rule.graph.vars().len(),
+            rivals: shape.graph.vars().len(),
+            undefined,
             graph,
             valid,
             cells,
             ways,
             present,
             costs,
+            witnesses,
         })
     }
-}
 
-#[derive(Clone)]
-pub struct Questions {
-    /// Its variables are the rule's choices, then the cells of a rival answer.
-    pub graph: Graph,
-    pub choices: usize,
-    pub valid: Node,
-    /// The instance's cells.
-    pub cells: Vec<Node>,
-    undefined: Node,
-    ways: [Node; 4],
-    /// Whether the rule gives an answer, and whether the rival is one.
-    pub present: [Node; 2],
-    /// The rule's objective and the rival's, negated to maximize.
-    pub costs: Option<(Sense, [Node; 2])>,
-}
-
-impl Questions {
     /// [`Node::FALSE`] when the answer is plainly no, which needs no refutation.
     pub fn condition(&mut self, question: Question) -> Node {
         match question {
             Question::ModelUndefined => self.undefined,
+            Question::Beyond => self.beyond,
             Question::Crash => self.ways[0],
             Question::Invalid => self.ways[1],
             Question::Missed => self.ways[2],
@@ -272,6 +163,18 @@ impl Questions {
             Question::Worse(ratio) => self.beaten_by(ratio, Graph::lt),
             Question::Reaches(ratio) => self.beaten_by(ratio, Graph::le),
         }
+    }
+
+    /// Each of [`Question::all`] that needs a refutation, with its condition.
+    pub fn open(&mut self, bound: Option<Ratio>) -> Result<Vec<(Question, Node)>> {
+        bound.map_or(Ok(()), |_| self.require_costs())?;
+        let conditions = Question::all(bound).map(|each| (each, self.condition(each)));
+        Ok((conditions.into_iter().filter(|each| each.1 != Node::FALSE)).collect())
+    }
+
+    /// Fails unless the reply has an objective that a ratio can be taken of.
+    pub fn require_costs(&self) -> Result<()> {
+        self.costs.map(drop).ok_or_else(no_objective)
     }
 
     /// The fractions are compared crosswise, so a zero below the line needs no special case.
@@ -289,13 +192,71 @@ impl Questions {
         graph.and(self.present.into_iter().chain(beaten))
     }
 
-    /// "The instance is valid, and these hold."
+    /// Whether the conditions can have a false answer for want of witnesses.
+    pub fn needs_witnesses(&self, conditions: &[Node]) -> bool {
+        (self.witnesses.as_ref()).is_some_and(|own| own.matter_to(&self.graph, conditions))
+    }
+
+    /// The same questions, which also know of these answers.
+    pub fn knowing(&self, answers: &[Vec<i64>]) -> Result<Self> {
+        let mut known = self.clone();
+        answers.iter().try_for_each(|answer| known.admit(answer))?;
+        Ok(known)
+    }
+
+    /// Adds a witness. Any values for the model's variables will do: nothing is assumed of them.
+    pub fn admit(&mut self, answer: &[i64]) -> Result<()> {
+        (self.witnesses.as_mut())
+            .and_then(|witnesses| witnesses.admit(&mut self.graph, answer))
+            .ok_or_else(|| {
+                Error::input("a witness is not a value for each of the model's variables")
+            })
+    }
+
+    /// All that a solver must make true: the conditions, that the instance is valid, and what the
+    /// witnesses say about those conditions.
+    pub fn required(&self, conditions: &[Node]) -> Vec<Node> {
+        let lemmas = (self.witnesses.iter()).flat_map(|own| own.lemmas(&self.graph, conditions));
+        let stated = conditions.iter().copied().chain([self.valid]);
+        stated.chain(lemmas).collect()
+    }
+
     pub fn encode(&self, conditions: &[Node]) -> Result<Encoder> {
         if self.graph.has_unbounded() {
             return Err(Error::undecided("the numbers in the query could overflow"));
         }
-        let constraints = conditions.iter().copied().chain([self.valid]);
-        let task = Task::new(self.graph.clone(), constraints, Vec::new(), false);
+        let task = Task::new(
+            self.graph.clone(),
+            self.required(conditions),
+            Vec::new(),
+            false,
+        );
         Ok(Encoder::new(&task)?)
     }
+}
+
+fn no_objective() -> Error {
+    Error::undecided(
+        "no single formula gives the objective of an answer that leaves variables open",
+    )
+}
+
+/// That the claim is false or undefined, with the rival's objective as `best`.
+fn denial(
+    graph: &mut Graph,
+    claim: &LoweredClaim,
+    (sense, costs): (Sense, [Node; 2]),
+) -> Option<Node> {
+    let values = costs.map(|cost| sense.cost(graph, cost));
+    let domains = claim.graph.vars().iter().map(|var| &var.1);
+    // An objective that lies outside is no answer's, and so is invalid anyway.
+    let (values, _) = confine(graph, values.into_iter().zip(domains))?;
+    let checks = claim.defined.iter().map(|check| check.holds);
+    let roots = checks.chain([claim.holds]).collect_vec();
+    let copies = graph.import(&claim.graph, &roots, |graph, leaf, domain| match leaf {
+        Leaf::Input(slot) => graph.input(slot, &domain),
+        Leaf::Var(var) => values[var],
+    });
+    let holds = graph.and(copies);
+    Some(graph.not(holds))
 }

@@ -1,10 +1,15 @@
-//! The questions about a rule that cover all instances of a shape at once.
+//! The questions about a rule or a function that cover all instances of a shape at once.
 //!
 //! `prove` answers them, `certify` refutes them on record, and `verify` asks them again. Invariant:
 //! a rule is right on a shape exactly when every question about it has the answer no.
 
 mod formulas;
+mod piece;
+mod subject;
 mod table;
+mod witnesses;
 
-pub use formulas::{Piece, Question, Questions, RuleUnderTest};
+pub use formulas::{Question, Questions};
+pub use piece::{Piece, first_failed};
+pub use subject::{Order, Procedure, RuleUnderTest, Translator};
 pub use table::{Reading, Table};

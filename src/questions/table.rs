@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::formulas::{Question, Questions, RuleUnderTest};
+use super::formulas::{Question, Questions};
+use super::subject::RuleUnderTest;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::Ratio;
@@ -40,20 +41,29 @@ impl Table {
         let first =
             subject.each_piece(block, budget, &mut |piece| Ok(ControlFlow::Break(piece)))?;
         match first.break_value().filter(|piece| piece.is_whole()) {
-            Some(piece) => Ok(Self::new(&mut piece.questions()?)),
+            Some(piece) => Ok(Self::new(&mut Questions::new(&piece)?)),
             None => Ok(None),
         }
     }
 
     fn new(questions: &mut Questions) -> Option<Self> {
         let (sense, [own_cost, rival_cost]) = questions.costs?;
-        let faults = [Question::ModelUndefined, Question::Crash, Question::Invalid];
-        let faults = faults.map(|question| questions.condition(question));
+        let is_bare = match &questions.witnesses {
+            Some(witnesses) => witnesses.is_about_objective_alone().then_some(true)?,
+            None => false,
+        };
+        let faults = [Question::ModelUndefined, Question::Beyond, Question::Crash];
+        let faults = faults
+            .into_iter()
+            .chain((!is_bare).then_some(Question::Invalid));
+        let faults = faults
+            .map(|question| questions.condition(question))
+            .collect_vec();
         let fault = questions.graph.or(faults);
         let ([answers, feasible], from) = (questions.present, &questions.graph);
 
         let mut graph = Graph::default();
-        let rivals = questions.choices..from.vars().len();
+        let rivals = questions.choices..questions.choices + questions.rivals;
         let rivals = expand(&mut graph, from, rivals, [feasible, rival_cost])?;
         let runs = expand(
             &mut graph,
@@ -72,7 +82,21 @@ impl Table {
         let always_answers = graph.and(runs.iter().map(|run| run[1]));
         let none_missed = graph.implies(solvable, always_answers);
         let missed = graph.not(none_missed);
-        let faulty = graph.or(runs.iter().map(|run| run[0]).chain([missed]));
+        let mut faults = runs.iter().map(|run| run[0]).chain([missed]).collect_vec();
+        if is_bare {
+            (runs.len() as u64 * rivals.len() as u64 <= MAX_WORK).then_some(())?;
+            for &[_, answers, own] in &runs {
+                let has_it = |&[feasible, cost]: &[Node; 2]| {
+                    let same = graph.eq(cost, own);
+                    graph.and([feasible, same])
+                };
+                let have_it = rivals.iter().map(has_it).collect_vec();
+                let is_reached = graph.or(have_it);
+                let is_true = graph.implies(answers, is_reached);
+                faults.push(graph.not(is_true));
+            }
+        }
+        let faulty = graph.or(faults);
         (!graph.has_unbounded()).then(|| Self {
             evaluator: Evaluator::new(&graph, [faulty, solvable, costs[0], costs[1]]),
             sense,

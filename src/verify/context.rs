@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::dedicated::{Dedicated, Reason};
@@ -79,12 +80,20 @@ impl<'a> Context<'a> {
     }
 
     pub fn cases(&self) -> Result<impl Iterator<Item = Result<Case>>> {
-        let lines = self.open(CASES)?.lines().zip(1..);
-        Ok(lines.map(|(line, number): (_, u64)| {
-            let line = line.map_err(|error| unreadable(CASES, error))?;
+        self.lines(CASES)
+    }
+
+    /// A file with one JSON value on each line.
+    pub fn lines<T: DeserializeOwned>(
+        &self,
+        name: &str,
+    ) -> Result<impl Iterator<Item = Result<T>>> {
+        let lines = self.open(name)?.lines().zip(1..);
+        Ok(lines.map(move |(line, number): (_, u64)| {
+            let line = line.map_err(|error| unreadable(name, error))?;
             serde_json::from_str(&line).map_err(|error| {
                 Error::input(format!(
-                    "{CASES}:{number}: the line is cut short or malformed: {error}"
+                    "{name}:{number}: the line is cut short or malformed: {error}"
                 ))
             })
         }))

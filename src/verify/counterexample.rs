@@ -13,7 +13,7 @@ use crate::certificate::{Lowering, Obligations};
 use crate::encode::cnf::Encoder;
 use crate::error::{Error, Result};
 use crate::ir::Ratio;
-use crate::questions::RuleUnderTest;
+use crate::questions::{Procedure, RuleUnderTest};
 use crate::space::Instance;
 
 pub fn check(
@@ -37,12 +37,12 @@ pub fn check(
         findings
             .trusted
             .push(format!("that {RULE} states the algorithm you mean"));
-        let subject = RuleUnderTest {
-            model,
-            rule,
-            parameters,
-        };
-        match (subject.alone(&instance)?.run(choices)?, &case.said) {
+        let procedure = Procedure::Rule(rule, parameters);
+        let piece = RuleUnderTest { model, procedure }.alone(&instance)?;
+        match (
+            piece.said(&piece.evaluate(&instance.cells, choices)?),
+            &case.said,
+        ) {
             (Said::Fault(fault), Said::Fault(_)) => {
                 let why = format!("it crashes ({fault})");
                 findings.established.push(is_wrong(why));

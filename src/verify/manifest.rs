@@ -182,14 +182,18 @@ fn check(
         }
         Claim::Proof {
             rule,
+            translated,
             parameters,
             values,
             worst,
             steps,
         } => proof::check(
             &context,
-            rule,
-            parameters,
+            proof::Subject {
+                name: rule,
+                parameters,
+                is_translated: *translated,
+            },
             values,
             worst.as_ref(),
             steps,

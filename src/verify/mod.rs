@@ -13,6 +13,7 @@ mod manifest;
 mod proof;
 #[cfg(test)]
 mod snapshots;
+mod translations;
 
 pub use context::Options;
 pub use findings::Findings;

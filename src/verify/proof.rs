@@ -7,29 +7,48 @@ use serde_json::Value;
 
 use super::context::Context;
 use super::findings::{Findings, brief, counted};
+use super::translations::Translations;
 use crate::certificate::Lowering;
-use crate::certificate::format::{Ground, RULE, Said, Step, Worst};
+use crate::certificate::format::{FUNCTION, Ground, RULE, Said, Step, TRANSLATIONS, Worst};
 use crate::error::{Error, Result};
-use crate::ir::Node;
-use crate::ir::Ratio;
-use crate::questions::{Piece, Question, Reading, RuleUnderTest, Table};
+use crate::ir::{Ratio, Sense};
+use crate::questions::{Piece, Procedure, Questions, Reading, RuleUnderTest, Table};
 use crate::space::{Block, Cursor, Instance};
+
+/// What the proof is about.
+pub struct Subject<'a> {
+    pub name: &'a str,
+    pub parameters: &'a [i64],
+    pub is_translated: bool,
+}
 
 pub fn check(
     context: &Context,
-    name: &str,
-    parameters: &[i64],
+    Subject {
+        name,
+        parameters,
+        is_translated,
+    }: Subject,
     values: &Value,
     worst: Option<&Worst>,
     steps: &[Step],
     findings: &mut Findings,
 ) -> Result<()> {
-    let (model, rule) = (&context.problem.model, &context.rule(name, parameters)?);
-    let subject = RuleUnderTest {
-        model,
-        rule,
-        parameters,
+    let model = &context.problem.model;
+    let (rule, translations);
+    let (kind, procedure) = if is_translated {
+        translations = Translations::read(context)?;
+        ("function", Procedure::Function(&translations))
+    } else {
+        rule = context.rule(name, parameters)?;
+        ("rule", Procedure::Rule(&rule, parameters))
     };
+    let subject = RuleUnderTest { model, procedure };
+    if worst.is_some() && model.claim().is_some() {
+        return Err(Error::input(
+            "a proof is about a ratio or a claim, not both",
+        ));
+    }
     let instance = context.instance_in_scope(values)?;
     let reached = worst.map(|worst| check_reached(context, subject, &instance, worst));
     let bound = reached.transpose()?;
@@ -76,14 +95,18 @@ pub fn check(
         [] => format!("every valid instance in scope ({shapes})"),
         _ => format!("the valid instances of only {shapes} in scope"),
     };
+    let is_right = model.claim().map_or("is right".into(), |claim| {
+        let claim = claim.text();
+        format!("gives a valid answer that meets `{claim}`, if there is one,")
+    });
     findings.established.extend(match bound {
         None => [
-            format!("the rule {name} is right on {covered}, whatever it chooses"),
+            format!("the {kind} {name} {is_right} on {covered}, whatever it chooses"),
             format!("the scope is not empty: it holds {}", brief(values)),
         ],
         Some(ratio) => [
             format!(
-                "on {covered}, whatever it chooses, the rule {name} gives a valid answer if \
+                "on {covered}, whatever it chooses, the {kind} {name} gives a valid answer if \
                      there is one, and its ratio to the best is no worse than {ratio}"
             ),
             format!(
@@ -94,9 +117,14 @@ pub fn check(
             ),
         ],
     });
-    findings.trusted.push(format!(
+    findings.trusted.push(match is_translated {
+        true => format!(
+            "the translation: that {TRANSLATIONS} computes what {name} in {FUNCTION} does in Python"
+        ),
+        false => format!(
             "that {RULE} states the algorithm you mean: this is a proof about the rule, not about a program"
-        ));
+        ),
+    });
     Ok(())
 }
 
@@ -134,21 +162,24 @@ fn check_piece<'s>(
     bound: Option<Ratio>,
     steps: &mut impl Iterator<Item = &'s Step>,
 ) -> Result<()> {
-    let (shape, mut questions) = (piece.describe(&context.problem.model), piece.questions()?);
-    for question in Question::all(bound) {
-        let condition = questions.condition(question);
-        if condition == Node::FALSE {
-            continue;
-        }
+    let (shape, mut questions) = (
+        piece.describe(&context.problem.model),
+        Questions::new(piece)?,
+    );
+    for (question, condition) in questions.open(bound)? {
         let is_due = |step: &&Step| step.shape == shape && step.question == question.to_string();
-        let Some(&Ground::Refutation(number)) =
-            steps.next().filter(is_due).map(|step| &step.ground)
+        let Some(Step {
+            ground: Ground::Refutation(number),
+            witnesses,
+            ..
+        }) = steps.next().filter(is_due)
         else {
             return Err(Error::input(format!(
                 "the scope is not covered: for the shape {shape}, nothing refutes that {question}"
             )));
         };
-        context.check_refutation(number, &questions.encode(&[condition])?.cnf)?;
+        let formula = questions.knowing(witnesses)?.encode(&[condition])?;
+        context.check_refutation(*number, &formula.cnf)?;
     }
     Ok(())
 }
@@ -161,17 +192,17 @@ fn check_reached(
     worst: &Worst,
 ) -> Result<Ratio> {
     let mut lowering = Lowering::new(subject.model, instance, context.options.budget)?;
-    let answer = match subject.alone(instance)?.run(&worst.choices)? {
-        Said::Possible(assertions) => lowering.spelled_out(&lowering.pins(&assertions)?),
+    let piece = subject.alone(instance)?;
+    let said = piece.said(&piece.evaluate(&instance.cells, &worst.choices)?);
+    let answer = match &said {
+        Said::Possible(assertions) => lowering.spelled_out(&lowering.pins(assertions)?),
         _ => None,
     };
-    let answer =
-        answer.ok_or_else(|| Error::input("the rule has no answer on the worst instance"))?;
     let mut reach = |what: &str, answer: &[i64], stated: i64| {
         let key = lowering.rank(&instance.cells, answer);
-        let key = key.map_err(|fault| Error::input(format!("{what} {fault}")))?;
+        key.map_err(|fault| Error::input(format!("{what} {fault}")))?;
         match lowering.objective() {
-            Some(found) if found == stated => Ok(key[0]),
+            Some(found) if found == stated => Ok(()),
             Some(found) => Err(Error::input(format!(
                 "the objective is stated as {stated}, but {what} has {found}"
             ))),
@@ -179,10 +210,23 @@ fn check_reached(
         }
     };
     let (got, best) = (worst.got, worst.best);
-    let own_cost = reach("the rule's answer", &answer, got)?;
-    let rival_cost = reach("the witness", &worst.witness, best)?;
+    match answer {
+        Some(answer) => reach("the rule's answer", &answer, got)?,
+        // That some answer has this objective is one of the questions.
+        None if said.objective() == Some(got) => {}
+        None => {
+            return Err(Error::input(
+                "the rule has no such answer on the worst instance",
+            ));
+        }
+    }
+    reach("the witness", &worst.witness, best)?;
     let ratio = Ratio { got, best };
-    if own_cost < rival_cost || !ratio.is_defined() {
+    let beats_best = match subject.model.sense() {
+        Some(Sense::Maximize) => got > best,
+        _ => got < best,
+    };
+    if beats_best || !ratio.is_defined() {
         return Err(Error::input(format!(
             "{got} against {best} is no worst ratio"
         )));

@@ -11,7 +11,7 @@ use crate::encode::rows::Encoding;
 use crate::ir::Ratio;
 use crate::linear::Step;
 use crate::problem::{Problem, built_in_names};
-use crate::questions::{Question, RuleUnderTest};
+use crate::questions::{Procedure, Question, Questions, RuleUnderTest};
 use crate::space::{Instance, Scope, Walk};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/certificates");
@@ -63,15 +63,15 @@ fn snapshot(problem: &Problem, lines: &mut String) {
             .collect();
         let subject = RuleUnderTest {
             model,
-            rule,
-            parameters: &parameters,
+            procedure: Procedure::Rule(rule, &parameters),
         };
         let mut first = |piece| Ok(ControlFlow::Break(piece));
         let piece = subject.each_piece(&instance.block, Budget::UNLIMITED, &mut first);
-        let mut questions = piece.unwrap().break_value().unwrap().questions().unwrap();
+        let mut questions = Questions::new(&piece.unwrap().break_value().unwrap()).unwrap();
         let worse = Question::Worse(Ratio { got: 3, best: 2 });
         let formulas = Question::all(None)
             .into_iter()
+            .filter(|&question| question != Question::Beyond)
             .chain([worse])
             .filter_map(|question| {
                 let condition = questions.condition(question);

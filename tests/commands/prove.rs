@@ -139,12 +139,48 @@ fn a_time_limit_leaves_the_finished_shapes() {
 }
 
 #[test]
-fn a_model_that_no_formula_can_judge_is_enumerated() {
-    let proof = Folder::new().json("prove $MODELS/hidden down", 0);
+fn variables_that_no_answer_shows_are_given_by_witnesses() {
+    let folder = Folder::new();
+    let proof = folder.json("prove $MODELS/hidden down --certificate c", 0);
     assert_eq!(
         proof["shapes"],
-        json!([{"shape": "", "by": "enumeration", "valid": 10}])
+        json!([{"shape": "", "by": "sat", "valid": 10}])
     );
+    assert_eq!(folder.json("verify c", 0)["verdict"], "verified");
+}
+
+const LPT: &str = "prove makespan lpt --range machines=2 --range n=5 --range length=1..4";
+
+#[test]
+fn a_claim_that_no_formula_can_state_is_enumerated() {
+    let proof = Folder::new().json(&format!("{LPT} --claim 'got <= 1.2 * best'"), 0);
+    assert_eq!(
+        proof["shapes"],
+        json!([{"shape": "n = 5", "by": "enumeration", "valid": 1024}])
+    );
+}
+
+#[test]
+fn a_claim_is_about_the_true_optimum() {
+    let folder = Folder::new();
+    folder.json(
+        &format!("{LPT} --claim '6 * got <= 7 * best' --certificate c"),
+        0,
+    );
+    folder
+        .run("verify c")
+        .exits(0)
+        .says("meets `6 * got <= 7 * best`");
+    let proof = folder.json(&format!("{LPT} --claim '6 * got < 7 * best'"), 1);
+    assert_eq!(proof["counterexample"]["kind"], "claim");
+    assert_eq!(
+        proof["counterexample"]["values"]["length"],
+        json!([2, 2, 2, 3, 3])
+    );
+    // A poor answer in place of `best` would break this one.
+    let exact = "--claim 'best <= sum(length) div 2 + 2' --certificate d";
+    folder.json(&format!("{LPT} {exact}"), 0);
+    folder.run("verify d").exits(0);
 }
 
 #[test]

@@ -274,9 +274,9 @@ fn a_later_version_is_refused_not_rejected() {
     cut.write(
         "certificate.json",
         &cut.read("certificate.json")
-            .replace(r#""version": 2"#, r#""version": 3"#),
+            .replace(r#""version": 3"#, r#""version": 4"#),
     );
-    cut.0.refuses("verify c", "has the version 3");
+    cut.0.refuses("verify c", "has the version 4");
 }
 
 #[test]

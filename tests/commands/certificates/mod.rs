@@ -191,7 +191,8 @@ fn several_candidates_get_a_certificate_each() {
 #[test]
 fn what_has_no_refutation_is_not_called_verified() {
     let folder = Folder::new();
-    let run = folder.run("prove $MODELS/hidden down --certificate c");
+    let run =
+        folder.run("prove makespan lpt --range n=2 --claim 'got <= 1.5 * best' --certificate c");
     assert!(
         run.code == Some(0) && run.stderr.contains("partial"),
         "{run:?}"

@@ -1,15 +1,12 @@
-//! Puts questions about all instances of a shape to SAT, and holds each answer to the evaluator.
-
-use std::sync::atomic::{AtomicBool, Ordering};
+//! Puts a question about all instances of a shape to SAT, and holds its answer to the evaluator.
 
 use itertools::Itertools;
 
 use crate::budget::Budget;
 use crate::encode::cnf::Encoder;
 use crate::engine::{Ending, cases, solve_once};
-use crate::error::{Cause, Error, Result};
+use crate::error::{Error, Result};
 use crate::ir::{Evaluator, Node};
-use crate::parallel::side_by_side;
 use crate::questions::{Piece, Question, Questions};
 use crate::space::Instance;
 
@@ -17,27 +14,18 @@ use crate::space::Instance;
 pub struct Found {
     pub instance: Instance,
     pub choices: Vec<i64>,
+    pub rival: Vec<i64>,
 }
 
-/// A valid instance of the piece on which the conditions can hold.
-pub fn find(
+pub fn solve(
     piece: &Piece,
     questions: &Questions,
     conditions: &[Node],
     budget: Budget,
     stop: &dyn Fn() -> bool,
 ) -> Result<Option<Found>> {
-    if conditions.contains(&Node::FALSE) {
-        return Ok(None);
-    }
-    search(
-        piece,
-        questions,
-        questions.encode(conditions)?,
-        conditions,
-        budget,
-        stop,
-    )
+    let encoder = questions.encode(conditions)?;
+    search(piece, questions, encoder, conditions, budget, stop)
 }
 
 /// Any valid instance of the piece. Every question is encoded too, and none is required: clauses
@@ -47,7 +35,7 @@ pub fn valid_instance(
     questions: &mut Questions,
     budget: Budget,
 ) -> Result<Option<Instance>> {
-    let Some(Found { instance, .. }) = find(piece, questions, &[], budget, &|| false)? else {
+    let Some(Found { instance, .. }) = solve(piece, questions, &[], budget, &|| false)? else {
         return Ok(None);
     };
     let conditions = Question::all(None).map(|question| questions.condition(question));
@@ -96,7 +84,7 @@ fn search(
         *cell = encoder.encoded(node).map_or(*cell, |int| int.value(&holds));
     }
     let mut choices = encoder.assignment(&questions.graph, holds);
-    let mut required = conditions.iter().copied().chain([questions.valid]);
+    let mut required = questions.required(conditions).into_iter();
     let mut values = Evaluator::new(&questions.graph, required.clone());
     values.run(&instance.cells, &choices);
     if !required.all(|node| values.holds(node)) {
@@ -104,49 +92,10 @@ fn search(
             "the sat engine gave an instance that the evaluator rejects",
         ));
     }
-    choices.truncate(questions.choices);
-    Ok(Some(Found { instance, choices }))
-}
-
-/// Asks the questions side by side until one has an answer. Those refuted leave the list.
-pub fn first_answer(
-    piece: &Piece,
-    questions: &mut Questions,
-    open: &mut Vec<Question>,
-    jobs: usize,
-    budget: Budget,
-) -> Result<Option<Found>> {
-    open.retain(|&question| questions.condition(question) != Node::FALSE);
-    // Nothing else means anything on an instance where the model is undefined.
-    if open.first() == Some(&Question::ModelUndefined) {
-        let undefined = [questions.condition(Question::ModelUndefined)];
-        if let Some(found) = find(piece, questions, &undefined, budget, &|| false)? {
-            let flaw = piece.flaw(&found.instance.cells).unwrap_or_default();
-            return Err(Error::input(flaw).note(format_args!(
-                "(on the valid instance whose cells are {:?})",
-                found.instance.cells
-            )));
-        }
-        open.remove(0);
-    }
-    let conditions = open
-        .iter()
-        .map(|&each| questions.condition(each))
-        .collect_vec();
-    let answered = AtomicBool::new(false);
-    let results = side_by_side(&conditions, jobs, budget, |&condition| {
-        let stop = || answered.load(Ordering::Relaxed);
-        let result = find(piece, questions, &[condition], budget, &stop);
-        answered.fetch_or(matches!(result, Ok(Some(_))), Ordering::Relaxed);
-        result
-    })?;
-    let mut refuted = results.iter().map(|result| matches!(result, Ok(None)));
-    open.retain(|_| refuted.next() == Some(false));
-    let urgency = |result: &Result<Option<Found>>| match result {
-        Err(error) if error.cause() != Cause::Undecided => 0,
-        Ok(Some(_)) => 1,
-        Err(_) => 2,
-        Ok(None) => 3,
-    };
-    results.into_iter().min_by_key(urgency).unwrap_or(Ok(None))
+    choices.truncate(questions.choices + questions.rivals);
+    Ok(Some(Found {
+        rival: choices.split_off(questions.choices),
+        instance,
+        choices,
+    }))
 }
