@@ -1,5 +1,6 @@
-//! Rebuilds the crate when the embedded `models/` folder changes.
+//! Rebuilds the crate when an embedded folder changes.
 
 fn main() {
     println!("cargo::rerun-if-changed=models");
+    println!("cargo::rerun-if-changed=src/python");
 }

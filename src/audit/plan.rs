@@ -75,10 +75,10 @@ pub struct Hunt<'a> {
 }
 
 impl Hunt<'_> {
-    /// The places of the candidates that are still open, or of the programs among them.
-    fn open(&self, only_programs: bool) -> Vec<usize> {
+    /// The places of the candidates that are still open, or of the programs and functions among them.
+    fn open(&self, only_outside: bool) -> Vec<usize> {
         let is_open = |(ledger, candidate): (&Ledger, &Candidate)| {
-            ledger.is_open(self.keep_going) && (candidate.is_program() || !only_programs)
+            ledger.is_open(self.keep_going) && (candidate.is_outside() || !only_outside)
         };
         self.ledgers
             .iter()
@@ -120,10 +120,10 @@ impl Hunt<'_> {
     fn try_first(
         &mut self,
         instances: &[Vec<Field>],
-        only_programs: bool,
+        only_outside: bool,
         budget: Budget,
     ) -> Result<()> {
-        let (scope, places) = (self.pipeline.scope, self.open(only_programs));
+        let (scope, places) = (self.pipeline.scope, self.open(only_outside));
         let mut in_scope = Vec::new();
         for fields in instances.iter().filter(|_| !places.is_empty()) {
             let violation = scope.problem.model.violated_precondition(fields, budget);
@@ -145,7 +145,7 @@ impl Hunt<'_> {
             ..
         } = self.pipeline;
         let is_wanted = |(ledger, candidate): (&Ledger, &Candidate)| {
-            candidate.is_program() && setup.format.cases.is_some() && ledger.least().is_none()
+            candidate.shares_runs(setup.format) && ledger.least().is_none()
         };
         let places = self.ledgers.iter().zip(candidates).positions(is_wanted);
         let mut source = ByWeight::new(scope, Some(1)).at_most(LIGHTEST_ALONE);
@@ -212,8 +212,9 @@ impl Hunt<'_> {
         budget: Budget,
     ) -> Result<()> {
         let (setup, packs) = (self.pipeline.setup, self.pipeline.cases_per_run().is_some());
-        // Only a program can break by size alone. It meets them all, even if that takes longer.
-        let (judging, budget) = match packs {
+        // Only outside code can break by size alone. It meets them all, even if that takes longer.
+        let is_outside = self.pipeline.candidates.iter().any(Candidate::is_outside);
+        let (judging, budget) = match is_outside {
             true => (
                 budget.share(0.6),
                 budget.renewed().within(setup.settings.work()),

@@ -37,11 +37,7 @@ pub fn replay(
             .run(&mut listed(&cases, 16), &[place], stage)?
             .remove(0),
     );
-    if ledger.least().is_none()
-        && candidate.is_program()
-        && cases.len() > 1
-        && setup.format.cases.is_some()
-    {
+    if ledger.least().is_none() && cases.len() > 1 && candidate.shares_runs(setup.format) {
         let stage = Stage::new(Origin::Given, Care::Together, stage.budget);
         let pass = pipeline
             .run(&mut listed(&cases, cases.len()), &[place], stage)?

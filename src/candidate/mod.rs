@@ -1,13 +1,17 @@
-//! Things under test: built-in algorithms, rules, outside programs and closures.
+//! Things under test: built-in algorithms, rules, outside programs, Python functions and closures.
 //!
 //! `subject.rs` has the traits. Each kind is a file, and `resolve.rs` chooses among them.
 
 mod algorithm;
 pub mod built_in;
+mod call;
 mod closure;
 mod engines;
+mod function;
 mod packing;
 mod program;
+#[path = "../python/mod.rs"]
+mod python;
 mod recorded;
 mod reply;
 mod resolve;
@@ -18,6 +22,7 @@ pub use algorithm::Algorithm;
 #[cfg(test)]
 pub use algorithm::{Call, Found};
 pub use built_in::algorithms;
+pub use call::FailingCall;
 pub use closure::Closure;
 pub use program::{Invocation, Language, java_names, run_cases};
 pub use recorded::Recorded;

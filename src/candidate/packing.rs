@@ -193,6 +193,7 @@ fn add(cases: &[Case], transcript: Transcript, responses: &mut Vec<Response>) {
         output: transcript.output,
         stderr: transcript.stderr,
         time: transcript.time,
+        calls: None,
     });
     let replies = match transcript.replies {
         Ok(replies) if replies.is_empty() => vec![Reply::Words(run.clone()); cases.len()],

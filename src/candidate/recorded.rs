@@ -1,7 +1,6 @@
 //! An output that is already there, as a candidate.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use itertools::Itertools;
 
@@ -24,8 +23,7 @@ impl Recorded {
             let run = Run {
                 cases: instances.clone(),
                 output: output.text.clone(),
-                stderr: String::new(),
-                time: Duration::ZERO,
+                ..Run::default()
             };
             vec![Reply::Words(Arc::new(run)); cases.len()]
         };

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::call::Calls;
 use crate::error::Result;
 use crate::problem::{Answer, Claim, Statement};
 use crate::space::Instance;
@@ -26,12 +27,14 @@ pub enum Reply {
 }
 
 /// One run of a process.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Run {
     pub cases: Vec<Instance>,
     pub output: String,
     pub stderr: String,
     pub time: Duration,
+    /// Of a function, which has no `output` but what it returns.
+    pub calls: Option<Calls>,
 }
 
 impl Reply {

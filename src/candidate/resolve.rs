@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::built_in::algorithms;
 use super::engines::Engines;
+use super::function::{Function, split_name};
 use super::program::Invocation;
 use super::program::build;
 use super::rule;
@@ -22,13 +23,17 @@ const MAX_FAMILY: usize = 10_000;
 type Member = (Vec<(String, String)>, Box<dyn Subject>);
 
 /// A family gives all its members; `NAME:key=value,...` keeps those that match.
-/// A source file is compiled, within the budget.
+/// A source file is compiled, and a function's file imported, within the budget.
 pub fn resolve(
     problem: &Problem,
     text: &str,
     prefer_rule: bool,
     budget: Budget,
 ) -> Result<Vec<Candidate>> {
+    if let Some((file, name)) = split_name(text).filter(|_| !Path::new(text).exists()) {
+        let function = Function::load(&problem.model, file, name, budget)?;
+        return Ok(vec![Candidate::new(text, function)]);
+    }
     let (prefix, rest) = ["rule:", "builtin:"]
         .into_iter()
         .find_map(|prefix| Some((prefix, text.strip_prefix(prefix)?)))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use smallvec::SmallVec;
 
+use super::function::Function;
 use super::program::Invocation;
 use super::reply::{Reply, Run};
 use crate::budget::Budget;
@@ -73,6 +74,7 @@ pub enum Definition<'a> {
     },
     BuiltIn,
     Program(&'a Invocation),
+    Function(#[allow(dead_code)] &'a Function),
     Opaque,
 }
 
@@ -92,11 +94,17 @@ impl<'a> Setup<'a> {
         })
     }
 
-    /// The text of one run on these cases.
+    /// The text of one run on these cases. Where the format holds one case, as it may for a
+    /// function's calls, their texts follow each other.
     pub fn input(self, cases: &[Instance]) -> Result<String> {
         let fields: Vec<_> = cases.iter().map(Instance::fields).collect();
         let cases: Vec<_> = fields.iter().map(Vec::as_slice).collect();
-        self.problem.write_input(self.format, &cases)
+        let length = self.format.cases.map_or(1, |_| cases.len().max(1));
+        let text = |run| self.problem.write_input(self.format, run);
+        match cases.is_empty() {
+            true => text(&[]),
+            false => cases.chunks(length).map(text).collect(),
+        }
     }
 }
 
@@ -113,6 +121,15 @@ pub trait Runner {
 
     /// The free choices of an attempt, by name.
     fn describe(&mut self, _: Case, _choices: &[i64], _: Budget) -> Option<Value> {
+        None
+    }
+
+    /// Until they are replaced, a function's first free choices on each case are these. A pick
+    /// that is out of range wraps around.
+    fn pick(&mut self, _picks: &[i64]) {}
+
+    /// The call of a function on this case, in Python.
+    fn call(&mut self, _: Case) -> Option<String> {
         None
     }
 }
@@ -178,6 +195,12 @@ impl Response {
         self.run.as_ref().is_some_and(|run| run.cases.len() > 1)
     }
 
+    /// Whether no other case can have had a part in it.
+    pub fn is_independent(&self) -> bool {
+        let calls = self.run.as_ref().and_then(|run| run.calls.as_ref());
+        !self.is_packed() || calls.is_some_and(|calls| calls.are_independent)
+    }
+
     pub fn is_fault(&self) -> bool {
         (self.attempts.iter()).any(|attempt| attempt.reply.fault().is_some())
     }
@@ -209,5 +232,19 @@ impl Candidate {
 
     pub fn is_program(&self) -> bool {
         self.subject.speed() == Speed::Process
+    }
+
+    pub fn is_function(&self) -> bool {
+        matches!(self.subject.definition(), Definition::Function(_))
+    }
+
+    /// Whether it runs in another process, where it may crash, hang or keep state.
+    pub fn is_outside(&self) -> bool {
+        self.is_program() || self.is_function()
+    }
+
+    /// Whether one run of it can take several cases.
+    pub fn shares_runs(&self, format: &Format) -> bool {
+        self.is_function() || (self.is_program() && format.cases.is_some())
     }
 }

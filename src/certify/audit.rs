@@ -69,7 +69,7 @@ pub fn add_audit(
         .collect_vec();
     let (problem, name) = (scope.problem, Some(outcome.candidate.as_str()));
     let within = Some(scope).filter(|_| !outcome.covered.given);
-    let program = match candidate.is_program() {
+    let program = match candidate.is_outside() {
         true => Some(Program {
             digest: candidate.subject.digest()?,
             packed: outcome.packed && outcome.counterexample.is_none(),

@@ -29,7 +29,7 @@ const FOUNDING: [&str; 3] = ["builtin:moreblack", "builtin:margins", "builtin:sn
 pub struct Args {
     /// A built-in name, a folder or a .mzn file [default: moreblack, margins and snake]
     problem: Option<String>,
-    /// Algorithms, rules, source files or executables [default: cross-check the engines and fast]
+    /// Algorithms, rules, source files, executables or FILE.py:FUNCTION [default: cross-check the engines and fast]
     candidates: Vec<String>,
     #[command(flatten)]
     scope: ScopeFlags,
@@ -183,6 +183,10 @@ fn keep(
     is_command: bool,
 ) -> Option<Replay> {
     let input = match (&outcome.counterexample, &outcome.tally.finds.dispute) {
+        // No file in such a format can hold a function's sequence.
+        (Some(found), _) if found.cases > 1 && pipeline.setup.format.cases.is_none() => {
+            return None;
+        }
         (Some(found), _) => found.input.clone(),
         (None, dispute) => pipeline.setup.input(&dispute.as_ref()?.0).ok()?,
     };

@@ -24,7 +24,7 @@ pub struct Args {
     problem: String,
     /// The instance [default: standard input]
     file: Option<PathBuf>,
-    /// An engine (sat, ilp, search, elimination, brute), an algorithm or a rule [default: fast, else the engines]
+    /// An engine (sat, ilp, search, elimination, brute), an algorithm, a rule or FILE.py:FUNCTION [default: fast, else the engines]
     #[arg(long, value_name = "NAME")]
     with: Option<String>,
     /// The format of the input and the output [default: whichever fits the input]

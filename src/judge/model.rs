@@ -177,8 +177,10 @@ impl Judge for ModelJudge<'_> {
             format,
             settings,
         } = self.setup;
-        if reply.fault().is_some() {
-            return String::new();
+        match reply {
+            Reply::Words(run) => return run.output.clone(),
+            _ if reply.fault().is_some() => return String::new(),
+            _ => {}
         }
         let Ok(answer) = self.shown(case, reply, settings.budget) else {
             return String::new();

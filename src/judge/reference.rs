@@ -110,8 +110,8 @@ impl<'a> Consultant<'a> {
         }
         Ok(
             match responses.first().and_then(|response| response.run.as_ref()) {
-                Some(run) => run.output.clone(),
-                None => (cases.iter().zip(&responses))
+                Some(run) if run.calls.is_none() => run.output.clone(),
+                _ => (cases.iter().zip(&responses))
                     .map(|(&case, response)| print(case, &response.attempts[0].reply))
                     .collect(),
             },

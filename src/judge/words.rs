@@ -1,8 +1,10 @@
 //! The judge of a problem that has only inputs: an output must match the reference's, word by
-//! word. Without a reference, a program can fail only by not ending well.
+//! word. Without a reference, a program can fail only by not ending well, and a function also by
+//! returning `False`.
 //!
 //! Nothing says where one case's output ends, so whole runs are compared.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::contract::Judge;
@@ -10,7 +12,7 @@ use super::model::ModelJudge;
 use super::reference::{Consultant, Reference};
 use super::ruling::{Deciders, Judgement, Ruling};
 use crate::budget::Budget;
-use crate::candidate::{Kind, Reply, Run, Setup};
+use crate::candidate::{Kind, Reply, Response, Run, Setup};
 use crate::error::{Error, Result};
 use crate::problem::Format;
 use crate::space::{Case, Instance};
@@ -20,6 +22,8 @@ pub struct WordsJudge<'a> {
     consultant: Option<Consultant<'a>>,
     /// The reference's runs on the current cases.
     expected: Vec<Arc<Run>>,
+    /// Those of a function on the cases to come.
+    ahead: VecDeque<Arc<Run>>,
     /// The run that was last judged, and where it departs from the reference's.
     latest: Option<(Arc<Run>, Option<String>)>,
     /// For a candidate that prints no text.
@@ -32,6 +36,7 @@ impl<'a> WordsJudge<'a> {
             format: setup.format,
             consultant: reference.map(|reference| Consultant::new(reference, setup)),
             expected: Vec::new(),
+            ahead: VecDeque::new(),
             latest: None,
             model: ModelJudge::new(setup),
         }
@@ -43,15 +48,42 @@ impl<'a> WordsJudge<'a> {
         }
         let missing = || Error::undecided("the problem has no answers, and no reference");
         let consultant = self.consultant.as_mut().ok_or_else(missing)?;
-        let cases = Vec::from_iter(cases.iter().map(Case::of));
-        let response = consultant.ask(&cases, true, budget)?.swap_remove(0);
-        let textless = || Error::undecided("the reference prints no text to compare with");
-        let run = match &response.attempts[0].reply {
-            Reply::Words(run) => run.clone(),
-            _ => response.run.ok_or_else(textless)?,
-        };
+        let asked = Vec::from_iter(cases.iter().map(Case::of));
+        let responses = consultant.ask(&asked, true, budget)?;
+        let mut runs: Vec<_> = responses.iter().map_while(text_of).collect();
+        runs.dedup_by(|one, other| Arc::ptr_eq(one, other));
+        if runs.iter().map(|run| run.cases.len()).sum::<usize>() != cases.len() {
+            return Err(Error::undecided(
+                "the reference gave no text to compare with",
+            ));
+        }
+        // A function has a text for each case.
+        let run = Arc::new(Run {
+            cases: cases.to_vec(),
+            output: runs.iter().map(|run| run.output.as_str()).collect(),
+            ..Run::default()
+        });
         self.expected.push(run.clone());
         Ok(run)
+    }
+
+    /// Where both are functions, one run of the reference serves many cases.
+    fn ask_ahead(&mut self, cases: &[Case], budget: Budget) -> Result<()> {
+        let is_function = |own: &&mut Consultant| own.reference.candidate.is_function();
+        let Some(consultant) = self.consultant.as_mut().filter(is_function) else {
+            return Ok(());
+        };
+        let case = [cases[0].instance()];
+        while self.ahead.front().is_some_and(|run| run.cases != case) {
+            self.ahead.pop_front();
+        }
+        if self.ahead.is_empty() {
+            let responses = consultant.ask(cases, false, budget)?;
+            let independent = responses.iter().take_while(|one| one.is_independent());
+            self.ahead.extend(independent.map_while(text_of));
+        }
+        self.expected = Vec::from_iter(self.ahead.pop_front());
+        Ok(())
     }
 
     fn rule(&mut self, run: &Arc<Run>, budget: Budget) -> Result<Ruling> {
@@ -62,6 +94,7 @@ impl<'a> WordsJudge<'a> {
             ratio: None,
         };
         if self.consultant.is_none() {
+            ruling.failure = (truth(run) == Some(false)).then_some(Kind::Invalid);
             return Ok(ruling);
         }
         if !(self.latest.as_ref()).is_some_and(|latest| Arc::ptr_eq(&latest.0, run)) {
@@ -74,6 +107,18 @@ impl<'a> WordsJudge<'a> {
             (self.latest.as_ref()).and_then(|latest| latest.1.as_ref().map(|_| Kind::Differs));
         Ok(ruling)
     }
+}
+
+fn text_of(response: &Response) -> Option<Arc<Run>> {
+    match &response.attempts[0].reply {
+        Reply::Words(run) => Some(run.clone()),
+        _ => response.run.clone().filter(|run| run.calls.is_none()),
+    }
+}
+
+/// Whether a function's property held.
+fn truth(run: &Run) -> Option<bool> {
+    run.calls.as_ref()?.truth
 }
 
 impl Judge for WordsJudge<'_> {
@@ -90,6 +135,10 @@ impl Judge for WordsJudge<'_> {
         budget: Budget,
     ) -> Result<Judgement> {
         match reply {
+            Reply::Words(run) if run.calls.is_some() => {
+                let asked = self.ask_ahead(&cases[index..], budget);
+                Judgement::of(asked.and_then(|()| self.rule(run, budget)))
+            }
             Reply::Words(run) => Judgement::of(self.rule(run, budget)),
             Reply::Fault(kind, _) => Ok(Judgement::Ruled(Ruling {
                 solvable: Some(true),
@@ -102,6 +151,7 @@ impl Judge for WordsJudge<'_> {
     fn explain(&mut self, cases: &[Case], index: usize, reply: &Reply, ruling: Ruling) -> String {
         match (reply, &self.latest) {
             (Reply::Words(_), Some((_, Some(difference)))) => difference.clone(),
+            (Reply::Words(_), _) => "it returned False".to_owned(),
             _ => self.model.explain(cases, index, reply, ruling),
         }
     }
@@ -119,6 +169,7 @@ impl Judge for WordsJudge<'_> {
             return None;
         };
         let difference = || self.format.first_difference(&one.output, &other.output);
-        (one.cases == other.cases).then(difference)?
+        let are_properties = truth(one).and(truth(other)).is_some();
+        (one.cases == other.cases && !are_properties).then(difference)?
     }
 }

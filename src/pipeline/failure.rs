@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::budget::Budget;
-use crate::candidate::{Kind, Recorded, Reply, Setup};
+use crate::candidate::{FailingCall, Kind, Recorded, Reply, Setup};
 use crate::error::{Decided, Error, Result};
 use crate::judge::{Judge, Judgement};
 use crate::source::Source;
@@ -28,6 +28,7 @@ pub struct Failure {
     /// The free choices that led to it: their values, and the same by name.
     pub chosen: Vec<i64>,
     pub choices: Option<Value>,
+    pub call: Option<FailingCall>,
     /// It rests on the word of the reference.
     pub is_by_reference: bool,
 }
@@ -45,6 +46,7 @@ impl Failure {
             stderr: String::new(),
             chosen: Vec::new(),
             choices: None,
+            call: None,
             is_by_reference: false,
         }
     }
@@ -82,11 +84,12 @@ impl Counterexample {
         judge: &mut dyn Judge,
         budget: Budget,
     ) -> Result<Self> {
-        (failure.reason).extend(
-            setup
-                .problem
-                .unshown_value(setup.format, &failure.instance.fields()),
-        );
+        // A function neither reads nor prints the format.
+        let is_text = failure.call.is_none();
+        if is_text {
+            let fields = failure.instance.fields();
+            (failure.reason).extend(setup.problem.unshown_value(setup.format, &fields));
+        }
         let expected = judge.right_output(failure.cases(), budget);
         let expected = expected.map_err(Error::size_as_undecided).decided()?;
         let was_read = matches!(
@@ -95,7 +98,7 @@ impl Counterexample {
         );
         if let Some(expected) = expected
             .as_ref()
-            .filter(|_| was_read && !failure.is_by_reference)
+            .filter(|_| is_text && was_read && !failure.is_by_reference)
         {
             read_back(
                 setup,

@@ -5,13 +5,16 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::failure::Failure;
 use super::source::Allowance;
 use super::tally::Tally;
 use crate::budget::Budget;
-use crate::candidate::{Candidate, Care, Choices, Kind, Reply, Response, Runner, Setup};
+use crate::candidate::{
+    Candidate, Care, Choices, FailingCall, Kind, Reply, Response, Runner, Setup,
+};
 use crate::error::{Cause, Error, Result};
 use crate::judge::{Deciders, Judge, Judgement, Limit, Ruling};
 use crate::problem::Problem;
@@ -76,7 +79,7 @@ impl<'a> Worker<'a> {
             tally,
             unjudged: Vec::new(),
         };
-        trial.run(candidate.is_program())?;
+        trial.run(candidate.is_outside())?;
         let unjudged = trial.unjudged.into_iter();
         self.unjudged
             .extend(unjudged.map(|(index, reply)| (place, index, reply)));
@@ -137,6 +140,22 @@ impl<'a> Worker<'a> {
             (None, _) if tally.gaps.unfinished => Err(budget.error()),
             (least, _) => Ok(least),
         }
+    }
+
+    /// The same for one call of a function whose free choices are `picks`, and then the least.
+    #[allow(dead_code)]
+    pub fn fails_with(
+        &mut self,
+        place: usize,
+        instance: &Instance,
+        picks: &[i64],
+        budget: Budget,
+    ) -> Result<Option<Failure>> {
+        let (setup, subject) = (self.setup, &self.candidates[place].subject);
+        (self.runners[place].get_or_insert_with(|| subject.start(setup))).pick(picks);
+        let found = self.fails(place, std::slice::from_ref(instance), Care::Least, budget);
+        (self.runners[place].iter_mut()).for_each(|runner| runner.pick(&[]));
+        found
     }
 }
 
@@ -333,7 +352,7 @@ impl Trial<'_> {
                 self.unjudged
                     .push((index, response.attempts[attempt].reply.clone()));
             }
-            self.tally.gaps.packed += u64::from(response.is_packed());
+            self.tally.gaps.packed += u64::from(!response.is_independent());
             self.tally.gaps.sampled += u64::from(response.choices == Choices::Sample);
         }
         let finds = &mut self.tally.finds;
@@ -360,12 +379,14 @@ impl Trial<'_> {
         attempt: usize,
         ruling: Ruling,
     ) -> Result<Option<Kind>> {
+        let (instance, least) = (self.cases[index].instance(), &self.tally.finds.least);
+        if response.is_independent()
+            && (least.as_ref()).is_some_and(|least| least.rank() <= (false, &instance))
+        {
+            return Ok(ruling.failure);
+        }
         let Some(run) = response.run.as_ref().filter(|_| response.is_packed()) else {
-            let instance = self.cases[index].instance();
-            let least = self.tally.finds.least.as_ref();
-            if least.is_none_or(|least| (false, &instance) < least.rank()) {
-                self.tally.finds.least = Some(self.evidence(index, response, attempt, ruling));
-            }
+            self.tally.finds.least = Some(self.evidence(index, response, attempt, ruling));
             return Ok(ruling.failure);
         };
         let mut failure = self.evidence(index, response, attempt, ruling);
@@ -389,7 +410,12 @@ impl Trial<'_> {
             failure.kind = Kind::Sequence;
         }
         let (kind, last) = (failure.kind, run.cases[run.cases.len() - 1].clone());
+        if let Some(call) = &mut failure.call {
+            let calls = run.cases.iter().map(Case::of);
+            call.text = calls.filter_map(|case| self.runner.call(case)).join("\n");
+        }
         self.tally.finds.offer(Failure {
+            call: failure.call,
             got: failure.got,
             stderr: failure.stderr,
             run: run.cases.clone(),
@@ -407,7 +433,14 @@ impl Trial<'_> {
         ruling: Ruling,
     ) -> Failure {
         let (case, attempt) = (self.cases[index], &response.attempts[attempt]);
+        let calls = response.run.as_ref().and_then(|run| run.calls.as_ref());
+        let mut details = calls.iter().flat_map(|calls| &calls.details);
+        let detail = details.find(|detail| detail.picks == attempt.choices);
+        let draws = detail.filter(|detail| !detail.draws.is_empty());
         let (got, stderr) = match &response.run {
+            Some(run) if calls.is_some() => {
+                (self.judge.print(case, &attempt.reply), run.stderr.clone())
+            }
             Some(run) => {
                 let end = (0..=MAX_SHOWN)
                     .rfind(|&end| run.output.is_char_boundary(end.min(run.output.len())));
@@ -426,7 +459,14 @@ impl Trial<'_> {
             reply: attempt.reply.clone(),
             chosen: attempt.choices.clone(),
             is_by_reference: ruling.by == Deciders::REFERENCE,
-            choices: (self.runner).describe(case, &attempt.choices, self.terms.budget),
+            choices: ((self.runner).describe(case, &attempt.choices, self.terms.budget))
+                .or_else(|| Some(draws?.draws.clone().into())),
+            call: self.runner.call(case).map(|text| FailingCall {
+                text,
+                returned: detail.and_then(|detail| detail.returned.clone()),
+                traceback: (detail.filter(|_| attempt.reply.fault().is_some()))
+                    .and_then(|detail| detail.traceback.clone()),
+            }),
             got,
             stderr,
         }

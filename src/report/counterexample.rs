@@ -4,11 +4,12 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::text::{block, harmless, table};
-use crate::candidate::Kind;
+use crate::candidate::{FailingCall, Kind};
 use crate::pipeline::Counterexample;
 
 /// Grids larger than this are shown one after the other.
 const MAX_SIDE: usize = 50;
+const RULES_CHOICES: &str = "the rule's choices";
 
 pub fn json(found: &Counterexample) -> Value {
     let mut object = json!({
@@ -20,6 +21,14 @@ pub fn json(found: &Counterexample) -> Value {
     }
     if !found.failure.stderr.is_empty() {
         object["stderr"] = found.failure.stderr.as_str().into();
+    }
+    if let Some(call) = &found.failure.call {
+        object["call"] = call.text.as_str().into();
+        for (key, text) in [("returned", &call.returned), ("traceback", &call.traceback)] {
+            if let Some(text) = text {
+                object[key] = text.as_str().into();
+            }
+        }
     }
     if found.cases > 1 {
         object["cases"] = found.cases.into();
@@ -33,34 +42,60 @@ pub fn text(found: &Counterexample) -> String {
         (false, 1) => "input (not shown to be the smallest)".to_owned(),
         (false, cases) => format!("input ({cases} cases in one run)"),
     };
-    let mut text = block(&heading, &found.input);
+    let (mut text, call) = (block(&heading, &found.input), found.failure.call.as_ref());
+    text.extend(call.map(|call| self::call(call, found.cases)));
     text += &match (found.failure.kind, &found.expected) {
+        (_, None) if call.is_some() => String::new(),
+        (_, Some(right)) if call.is_some() && found.failure.got.is_empty() => {
+            block("a right answer", right)
+        }
         // A best answer need not meet the claim.
         (Kind::Claim, Some(best)) => {
             block("it answered", &found.failure.got) + &block("a best answer", best)
         }
         (_, expected) => answers(&found.failure.got, expected.as_deref()),
     };
-    text += &choices(found.failure.choices.as_ref());
+    let heading = call.map_or(RULES_CHOICES, |_| "what it drew at random");
+    text += &listed(heading, found.failure.choices.as_ref());
     text += &block(
         &format!("why it is wrong ({})", found.failure.kind.name()),
         &found.failure.reason,
     );
+    let traceback = call.and_then(|call| call.traceback.as_ref());
+    text.extend(traceback.map(|traceback| block("where", traceback)));
     if !found.failure.stderr.trim().is_empty() {
-        text += &block("its standard error", &found.failure.stderr);
+        let heading = call.map_or("its standard error", |_| "what it printed");
+        text += &block(heading, &found.failure.stderr);
     }
     text
 }
 
+fn call(call: &FailingCall, cases: usize) -> String {
+    let heading = match cases {
+        1 => "the call",
+        _ => "the calls, in one process",
+    };
+    let returned = call.returned.iter();
+    let returned = returned.map(|value| format!("\n# returned {}", value.replace('\n', "\n# ")));
+    block(
+        heading,
+        &(call.text.clone() + &returned.collect::<String>()),
+    )
+}
+
 /// Nothing for a candidate that has none.
 pub fn choices(choices: Option<&Value>) -> String {
+    listed(RULES_CHOICES, choices)
+}
+
+fn listed(heading: &str, choices: Option<&Value>) -> String {
     let named = choices.and_then(Value::as_object).into_iter().flatten();
     match named
         .map(|(name, value)| format!("{name} = {value}"))
         .join("\n")
     {
         lines if lines.is_empty() => lines,
-        lines => block("the rule's choices", &lines),
+        lines => block(heading, &lines),
     }
 }
 

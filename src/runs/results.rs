@@ -7,7 +7,7 @@ use super::folder::Header;
 use super::plan::{Job, Method, Size};
 use super::shard::Shard;
 use crate::budget::Budget;
-use crate::candidate::{Candidate, Kind};
+use crate::candidate::{Candidate, FailingCall, Kind};
 use crate::error::{Error, Result};
 use crate::pipeline::source::{Label, Origin};
 use crate::pipeline::{Aim, Counterexample, Failure, Ledger, Outcome, Pass, Tally};
@@ -201,6 +201,8 @@ pub struct Example {
     reason: String,
     stderr: String,
     choices: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    call: Option<FailingCall>,
     cases: usize,
 }
 
@@ -216,6 +218,7 @@ impl Example {
             reason: found.failure.reason,
             stderr: found.failure.stderr,
             choices: found.failure.choices,
+            call: found.failure.call,
             cases: found.cases,
         }
     }
@@ -226,6 +229,7 @@ impl Example {
                 got: self.got,
                 stderr: self.stderr,
                 choices: self.choices,
+                call: self.call,
                 ..Failure::bare(restore(scope, &self.values)?, self.kind, self.reason)
             },
             smallest: self.smallest,

@@ -154,7 +154,7 @@ impl<'a> Run<'a> {
         let mut sink = |label: &Label, tallies: &mut [(usize, Tally)]| {
             // A scheduler signals a job's processes one by one, so a program may die of it first.
             let crashed = |(place, tally): &(usize, Tally)| {
-                tally.kinds.contains_key(&Kind::Crash) && pipeline.candidates[*place].is_program()
+                tally.kinds.contains_key(&Kind::Crash) && pipeline.candidates[*place].is_outside()
             };
             if folder.is_some() && tallies.iter().any(crashed) {
                 std::thread::sleep(SIGNAL_DELAY);

@@ -114,6 +114,9 @@ pub fn package<'a>(pipeline: Pipeline<'a>, suite: &Suite) -> Result<Package<'a>>
                 }
                 Err(error) => notes.push(format!("{name} is left out of the package: {error}")),
             },
+            Definition::Function(_) => notes.push(format!(
+                "{name} is left out of the package, since a judge runs only whole programs"
+            )),
             _ => {}
         }
     }

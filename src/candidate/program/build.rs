@@ -81,6 +81,17 @@ pub fn build(path: &Path, budget: Budget) -> Result<Invocation> {
     build_in(Cache::of_user, path, budget)
 }
 
+/// The same for a Python file that is to be imported, and so needs no `main`.
+pub fn build_module(path: &Path, budget: Budget) -> Result<Invocation> {
+    let source = SourceFile {
+        shown: path,
+        file: &existing_file(path)?,
+        language: Language::Python,
+        budget,
+    };
+    source.python(true)
+}
+
 fn build_in(cache: impl FnOnce() -> Cache, path: &Path, budget: Budget) -> Result<Invocation> {
     let file = existing_file(path)?;
     let Some(language) = Language::of(path) else {
@@ -104,7 +115,7 @@ fn build_in(cache: impl FnOnce() -> Cache, path: &Path, budget: Budget) -> Resul
         Language::Cpp => source.native(&CPP, &cache()),
         Language::Rust => source.native(&RUST, &cache()),
         Language::Java => source.java(&cache()),
-        Language::Python => source.python(),
+        Language::Python => source.python(false),
     }
 }
 
@@ -268,7 +279,7 @@ impl SourceFile<'_> {
 
     /// Checks the syntax, lists the neighbors that it imports, and finds the real interpreter: a
     /// version manager's wrapper can take longer to start than the program takes to run.
-    fn python(&self) -> Result<Invocation> {
+    fn python(&self, is_module: bool) -> Result<Invocation> {
         const CHECK: &str = include_str!("imports.py");
         const ONLY_DEFINES: i32 = 3;
         // Such a program may run under Python 3 and still be wrong there, where `/` differs.
@@ -278,7 +289,10 @@ impl SourceFile<'_> {
         if first.starts_with("#!") && (first.contains("python2") || first.contains("pypy2")) {
             return Err(Error::input(hints::for_python_2(self.shown)));
         }
-        let wrapper = self.tool(&["python3", "python"])?;
+        let wrapper = match chosen_python() {
+            Some(python) => Invocation::new(python),
+            None => self.tool(&["python3", "python"])?,
+        };
         let check = self.run(
             &wrapper
                 .clone()
@@ -287,7 +301,11 @@ impl SourceFile<'_> {
         )?;
         match check.ending {
             Ending::Exited(0) => {}
-            Ending::Exited(ONLY_DEFINES) => return Err(self.needs_main()),
+            Ending::Exited(ONLY_DEFINES) if is_module => {}
+            Ending::Exited(ONLY_DEFINES) => {
+                let hint = format!("to test a function, write {}:NAME", self.shown.display());
+                return Err(self.needs_main().note(hint));
+            }
             _ if hints::is_python_2(&String::from_utf8_lossy(&check.stderr)) => {
                 let refusal = self.refusal(&wrapper, &check, self.file);
                 return Err(refusal.note(hints::for_python_2(self.shown)));
@@ -369,6 +387,22 @@ impl SourceFile<'_> {
     fn needs_main(&self) -> Error {
         Error::input(format!("{}: {}", self.shown.display(), hints::NEEDS_MAIN))
     }
+}
+
+/// The interpreter that `GAINSAY_PYTHON` names, or that of the active virtual environment, or that
+/// of the one that Gainsay is installed in.
+fn chosen_python() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    if let Some(named) = variable("GAINSAY_PYTHON") {
+        return Some(find_on_path(&named.to_string_lossy()).unwrap_or_else(|| named.into()));
+    }
+    let own = std::env::current_exe().ok();
+    let own = own.and_then(|binary| Some(binary.parent()?.parent()?.to_owned()));
+    let own = own.filter(|folder| folder.join("pyvenv.cfg").is_file());
+    let environments = variable("VIRTUAL_ENV").map(PathBuf::from).into_iter();
+    (environments.chain(own))
+        .map(|folder| folder.join("bin/python"))
+        .find(|python| is_executable(python))
 }
 
 /// A digest of several texts, in which none can pass for part of another.

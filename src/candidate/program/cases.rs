@@ -1,6 +1,4 @@
 //! One run of an outside program on some cases, and what it claims about each.
-//!
-//! The limits are those that contest judges commonly set.
 
 use std::time::Duration;
 
@@ -16,8 +14,6 @@ use crate::ir::Field;
 use crate::problem::{Format, Problem};
 use crate::source::Source;
 
-const MEMORY_LIMIT: u64 = 2 << 30;
-const OUTPUT_LIMIT: usize = 64 << 20;
 /// More than recursion over the largest inputs of a contest takes.
 const DEEP_STACK: u64 = 128 << 20;
 
@@ -45,15 +41,10 @@ pub fn run_cases(
 ) -> Result<Transcript> {
     let cases = cases.iter().map(Vec::as_slice).collect_vec();
     let input = problem.write_input(format, &cases)?;
-    let limits = Limits {
-        time: timeout,
-        memory_bytes: MEMORY_LIMIT,
-        output_bytes: OUTPUT_LIMIT,
-    };
+    let limits = Limits::of_a_run(timeout);
     let run = process::run(program, input.as_bytes(), &limits, budget)?;
     let stderr = String::from_utf8_lossy(&run.stderr).into_owned();
     let output = Source::decode("output", run.stdout);
-    let fault = |kind| Err((kind, describe(run.ending, run.stack_bytes, &limits)));
     let replies = match run.ending {
         Ending::Stopped => return Err(budget.error()),
         Ending::Exited(0) if format.compares_words() => Ok(Vec::new()),
@@ -67,9 +58,7 @@ pub fn run_cases(
         Ending::Exited(1) if hints::is_python_2(&stderr) => {
             return Err(hints::python_2_refusal(program, &stderr));
         }
-        Ending::TimedOut => fault(Kind::Timeout),
-        Ending::Flooded => fault(Kind::Malformed),
-        Ending::Exited(_) | Ending::Signaled(_) | Ending::OutOfMemory => fault(Kind::Crash),
+        ending => Err((ending.kind(), describe(ending, run.stack_bytes, &limits))),
     };
     Ok(Transcript {
         output: output.text,
@@ -82,15 +71,6 @@ pub fn run_cases(
 /// Names the limit that a run passed. With so large a stack, endless recursion meets the limit
 /// on time or on memory before it crashes, so that is pointed out.
 fn describe(ending: Ending, stack_bytes: Option<u64>, limits: &Limits) -> String {
-    let limit = match ending {
-        Ending::TimedOut => {
-            let time = humantime::format_duration(limits.time);
-            format!(" of {time}, which --timeout sets")
-        }
-        Ending::OutOfMemory => format!(" of {} MiB", limits.memory_bytes >> 20),
-        Ending::Flooded => format!(" of {} MiB", limits.output_bytes >> 20),
-        _ => String::new(),
-    };
     let hint = match stack_bytes > Some(DEEP_STACK) {
         true => format!(
             "; its stack had grown past {} MiB, as in endless recursion",
@@ -98,5 +78,5 @@ fn describe(ending: Ending, stack_bytes: Option<u64>, limits: &Limits) -> String
         ),
         false => String::new(),
     };
-    format!("the program {ending}{limit}{hint}")
+    format!("the program {}{hint}", ending.under(limits))
 }

@@ -15,13 +15,16 @@ mod java;
 mod language;
 mod orphans;
 mod process;
+mod server;
 mod spawn;
 mod stopwatch;
 mod tokens;
 mod usage;
 
-pub use build::build;
+pub use build::{build, build_module};
 pub use cases::{Transcript, run_cases};
 pub use invocation::Invocation;
 pub use java::names as java_names;
 pub use language::Language;
+pub use process::{Ending, Limits};
+pub use server::Server;

@@ -11,6 +11,7 @@ use std::io::{self, ErrorKind, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -21,6 +22,7 @@ use super::spawn::Launch;
 use super::stopwatch::Stopwatch;
 use super::usage::{CORES, INSTALLED_BYTES};
 use crate::budget::Budget;
+use crate::candidate::reply::Kind;
 use crate::error::{Error, Result};
 
 #[cfg(test)]
@@ -28,8 +30,8 @@ mod tests;
 
 /// The pause between two looks at a program doubles from the first to the last of these. Most
 /// runs end before the first look, and so cost none.
-const FIRST_PAUSE: Duration = Duration::from_millis(2);
-const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+pub const FIRST_PAUSE: Duration = Duration::from_millis(2);
+pub const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
 /// How much is kept of each end of the standard error.
 const STDERR_END_BYTES: usize = 32 << 10;
@@ -45,6 +47,17 @@ pub struct Limits {
     pub memory_bytes: u64,
     /// For the standard output. Debugging text on the standard error is no fault.
     pub output_bytes: usize,
+}
+
+impl Limits {
+    /// Those that contest judges commonly set.
+    pub fn of_a_run(time: Duration) -> Self {
+        Self {
+            time,
+            memory_bytes: 2 << 30,
+            output_bytes: 64 << 20,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +81,35 @@ pub enum Ending {
     OutOfMemory,
     /// The caller's budget was spent: not the program's fault.
     Stopped,
+}
+
+impl Ending {
+    pub fn of(status: ExitStatus) -> Self {
+        let signaled = Self::Signaled(status.signal().unwrap_or_default());
+        status.code().map_or(signaled, Self::Exited)
+    }
+
+    /// The kind of fault that it is, where the work was not done.
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::TimedOut => Kind::Timeout,
+            Self::Flooded => Kind::Malformed,
+            _ => Kind::Crash,
+        }
+    }
+
+    /// Completes "the program ...", and names the limit that it passed.
+    pub fn under(self, limits: &Limits) -> String {
+        match self {
+            Self::TimedOut => {
+                let time = humantime::format_duration(limits.time);
+                format!("{self} of {time}, which --timeout sets")
+            }
+            Self::OutOfMemory => format!("{self} of {} MiB", limits.memory_bytes >> 20),
+            Self::Flooded => format!("{self} of {} MiB", limits.output_bytes >> 20),
+            _ => self.to_string(),
+        }
+    }
 }
 
 /// Completes "the program ...".
@@ -183,7 +225,7 @@ fn supervise(
 }
 
 /// A file with no name, which on Linux never touches a disk.
-fn input_file(input: &[u8]) -> io::Result<File> {
+pub fn input_file(input: &[u8]) -> io::Result<File> {
     #[cfg(target_os = "linux")]
     let file = File::from(rustix::fs::memfd_create(
         "input",
@@ -195,7 +237,7 @@ fn input_file(input: &[u8]) -> io::Result<File> {
     Ok(file)
 }
 
-fn ending_of(exit: Exit, limits: &Limits, budget: Budget) -> Ending {
+pub fn ending_of(exit: Exit, limits: &Limits, budget: Budget) -> Ending {
     match exit.status.code() {
         _ if exit
             .peak_bytes
@@ -206,13 +248,12 @@ fn ending_of(exit: Exit, limits: &Limits, budget: Budget) -> Ending {
         Some(0) => Ending::Exited(0),
         // A batch system sends its signal to the program as well as to us.
         _ if budget.is_interrupted() => Ending::Stopped,
-        Some(code) => Ending::Exited(code),
-        None => Ending::Signaled(exit.status.signal().unwrap_or_default()),
+        _ => Ending::of(exit.status),
     }
 }
 
 /// A compiler's first errors are at the start, and a crash's report is at the end.
-fn keep_both_ends(text: &mut Vec<u8>) {
+pub fn keep_both_ends(text: &mut Vec<u8>) {
     const GAP: &[u8] = b"\n[...]\n";
     if text.len() > 2 * STDERR_END_BYTES + GAP.len() {
         text.splice(
@@ -222,7 +263,7 @@ fn keep_both_ends(text: &mut Vec<u8>) {
     }
 }
 
-fn wait_for_any(descriptors: [Option<BorrowedFd>; 3], longest: Duration) {
+pub fn wait_for_any(descriptors: [Option<BorrowedFd>; 3], longest: Duration) {
     let open = descriptors.into_iter().flatten();
     let mut waits: Vec<_> = open
         .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
@@ -235,14 +276,14 @@ fn wait_for_any(descriptors: [Option<BorrowedFd>; 3], longest: Duration) {
 }
 
 /// One of the program's outputs so far.
-struct Capture {
-    bytes: Vec<u8>,
+pub struct Capture {
+    pub bytes: Vec<u8>,
     pipe: Option<PipeReader>,
 }
 
 impl Capture {
     /// Also gives the end that the program writes to.
-    fn open() -> io::Result<(Self, OwnedFd)> {
+    pub fn open() -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&reader, true)?;
         let capture = Self {
@@ -252,12 +293,12 @@ impl Capture {
         Ok((capture, writer.into()))
     }
 
-    fn pipe(&self) -> Option<BorrowedFd<'_>> {
+    pub fn pipe(&self) -> Option<BorrowedFd<'_>> {
         self.pipe.as_ref().map(AsFd::as_fd)
     }
 
     /// Takes all that the pipe holds, but returns even if a writer keeps refilling it.
-    fn read(&mut self) {
+    pub fn read(&mut self) {
         self.pipe.take_if(
             |pipe| match pipe.take(PIPE_BYTES).read_to_end(&mut self.bytes) {
                 Ok(count) => (count as u64) < PIPE_BYTES,

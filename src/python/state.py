@@ -1,0 +1,144 @@
+"""Tells whether a call has changed anything that a later call could see.
+
+While nothing has changed, a call among many is as good as one in a process of its own. The watch
+covers all that the user's code can reach by name: globals, defaults, closures and attributes. What
+it cannot look into, such as a cache or an iterator, counts as changed. Libraries are taken to keep
+no state that matters.
+"""
+
+from __future__ import annotations
+
+import enum
+import functools
+import numbers
+import re
+import sys
+import types
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Iterator
+from typing import Any
+
+from .loading import Target, is_users
+
+#: Comparing more items after each call would cost more than a new process.
+MAX_ITEMS = 20_000
+
+_INERT = (
+    *(type(None), numbers.Number, str, bytes, range, re.Pattern, enum.Enum, types.GenericAlias),
+    *(types.GetSetDescriptorType, types.MemberDescriptorType, types.MethodDescriptorType),
+)
+_CONTAINERS = (list, set, deque, bytearray, dict, defaultdict, OrderedDict, Counter)
+#: With these, code can reach what it does not name.
+_REFLECTION = {"globals", "eval", "exec", "__globals__", "__import__", "import_module", "modules"}
+
+
+class Watch:
+    def __init__(self, target: Target) -> None:
+        self._live: list[object] = []
+        self._copies: list[object] = []
+        self._modules = len(sys.modules)
+        self._is_blind = False
+        #: Whether it can reach a generator of numpy's, whose draws nothing would notice.
+        self.has_generator = False
+        self._watched: set[int] = set()
+        seen: dict[int, object] = {}
+        waiting: list[object] = [target.function, target.owner]
+        items = 0
+        while waiting and items <= MAX_ITEMS:
+            value, items = waiting.pop(), items + 1
+            if id(value) not in seen:
+                seen[id(value)] = value
+                waiting.extend(self._parts(value))
+        self._is_blind |= bool(waiting)
+
+    def is_untouched(self) -> bool:
+        """Items that are the same objects compare at once, and each container is listed."""
+        if self._is_blind or len(sys.modules) != self._modules:
+            return False
+        try:
+            return self._live == self._copies
+        except Exception:  # noqa: BLE001
+            return False
+
+    def _watch(self, live: object, copy: object) -> None:
+        if id(live) not in self._watched:
+            self._watched.add(id(live))
+            self._live.append(live)
+            self._copies.append(copy)
+
+    def _parts(self, value: Any) -> Iterator[object]:
+        """Watches the value if it can change, and gives what it refers to."""
+        if isinstance(value, _INERT) or type(value).__module__ in ("typing", "_collections"):
+            return
+        if type(value) in _CONTAINERS:
+            self._watch(value, value.copy())
+            yield from value
+            yield from value.values() if isinstance(value, dict) else ()
+            yield getattr(value, "default_factory", None)
+        elif isinstance(value, (tuple, frozenset)):
+            yield from value
+        elif isinstance(value, types.FunctionType):
+            yield from self._function_parts(value)
+        elif isinstance(value, (types.MethodType, types.BuiltinFunctionType)):
+            # What `random` draws is accounted for as a choice.
+            if type(value.__self__).__module__ != "random":
+                yield from (value.__self__, getattr(value, "__func__", None))
+        elif isinstance(value, (staticmethod, classmethod)):
+            yield value.__func__
+        elif isinstance(value, property):
+            yield from (value.fget, value.fset)
+        elif isinstance(value, functools.partial):
+            yield from (value.func, value.args, value.keywords)
+        elif isinstance(value, (types.ModuleType, type)):
+            if _is_users(value):
+                self._watch(vars(value), dict(vars(value)))
+                yield from getattr(value, "__bases__", ())
+                for name, part in vars(value).items():
+                    if callable(part) or not name.startswith(("__", "_abc_")):
+                        yield part
+        elif _is_plain_object(value):
+            yield from (vars(value), type(value))
+        elif type(value).__module__ != "random":
+            self._is_blind = True
+            self.has_generator |= type(value).__module__.startswith("numpy.random")
+            yield getattr(value, "__wrapped__", None)
+
+    def _function_parts(self, function: types.FunctionType) -> Iterator[object]:
+        if not is_users(function.__code__.co_filename):
+            # A library's decorator around the user's function may well be a cache.
+            wrapped = getattr(function, "__wrapped__", None)
+            if isinstance(wrapped, types.FunctionType) and is_users(wrapped.__code__.co_filename):
+                self._is_blind = True
+                yield wrapped
+            return
+        self._watch(function.__globals__, dict(function.__globals__))
+        yield from (vars(function), function.__defaults__, function.__kwdefaults__)
+        for cell in function.__closure__ or ():
+            try:
+                self._watch(cell, types.CellType(cell.cell_contents))
+                yield cell.cell_contents
+            except ValueError:
+                self._watch(cell, types.CellType())
+        names = set(_names(function.__code__))
+        self._is_blind |= not names.isdisjoint(_REFLECTION)
+        for name in names:
+            # The second is for an import inside the function.
+            yield from (function.__globals__.get(name), sys.modules.get(name))
+
+
+def _names(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names(constant)
+
+
+def _is_users(value: types.ModuleType | type) -> bool:
+    module = sys.modules.get(value.__module__) if isinstance(value, type) else value
+    return is_users(getattr(module, "__file__", None) or "<built in>")
+
+
+def _is_plain_object(value: object) -> bool:
+    """Whether its `__dict__` holds all of its state."""
+    kinds = type(value).__mro__[:-1]
+    return bool(kinds) and all(_is_users(kind) and "__slots__" not in vars(kind) for kind in kinds)
