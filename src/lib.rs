@@ -48,6 +48,8 @@ mod space;
 mod linear;
 mod problem;
 
+mod python;
+
 mod lang;
 
 mod ir;

@@ -10,8 +10,6 @@ mod engines;
 mod function;
 mod packing;
 mod program;
-#[path = "../python/mod.rs"]
-mod python;
 mod recorded;
 mod reply;
 mod resolve;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::pool::Function;
-use crate::candidate::python::{Form, Layout, Syntax};
 use crate::error::Result;
 use crate::lang::Model;
+use crate::python::{Form, Layout, Syntax};
 use crate::space::{Block, Case};
 
 pub struct Arguments<'a> {

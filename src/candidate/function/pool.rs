@@ -16,9 +16,9 @@ use serde_json::{Map, Value, json};
 use super::records::{Record, parse};
 use crate::budget::Budget;
 use crate::candidate::program::{self, Ending, Invocation, Limits, Server};
-use crate::candidate::python;
 use crate::error::{Error, Result};
 use crate::lang::Model;
+use crate::python;
 
 const IMPORT_TIME: Duration = Duration::from_secs(120);
 
