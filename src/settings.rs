@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::budget::Budget;
 use crate::engine::EngineKind;
 use crate::ir::Field;
+use crate::lang::Model;
 
 /// The work for an audit that names neither a coverage nor a time, and for minimizing a
 /// counterexample in one that names no time.
@@ -31,6 +32,8 @@ pub struct Settings {
     /// Every engine answers on its own before the candidate is looked at.
     pub cross_check: bool,
     pub keep_going: bool,
+    /// The question is the worst ratio, so an answer need not be best.
+    pub worst: bool,
     /// Ends at `--time` or at Ctrl-C. Nothing outlasts it.
     pub budget: Budget,
     /// The time that the run was given, which sets the scale of its own limits.
@@ -54,6 +57,7 @@ impl Default for Settings {
             oracles: Vec::new(),
             cross_check: false,
             keep_going: false,
+            worst: false,
             budget: Budget::UNLIMITED,
             time: None,
             timeout: Duration::from_secs(2),
@@ -67,6 +71,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Whether a valid answer fails when another is better.
+    pub fn asks_for_best(&self, model: &Model) -> bool {
+        !self.worst && model.claim().is_none()
+    }
+
     /// What a default audit may spend.
     pub fn work(&self) -> Duration {
         self.time.unwrap_or(DEFAULT_WORK)

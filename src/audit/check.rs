@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::minimize::{close, show};
+use super::minimize::close;
 use crate::candidate::{Candidate, Care, Kind, Recorded, Setup};
 use crate::error::Result;
 use crate::ir::Field;
@@ -77,7 +77,7 @@ pub fn check(
     stage.is_strict = true;
     let mut ledger = Ledger::new(Aim::Count(cases.len() as u64));
     ledger.enter(pipeline.run(&mut source, &[0], stage)?.remove(0));
-    reference.map_or(Ok(()), Reference::check)?;
+    pipeline.check_reference()?;
     let Some(failure) = ledger.least().cloned() else {
         let outcome = close(pipeline, ledger, "output", None);
         return Ok(outcome.limit.map_or(Finding::Right, Finding::Undecided));
@@ -90,7 +90,7 @@ pub fn check(
         },
         false => failure,
     };
-    let found = show(pipeline, &mut pipeline.worker(), failure)?;
+    let found = pipeline.show(&mut pipeline.worker(), failure)?;
     let (failure, tally) = (found.failure, ledger.tally());
     Ok(Finding::Wrong {
         case: (tally.checked + tally.gaps.undecided) as usize,

@@ -6,20 +6,19 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::sequence::shorten;
+use super::worst::worst_seen;
 use crate::budget::Budget;
 use crate::candidate::{Care, Kind};
 use crate::error::{Decided, Error, Result};
 use crate::pipeline::source::{ByWeight, Origin};
-use crate::pipeline::{Aim, Counterexample, Failure, Ledger, Outcome, Pipeline, Stage, Worker};
+use crate::pipeline::{Counterexample, Failure, Ledger, Outcome, Pipeline, Stage, Worker};
 use crate::sample::shrink;
 use crate::space::Scope;
 
 /// How often a program must fail again for the failure not to count as flaky.
 const CONFIRMATIONS: usize = 5;
 /// Unless `--time` ends first, a failure found as the budget ends still gets this much work.
-const LEAST_WORK: Duration = Duration::from_secs(4);
-/// The work for finding a right answer to show.
-const DISPLAY_WORK: Duration = Duration::from_secs(5);
+pub(super) const LEAST_WORK: Duration = Duration::from_secs(4);
 
 /// `budget` is the one that the hunt had.
 pub fn conclude(
@@ -73,15 +72,22 @@ pub fn conclude(
         }
     }
 
-    let mut outcomes = Vec::new();
-    for ((ledger, found), candidate) in ledgers.into_iter().zip(found).zip(pipeline.candidates) {
-        let found = found.map(|failure| show(pipeline, &mut worker, failure));
-        outcomes.push(close(pipeline, ledger, &candidate.name, found.transpose()?));
-    }
-    Ok(outcomes)
+    let shown = |failure: Option<Failure>| failure.map(|own| pipeline.show(&mut worker, own));
+    let found: Vec<_> = found
+        .into_iter()
+        .map(shown)
+        .map(Option::transpose)
+        .try_collect()?;
+    let worst = worst_seen(pipeline, &ledgers.iter().enumerate().collect_vec(), budget)?;
+    let all = itertools::izip!(ledgers, pipeline.candidates, found, worst);
+    let closed = all.map(|(ledger, candidate, found, worst)| {
+        close(pipeline, ledger, &candidate.name, found).with_worst(worst)
+    });
+    Ok(closed.collect())
 }
 
-/// Nothing stands on the word of a reference that has proved wrong.
+/// Nothing stands on the word of a reference that has proved wrong. So no ledger may be closed
+/// while a reply is still to be judged, since any reply can show that.
 pub fn close(
     pipeline: Pipeline,
     mut ledger: Ledger,
@@ -95,36 +101,9 @@ pub fn close(
         found.take_if(|found| found.failure.is_by_reference);
         ledger.distrust_reference();
         let own = ledger.least().filter(|_| found.is_none()).cloned();
-        found = found.or_else(|| show(pipeline, &mut pipeline.worker(), own?).ok());
+        found = found.or_else(|| pipeline.show(&mut pipeline.worker(), own?).ok());
     }
     ledger.close(pipeline.scope, name, found, pipeline.setup.settings)
-}
-
-/// The reference's own failure, if it was found at fault.
-pub fn blame_reference(pipeline: Pipeline) -> Result<Option<Outcome>> {
-    let Some((reference, fault)) = pipeline.reference.and_then(|own| Some((own, own.fault()?)))
-    else {
-        return Ok(None);
-    };
-    let pipeline = Pipeline {
-        candidates: std::slice::from_ref(&reference.candidate),
-        ignores_claim: true,
-        ..pipeline.trusting(None)
-    };
-    let mut ledger = Ledger::new(Aim::Budget);
-    ledger.offer(Failure::bare(fault.instance, fault.kind, fault.reason));
-    let budget = pipeline.setup.settings.budget.within(LEAST_WORK);
-    Ok(conclude(pipeline, vec![ledger], budget)?
-        .pop()
-        .map(|mut outcome| {
-            (outcome.is_reference, outcome.scope.claim) = (true, None);
-            outcome
-        }))
-}
-
-pub fn show(pipeline: Pipeline, worker: &mut Worker, failure: Failure) -> Result<Counterexample> {
-    let budget = pipeline.setup.settings.budget.within(DISPLAY_WORK);
-    Counterexample::new(failure, pipeline.setup, &mut *worker.judge, budget)
 }
 
 fn stands_alone(failure: &Failure) -> bool {

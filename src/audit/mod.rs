@@ -6,15 +6,19 @@ mod answer;
 mod check;
 mod minimize;
 mod plan;
+mod reference;
 mod replay;
 mod samples;
 mod sequence;
 #[cfg(test)]
 mod tests;
+mod worst;
 
 pub use answer::Answerer;
 pub use check::{Finding, check};
-pub use minimize::{blame_reference, conclude};
+pub use minimize::conclude;
 pub use plan::{Hunt, audit};
+pub use reference::blame_reference;
 pub use replay::replay;
 pub use samples::check_samples;
+pub use worst::find_bad_ratio;

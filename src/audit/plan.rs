@@ -47,11 +47,19 @@ pub fn audit(pipeline: Pipeline) -> Result<Vec<Outcome>> {
     let samples = check_samples(pipeline, budget.share(0.2))?;
     hunt.try_first(&settings.saved, false, budget.share(0.5))?;
     match settings.coverage {
+        Coverage::Default if settings.worst => {
+            hunt.walk(budget.share(0.05))?;
+            hunt.try_lightest_alone(budget.share(0.05))?;
+            hunt.climb(budget)?;
+        }
         Coverage::Default => {
             // A packed run comes first, since a program may take long to start.
             hunt.walk(budget.share(0.15))?;
             hunt.try_lightest_alone(budget.share(0.15))?;
             hunt.try_first(&samples, true, budget.share(0.2))?;
+            if pipeline.setup.problem.model.claim().is_some() {
+                hunt.climb(budget.share(0.6))?;
+            }
             hunt.explore(budget)?;
         }
         Coverage::Exhaustive => {
@@ -246,6 +254,20 @@ impl Hunt<'_> {
         self.ledgers = hunt.ledgers;
         for place in self.open(true).into_iter().filter(|_| !met_all) {
             self.ledgers[place].note("the time did not allow a run on every extreme; raise --time");
+        }
+        Ok(())
+    }
+
+    /// Each candidate has its own worst instances, so they take turns.
+    fn climb(&mut self, budget: Budget) -> Result<()> {
+        let open = self.open(false);
+        for (done, &place) in open.iter().enumerate() {
+            let budget = budget.share(1.0 / (open.len() - done) as f64);
+            let mut stage = Stage::new(Origin::Random, Care::Quick, budget);
+            stage.stops = !self.keep_going;
+            let mut climber = self.pipeline.climber(place)?;
+            let pass = self.pipeline.run(&mut climber, &[place], stage)?.remove(0);
+            self.ledgers[place].enter(pass);
         }
         Ok(())
     }

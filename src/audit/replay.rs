@@ -4,55 +4,83 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::minimize::{Minimizer, close, show};
+use super::minimize::{Minimizer, close};
 use super::sequence::shorten;
+use super::worst::worst_seen;
 use crate::candidate::{Care, Kind};
 use crate::error::Result;
 use crate::ir::Field;
 use crate::pipeline::source::{Origin, listed};
-use crate::pipeline::{Aim, Ledger, Outcome, Pipeline, Stage};
+use crate::pipeline::{Aim, Counterexample, Failure, Ledger, Outcome, Pipeline, Stage};
 use crate::space::{Instance, Scope};
 
 /// An input of at most so many bytes is shrunk with so much work.
 const SHORT_INPUT: usize = 500;
 const SHORT_WORK: Duration = Duration::from_secs(1);
 
-/// Tries each case alone and, for a program whose format allows it, all in one run. With
-/// `shrinks`, a failure is then made smaller.
+/// Tries the candidates at `places` on each case alone and, for a program whose format allows it,
+/// on all in one run. With `shrinks`, a failure is then made smaller.
 pub fn replay(
     pipeline: Pipeline,
-    place: usize,
+    places: &[usize],
     cases: &[Vec<Field>],
     shrinks: bool,
-) -> Result<Outcome> {
-    let (setup, candidate) = (pipeline.setup, &pipeline.candidates[place]);
-    let settings = setup.settings;
+) -> Result<Vec<Outcome>> {
+    let (setup, budget) = (pipeline.setup, pipeline.setup.settings.budget);
     let alone = |fields: &Vec<Field>| Instance::alone(&setup.problem.model, fields);
     let cases = cases.iter().map(alone).collect_vec();
-    let mut ledger = Ledger::new(Aim::Count(cases.len() as u64));
-    let mut stage = Stage::new(Origin::Given, Care::Alone, settings.budget.share(0.8));
+    let mut stage = Stage::new(Origin::Given, Care::Alone, budget.share(0.8));
     stage.stops = false;
-    ledger.enter(
-        pipeline
-            .run(&mut listed(&cases, 16), &[place], stage)?
-            .remove(0),
-    );
-    if ledger.least().is_none() && cases.len() > 1 && candidate.shares_runs(setup.format) {
-        let stage = Stage::new(Origin::Given, Care::Together, stage.budget);
-        let pass = pipeline
-            .run(&mut listed(&cases, cases.len()), &[place], stage)?
-            .remove(0);
+    let mut ledgers = Vec::new();
+    for pass in pipeline.run(&mut listed(&cases, 16), places, stage)? {
+        let mut ledger = Ledger::new(Aim::Count(cases.len() as u64));
+        ledger.enter(pass);
+        ledgers.push(ledger);
+    }
+
+    let is_wanted = |(place, ledger): &(usize, &mut Ledger)| {
+        let can_share = pipeline.candidates[*place].shares_runs(setup.format);
+        can_share && cases.len() > 1 && ledger.least().is_none()
+    };
+    let placed = places.iter().copied().zip(&mut ledgers);
+    let (programs, theirs): (Vec<_>, Vec<_>) = placed.filter(is_wanted).unzip();
+    let stage = Stage::new(Origin::Given, Care::Together, stage.budget);
+    let passes = pipeline.run(&mut listed(&cases, cases.len()), &programs, stage)?;
+    for (ledger, pass) in theirs.into_iter().zip(passes) {
         if !pass.tally.gaps.is_thorough() || !pass.is_complete() {
             ledger.leave_out("the time limit ended the run of all cases together");
         }
         ledger.enter_probe(pass, true);
     }
-    let Some(mut failure) = ledger.least().cloned() else {
-        return Ok(close(pipeline, ledger, &candidate.name, None));
-    };
+
+    let placed = places.iter().copied().zip(&ledgers).collect_vec();
+    let worst = worst_seen(pipeline, &placed, budget)?;
+    let mut examples = Vec::new();
+    for &(place, ledger) in &placed {
+        let failure = ledger.least().cloned();
+        let example = failure.map(|failure| present(pipeline, place, failure, shrinks));
+        examples.push(example.transpose()?.unzip());
+    }
+    let all = itertools::izip!(places, ledgers, examples, worst);
+    let closed = all.map(|(&place, ledger, (found, given), worst)| {
+        let mut outcome = close(pipeline, ledger, &pipeline.candidates[place].name, found);
+        outcome.given = given.flatten().filter(|_| outcome.counterexample.is_some());
+        outcome.with_worst(worst)
+    });
+    Ok(closed.collect())
+}
+
+/// The counterexample to show and, if it was shrunk, the one that the user gave.
+pub(super) fn present(
+    pipeline: Pipeline,
+    place: usize,
+    mut failure: Failure,
+    shrinks: bool,
+) -> Result<(Counterexample, Option<Counterexample>)> {
+    let (setup, settings) = (pipeline.setup, pipeline.setup.settings);
     let mut worker = pipeline.worker();
     Minimizer::new(pipeline, &mut worker, place).confirm(&mut failure)?;
-    let given = show(pipeline, &mut worker, failure.clone())?;
+    let given = pipeline.show(&mut worker, failure.clone())?;
 
     // Trying a saved counterexample again should stay quick.
     let is_short = given.input.len() <= SHORT_INPUT && settings.time.is_none();
@@ -72,13 +100,9 @@ pub fn replay(
         }
         Minimizer::new(pipeline, &mut worker, place).shrink(&scope, &mut failure, budget)?;
     }
-    let (found, given) = match setup.input(failure.cases())? == given.input {
+    Ok(match setup.input(failure.cases())? == given.input {
         true => (given, None),
-        false => (show(pipeline, &mut worker, failure)?, Some(given)),
-    };
-    Ok(Outcome {
-        given,
-        ..close(pipeline, ledger, &candidate.name, Some(found))
+        false => (pipeline.show(&mut worker, failure)?, Some(given)),
     })
 }
 

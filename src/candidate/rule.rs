@@ -16,7 +16,7 @@ use crate::budget::Budget;
 use crate::engine::{Goal, Oracle, Query};
 use crate::error::{Error, Result};
 use crate::ir::{Evaluator, RuleFailure, RuleShape, Shape};
-use crate::lang::{Binding, Lowered, Model, Rule};
+use crate::lang::{Binding, Lowered, Rule};
 use crate::source::Source;
 use crate::space::{Case, ShapeCache};
 
@@ -42,7 +42,7 @@ impl Subject for Member {
     fn start<'a>(&'a self, setup: Setup<'a>) -> Box<dyn Runner + 'a> {
         Box::new(RuleRunner {
             member: self,
-            model: &setup.problem.model,
+            setup,
             shapes: ShapeCache::default(),
         })
     }
@@ -62,15 +62,15 @@ impl Subject for Member {
 
 struct RuleRunner<'a> {
     member: &'a Member,
-    model: &'a Model,
+    setup: Setup<'a>,
     shapes: ShapeCache<Compiled>,
 }
 
 impl RuleRunner<'_> {
     #[inline]
     fn compiled(&mut self, case: Case, budget: Budget) -> Result<&mut Compiled> {
-        let (model, member) = (self.model, self.member);
-        (self.shapes).get(case, &|inputs| Compiled::new(model, member, inputs, budget))
+        let (setup, member) = (self.setup, self.member);
+        (self.shapes).get(case, &|inputs| Compiled::new(setup, member, inputs, budget))
     }
 }
 
@@ -112,19 +112,20 @@ struct Compiled {
 
 impl Compiled {
     fn new(
-        model: &Model,
+        setup: Setup,
         member: &Member,
         inputs: &[Binding],
         budget: Budget,
     ) -> Result<Lowered<Self>> {
+        let model = &setup.problem.model;
         let rule = match model.lower_rule(&member.rule, &member.parameters, inputs, budget)? {
             Lowered::Done(rule) => rule,
             Lowered::NeedsBound(inputs) => return Ok(Lowered::NeedsBound(inputs)),
         };
         let sizes = rule.graph.vars().iter().map(|var| var.1.size());
         let combinations = sizes.fold(1, u64::saturating_mul);
-        // The query looks for a choice that is beaten, which under a claim need not be a failure.
-        let searches = combinations > FEW_CHOICES && model.claim().is_none();
+        // The query looks for a choice that is beaten, which otherwise need not be a failure.
+        let searches = combinations > FEW_CHOICES && setup.asks_for_best();
         let model = searches.then(|| model.lower(inputs, budget));
         let model = match model.transpose()? {
             Some(Lowered::NeedsBound(inputs)) => return Ok(Lowered::NeedsBound(inputs)),

@@ -94,6 +94,10 @@ impl<'a> Setup<'a> {
         })
     }
 
+    pub fn asks_for_best(self) -> bool {
+        self.settings.asks_for_best(&self.problem.model)
+    }
+
     /// The text of one run on these cases. Where the format holds one case, as it may for a
     /// function's calls, their texts follow each other.
     pub fn input(self, cases: &[Instance]) -> Result<String> {

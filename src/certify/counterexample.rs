@@ -1,5 +1,7 @@
 //! Evidence that one answer is wrong: a better answer, or that no answer bears it out.
 
+use std::time::Duration;
+
 use super::cases::{best, dedicated_ground, disagreement, new_case, write_case};
 use super::grounds::{Grounds, Statements};
 use super::writer::{Writer, excuse};
@@ -8,8 +10,12 @@ use crate::certificate::format::{CASES, Case, Claim, Ground, Run, Said};
 use crate::certificate::{Lowering, Obligations, instance_of};
 use crate::encode::cnf::Encoder;
 use crate::engine::Oracle;
-use crate::error::Result;
+use crate::error::{Decided, Result};
+use crate::ir::Sense;
 use crate::space::{Instance, Scope};
+
+/// After this much work, a better answer stands in for a best one.
+const OPTIMUM_WORK: Duration = Duration::from_secs(5);
 
 /// Certifies that `said` is wrong. Returns 1 if that comes without evidence, else 0.
 pub fn wrong_answer(
@@ -53,7 +59,21 @@ fn expose(writer: &Writer, case: &mut Case) -> Result<Option<Ground>> {
         return Ok(None);
     }
     let mut oracle = Oracle::new(lowering.task.clone(), false);
-    case.witness = best(&mut oracle, &instance, &[], writer.budget)?;
+    // Without a claim, any answer that beats it will do where the optimum is out of reach.
+    let stated = (case.said.objective()).zip(writer.problem.model.sense());
+    let stated = stated.map(|(value, sense)| match sense {
+        Sense::Minimize => vec![value],
+        Sense::Maximize => vec![value.saturating_neg()],
+    });
+    let to_beat = own.clone().and_then(Result::ok).or(stated);
+    let to_beat = to_beat.filter(|_| writer.problem.model.claim().is_none());
+    let briefly = writer.budget.share(0.5).within(OPTIMUM_WORK);
+    let found = oracle.optimize(&instance.cells, None, briefly).decided()?;
+    case.witness = match found.map(|found| found.into_parts()) {
+        Some((answer, _, true)) => answer.map(|answer| answer.vars),
+        Some((Some(rival), ..)) if to_beat.is_some_and(|key| rival.key < key) => Some(rival.vars),
+        _ => best(&mut oracle, &instance, &[], writer.budget)?,
+    };
     let witness = case.witness.as_ref();
     let mut key = witness.and_then(|witness| lowering.rank(&instance.cells, witness).ok());
     case.objective = key.as_ref().and(lowering.objective());

@@ -39,6 +39,9 @@ pub struct Args {
     run: RunFlags,
     #[command(flatten)]
     certificate: CertificateFlag,
+    /// Search for the worst ratio of the objective to the best, without a proof
+    #[arg(long, requires = "problem", conflicts_with_all = ["certificate", "out", "shard"])]
+    worst: bool,
     /// Count all failures instead of stopping at the smallest
     #[arg(long)]
     keep_going: bool,
@@ -57,6 +60,7 @@ pub struct Args {
 pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let mut settings = Settings {
         keep_going: args.keep_going,
+        worst: args.worst,
         cross_check: args.candidates.is_empty() && args.command.is_empty(),
         ..args.run.settings(budget)
     };
@@ -95,8 +99,9 @@ fn audit_problem(
     exits: &mut Vec<Exit>,
 ) -> Result<Vec<(Outcome, Option<Replay>)>> {
     let claim = args.claim.claim.as_deref();
-    if claim.is_some() && settings.cross_check {
-        return Err(Error::input("--claim needs a candidate to hold to it"));
+    let about_objective = claim.map(|_| "--claim").or(args.worst.then_some("--worst"));
+    if let Some(flag) = about_objective.filter(|_| settings.cross_check) {
+        return Err(Error::input(format!("{flag} needs a candidate")));
     }
     let problem = flags::problem(name, &args.scope.assume)?.claiming(claim)?;
     let scope = Scope::new(&problem, &args.scope.range)?;
@@ -112,10 +117,10 @@ fn audit_problem(
     budget.catch_signals()?;
     let mut candidates = flags::candidates(&problem, &args.candidates, &args.command, budget)?;
     let is_words = problem.format(format)?.compares_words();
-    if claim.is_some() && is_words {
-        return Err(Error::input(
-            "--claim needs the candidate's objective, but the format describes no output",
-        ));
+    if let Some(flag) = about_objective.filter(|_| is_words) {
+        return Err(Error::input(format!(
+            "{flag} needs the candidate's objective, but the format describes no output"
+        )));
     }
     if settings.cross_check && is_words {
         return Err(Error::input(format!(
@@ -140,9 +145,7 @@ fn audit_problem(
     }
     let pipeline = Pipeline::new(&scope, &candidates, &settings)?.trusting(reference.as_ref());
     let outcomes = match &given {
-        Some((cases, _)) => (0..candidates.len())
-            .map(|place| replay(pipeline, place, cases, true))
-            .collect::<Result<_>>()?,
+        Some((cases, _)) => replay(pipeline, &Vec::from_iter(0..candidates.len()), cases, true)?,
         None if args.long.is_used() => {
             exits.push(
                 args.long
@@ -167,7 +170,7 @@ fn audit_problem(
             .flatten();
         results.push((outcome, replay));
     }
-    if let Some(outcome) = blame_reference(pipeline)? {
+    if let Some(outcome) = blame_reference(pipeline, given.is_some())? {
         let replay = keep(args, pipeline, name, &outcome, false);
         results.push((outcome, replay));
     }
@@ -182,13 +185,13 @@ fn keep(
     outcome: &Outcome,
     is_command: bool,
 ) -> Option<Replay> {
-    let input = match (&outcome.counterexample, &outcome.tally.finds.dispute) {
+    let input = match (&outcome.counterexample, &outcome.tally.gaps.disputed) {
         // No file in such a format can hold a function's sequence.
         (Some(found), _) if found.cases > 1 && pipeline.setup.format.cases.is_none() => {
             return None;
         }
         (Some(found), _) => found.input.clone(),
-        (None, dispute) => pipeline.setup.input(&dispute.as_ref()?.0).ok()?,
+        (None, dispute) => pipeline.setup.input(&dispute.as_ref()?.run).ok()?,
     };
     let saved = saved::save(args.saved.folder()?, &outcome.problem, &input);
     let file = saved
@@ -206,6 +209,7 @@ fn keep(
     words.extend(["--input", &file]);
     let claim = outcome.scope.claim.iter();
     words.extend(claim.flat_map(|claim| ["--claim", claim]));
+    words.extend((args.worst && !outcome.is_reference).then_some("--worst"));
     let reference = args.run.reference.iter().filter(|_| !outcome.is_reference);
     words.extend(reference.flat_map(|reference| ["--reference", reference]));
     words.extend(

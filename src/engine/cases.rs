@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::kind::EngineKind;
-use super::oracle::{Optimum, Oracle};
+use super::oracle::Oracle;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::{Bounds, Cells, Domain, Evaluator, Field, Output, Shape, Task};
@@ -227,10 +227,10 @@ impl Solver {
         required: Option<EngineKind>,
         budget: Budget,
     ) -> Result<Solution> {
-        let (found, by, is_best) = match self.oracle.optimize(instance, required, budget)? {
-            Optimum::Decided(decision) => (decision.answer, decision.by, true),
-            Optimum::Unproved(answer, by) => (Some(answer), by, false),
-        };
+        let (found, by, is_best) = self
+            .oracle
+            .optimize(instance, required, budget)?
+            .into_parts();
         let answer = found.map(|found| {
             let values = self.outputs.run(instance, &found.vars);
             let field = |output: &Output| {

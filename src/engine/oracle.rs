@@ -25,6 +25,16 @@ pub enum Optimum {
     Unproved(Witness, EngineKind),
 }
 
+impl Optimum {
+    /// The answer, if there is one, who gave it, and whether it is known to be the best.
+    pub fn into_parts(self) -> (Option<Witness>, EngineKind, bool) {
+        match self {
+            Self::Decided(decision) => (decision.answer, decision.by, true),
+            Self::Unproved(answer, by) => (Some(answer), by, false),
+        }
+    }
+}
+
 pub struct Oracle {
     task: Rc<Task>,
     evaluator: Evaluator,
@@ -114,11 +124,7 @@ impl Oracle {
                     by,
                 }) if query.goal == Goal::Any => found.push((answer, by)),
                 Ok(decision) => return Ok(Optimum::Decided(decision)),
-                Err(Stop::Limit(_)) => {
-                    for (by, vars) in std::mem::take(&mut self.portfolio.unproved) {
-                        found.extend(self.check(&best, vars, by)?.map(|answer| (answer, by)));
-                    }
-                }
+                Err(Stop::Limit(_)) => found.extend(self.unproved(instance)?),
                 Err(stop) => return Err(explain(stop, required, budget)),
             }
             if budget.is_spent() {
@@ -129,6 +135,16 @@ impl Oracle {
         least
             .map(|(answer, by)| Optimum::Unproved(answer, by))
             .ok_or_else(|| explain(Stop::Limit(None), required, budget))
+    }
+
+    /// The answers that engines had when their turns at the latest query, about this instance, ended.
+    pub fn unproved(&mut self, instance: &[i64]) -> Result<Vec<(Witness, EngineKind)>> {
+        let mut found = Vec::new();
+        for (by, vars) in std::mem::take(&mut self.portfolio.unproved) {
+            let answer = self.check(&Query::new(instance, Goal::Any), vars, by)?;
+            found.extend(answer.map(|answer| (answer, by)));
+        }
+        Ok(found)
     }
 
     /// Like [`Self::ask`], with the reason for not knowing as a value.

@@ -85,6 +85,10 @@ impl<'a> BackedJudge<'a> {
     ) -> Result<Option<Ruling>> {
         let (before, limit) = (budget.work(), budget.within(ENGINE_WORK));
         let ruling = self.model.judge(cases, index, reply, limit)?.ruling().ok();
+        // That an answer is beaten settles nothing where the question is by how much.
+        let is_beaten = |own: &Ruling| own.failure.is_some_and(Kind::is_valid_answer);
+        let ruling = ruling
+            .filter(|own| self.setup.asks_for_best() || own.ratio.is_some() || !is_beaten(own));
         // A sweep is there to be certified, so only its stalls count.
         if ruling.is_none() || !self.is_sweep {
             self.engine_work += budget.work().saturating_sub(before);
@@ -335,6 +339,10 @@ impl Judge for BackedJudge<'_> {
             &mut |case, reply| self.model.print(case, reply),
             budget,
         )
+    }
+
+    fn better_output(&mut self, cases: &[Case], index: usize) -> Option<String> {
+        self.model.better_output(cases, index)
     }
 
     fn is_close_call(&mut self, cases: &[Case], index: usize, budget: Budget) -> bool {

@@ -29,6 +29,11 @@ pub trait Judge {
     /// A right output for one run on these cases, the same whatever was judged before.
     fn right_output(&mut self, cases: &[Instance], budget: Budget) -> Result<String>;
 
+    /// The best answer that is known for a judged case whose optimum is not.
+    fn better_output(&mut self, _: &[Case], _index: usize) -> Option<String> {
+        None
+    }
+
     /// Why two replies to one case cannot both be right, where their words alone show that.
     fn conflict(&self, one: &Reply, other: &Reply) -> Option<String>;
 

@@ -1,8 +1,8 @@
 //! Says of a reply that it is right, that it is wrong and why, or which limit kept it from knowing.
 
 mod backed;
-mod claim;
 mod contract;
+mod demand;
 mod model;
 mod panel;
 mod reference;
@@ -12,6 +12,7 @@ mod view;
 mod words;
 
 pub use contract::Judge;
+pub use demand::Demand;
 pub use model::ModelJudge;
 pub use reference::Reference;
 pub use ruling::{Deciders, Judgement, Limit, Ruling};
@@ -19,25 +20,21 @@ pub use ruling::{Deciders, Judgement, Limit, Ruling};
 use crate::candidate::Setup;
 
 /// One thread's judge.
-pub fn start<'a>(setup: Setup<'a>, reference: Option<&'a Reference>) -> Box<dyn Judge + 'a> {
-    let inner = for_optimality(setup, reference);
-    match setup.problem.model.claim() {
-        Some(claim) => Box::new(claim::ClaimJudge { claim, inner }),
-        None => inner,
-    }
-}
-
-/// The same, but it asks for the best answer even where there is a claim.
-pub fn for_optimality<'a>(
+pub fn start<'a>(
     setup: Setup<'a>,
     reference: Option<&'a Reference>,
+    demand: Demand<'a>,
 ) -> Box<dyn Judge + 'a> {
-    match reference {
+    let inner: Box<dyn Judge> = match reference {
         _ if setup.format.compares_words() => Box::new(words::WordsJudge::new(setup, reference)),
         // Engines that the user has named must decide every instance themselves.
         Some(reference) if setup.settings.oracles.is_empty() => {
             Box::new(backed::BackedJudge::new(setup, reference))
         }
         _ => Box::new(ModelJudge::new(setup)),
+    };
+    match demand {
+        Demand::Best => inner,
+        _ => Box::new(demand::DemandJudge { demand, inner }),
     }
 }

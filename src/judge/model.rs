@@ -59,7 +59,7 @@ impl<'a> ModelJudge<'a> {
                         && shape.graph.input_nodes().len() == block.free_cells().count();
                     let required = &setup.settings.oracles;
                     let mut judge = ShapeJudge::new(shape, required, is_long_sweep);
-                    judge.may_fall_short = setup.problem.model.claim().is_some();
+                    judge.may_fall_short = !setup.asks_for_best();
                     Lowered::Done(judge)
                 }
             })
@@ -209,6 +209,12 @@ impl Judge for ModelJudge<'_> {
             problem.write_case_output(format, case, &fields, best.as_ref(), budget)
         };
         (1..).zip(cases).map(print).collect()
+    }
+
+    fn better_output(&mut self, cases: &[Case], index: usize) -> Option<String> {
+        let truth = Some(&self.truths[index]).filter(|truth| truth.best.is_none())?;
+        let rival = Reply::Answer(truth.rival.as_ref()?.vars.clone());
+        Some(self.print(cases[index], &rival))
     }
 
     fn conflict(&self, one: &Reply, other: &Reply) -> Option<String> {

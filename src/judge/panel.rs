@@ -24,10 +24,18 @@ pub struct Truth {
     pub solvable: Option<bool>,
     /// The least key.
     pub best: Option<Vec<i64>>,
-    /// Until that is known: the least key of any answer that the evaluator has accepted.
-    pub rival: Option<Vec<i64>>,
+    /// Until that is known: the best answer that the evaluator has accepted.
+    pub rival: Option<Witness>,
     /// The engines that established it.
     pub by: Deciders,
+}
+
+impl Truth {
+    pub fn offer(&mut self, answer: Witness) {
+        if (self.rival.as_ref()).is_none_or(|rival| answer.key < rival.key) {
+            self.rival = Some(answer);
+        }
+    }
 }
 
 pub struct Panel {
@@ -188,10 +196,19 @@ impl Panel {
         Ok(truth.solvable == Some(true))
     }
 
+    /// Keeps what the engines had found when the time for the latest query ended.
+    pub fn salvage(&mut self, instance: &[i64], truth: &mut Truth) -> Result<()> {
+        for (answer, _) in self.oracle.unproved(instance)? {
+            truth.offer(answer);
+        }
+        Ok(())
+    }
+
     /// Fills in `truth.best`, unless there is no answer.
     pub fn find_best(&mut self, instance: &[i64], truth: &mut Truth, budget: Budget) -> Result<()> {
         if truth.best.is_none() && truth.solvable != Some(false) {
-            let best = self.ask(&Query::new(instance, Goal::Best), &mut truth.by, budget)?;
+            let best = self.ask(&Query::new(instance, Goal::Best), &mut truth.by, budget);
+            let best = best.or_else(|limit| self.salvage(instance, truth).and(Err(limit)))?;
             if best.is_none() && truth.solvable == Some(true) {
                 return Err(denied_answer());
             }

@@ -65,18 +65,6 @@ impl Reference {
         }
         limit
     }
-
-    /// For a command that has no report of the reference's own.
-    pub fn check(&self) -> Result<()> {
-        self.fault().map_or(Ok(()), |fault| {
-            Err(Error::input(format!(
-                "the reference {} is at fault ({}): {}\n`gainsay audit` shows where",
-                self.candidate.name,
-                fault.kind.name(),
-                fault.reason
-            )))
-        })
-    }
 }
 
 /// One thread's line to the reference.

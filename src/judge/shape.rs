@@ -202,7 +202,7 @@ impl ShapeJudge {
     ) -> Result<Ruling> {
         let got = self.oriented(value);
         let found = self.panel.find_best(query.instance, truth, budget);
-        if found.is_err() && truth.rival.as_ref().is_some_and(|rival| rival[0] < got) {
+        if found.is_err() && truth.rival.as_ref().is_some_and(|rival| rival.key[0] < got) {
             return found.decided().map(|_| beaten(Kind::Suboptimal));
         }
         found?;
@@ -279,20 +279,21 @@ impl ShapeJudge {
                 return self.rank(truth.best.as_deref().unwrap_or_default(), truth);
             }
             Ok(Some(better)) => {
-                offer(&mut truth.rival, better.key);
+                truth.offer(better);
                 self.panel.find_best(instance, truth, budget)
             }
-            Err(error) => Err(error),
+            Err(limit) => self.panel.salvage(instance, truth).and(Err(limit)),
         };
         if settled.is_ok() {
             return self.rank(&valid.key, truth);
         }
         // A better answer refutes a claim of "best" even when the optimum is unknown.
-        offer(&mut truth.rival, valid.key.clone());
-        match truth.rival.as_ref().filter(|&rival| *rival < valid.key) {
+        let (vars, key) = (vars.to_vec(), valid.key.clone());
+        truth.offer(engine::Witness { vars, key });
+        match truth.rival.as_ref().filter(|rival| rival.key < valid.key) {
             Some(rival) => settled
                 .decided()
-                .map(|_| beaten(self.lapse(&valid.key, rival))),
+                .map(|_| beaten(self.lapse(&valid.key, &rival.key))),
             None => settled.and_then(|()| self.rank(&valid.key, truth)),
         }
     }
@@ -309,7 +310,7 @@ impl ShapeJudge {
     #[inline]
     fn rank(&self, key: &[i64], truth: &Truth) -> Result<Ruling> {
         let is_unbeaten = |best: &&Vec<i64>| {
-            best[..] <= *key && truth.rival.as_ref().is_none_or(|rival| *best <= rival)
+            best[..] <= *key && truth.rival.as_ref().is_none_or(|rival| **best <= rival.key)
         };
         let best = truth.best.as_ref().filter(is_unbeaten).ok_or_else(|| {
             Error::contradiction("a valid answer beats the best one that an engine found")
@@ -347,10 +348,11 @@ impl ShapeJudge {
                 format!("its objective is {got}, but {best} can be reached")
             }
             (Some(Kind::Suboptimal), None, Some(rival)) => {
-                format!(
-                    "a better answer has the objective {}",
-                    self.oriented(rival[0])
-                )
+                let better = self.oriented(rival.key[0]);
+                format!("a better answer has the objective {better}; the optimum is not known")
+            }
+            (Some(Kind::TieBreak), _, Some(_)) if truth.best.is_none() => {
+                "another answer is as good, and comes first lexicographically".into()
             }
             (Some(Kind::TieBreak), ..) => {
                 "it is as good as the best answer, but another comes first lexicographically".into()
@@ -378,12 +380,6 @@ impl ShapeJudge {
         };
         let found = self.panel.ask(&query, &mut Deciders::default(), budget);
         matches!(found, Ok(Some(_)))
-    }
-}
-
-fn offer(least: &mut Option<Vec<i64>>, key: Vec<i64>) {
-    if least.as_ref().is_none_or(|least| key < *least) {
-        *least = Some(key);
     }
 }
 

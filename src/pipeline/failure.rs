@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::budget::Budget;
 use crate::candidate::{FailingCall, Kind, Recorded, Reply, Setup};
 use crate::error::{Decided, Error, Result};
+use crate::ir::Ratio;
 use crate::judge::{Judge, Judgement};
 use crate::source::Source;
 use crate::space::{Case, Instance};
@@ -25,6 +26,10 @@ pub struct Failure {
     pub got: String,
     pub stderr: String,
     pub reply: Reply,
+    /// Of a valid answer, where the optimum is known.
+    pub ratio: Option<Ratio>,
+    /// Where it is not: an answer that beats this one, as printed.
+    pub better: Option<String>,
     /// The free choices that led to it: their values, and the same by name.
     pub chosen: Vec<i64>,
     pub choices: Option<Value>,
@@ -41,6 +46,8 @@ impl Failure {
             instance,
             kind,
             reason,
+            ratio: None,
+            better: None,
             run: Vec::new(),
             got: String::new(),
             stderr: String::new(),

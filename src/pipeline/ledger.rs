@@ -113,9 +113,7 @@ impl Ledger {
         let cut_off = &mut self.tally.gaps.cut_off;
         *cut_off = pass.tally.gaps.cut_off.max(*cut_off);
         self.cleared = pass.cleared.or(self.cleared.take());
-        self.tally
-            .finds
-            .offer_dispute(pass.tally.finds.dispute.take());
+        (self.tally.gaps).offer_dispute(pass.tally.gaps.disputed.take());
         match pass.tally.finds.least.take() {
             None => {}
             Some(failure) if keep_going => self.offer(failure),
@@ -175,6 +173,7 @@ impl Ledger {
             self.leave_out(WRONG_REFERENCE);
         }
         if self.tally.rests_on_reference() {
+            self.tally.finds.worst = None;
             (self.cleared, self.is_whole) = (None, false);
             self.leave_out(WRONG_REFERENCE);
         }
@@ -208,7 +207,6 @@ impl Ledger {
             checked,
             gaps,
             time,
-            finds,
             ..
         } = &self.tally;
         let usual = time
@@ -222,8 +220,7 @@ impl Ledger {
         let is_empty = checked + self.proved == 0;
         Some(match self.aim {
             _ if settings.budget.is_interrupted() => "interrupted".into(),
-            _ if finds.dispute.is_some() => finds.dispute.clone()?.1,
-            _ if gaps.disputed.is_some() => return gaps.disputed.clone(),
+            _ if gaps.disputed.is_some() => gaps.disputed.clone()?.why,
             _ if self.gap.is_some() => return self.gap.clone(),
             _ if is_empty && gaps.is_thorough() && self.is_whole => {
                 "no instance in range is valid".into()
@@ -287,17 +284,16 @@ impl Ledger {
                 "no output was judged, since the format describes none and there is no --reference",
             );
         }
+        let asks_for_best = settings.asks_for_best(model);
         let properties = [
             Some(match has_only_inputs {
                 true if self.tally.rests_on_reference() => "the reference's output",
                 true => "no crash and no timeout",
                 false => "feasibility",
             }),
-            model.sense().map(|_| match model.claim() {
-                Some(_) => "the claim",
-                None => "optimality",
-            }),
-            (model.has_tie_break() && model.claim().is_none()).then_some("lexicographic order"),
+            model.claim().map(|_| "the claim"),
+            (asks_for_best && model.sense().is_some()).then_some("optimality"),
+            (asks_for_best && model.has_tie_break()).then_some("lexicographic order"),
         ];
         Outcome {
             problem: scope.problem.name.clone(),
@@ -321,6 +317,7 @@ impl Ledger {
             covered: self.covered,
             counterexample: found,
             given: None,
+            worst: None,
             is_reference: false,
             has_only_inputs,
             notes: self.notes,

@@ -16,8 +16,8 @@ mod worker;
 
 pub use failure::{Counterexample, Failure};
 pub use ledger::{Aim, Ledger};
-pub use outcome::{Outcome, Reached, Verdict};
+pub use outcome::{Outcome, Reached, Verdict, WorstSeen};
 pub use pass::Pass;
 pub use run::{Pipeline, Stage};
-pub use tally::Tally;
+pub use tally::{Spread, Tally};
 pub use worker::Worker;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::Counterexample;
 use super::tally::Tally;
-use crate::ir::IndexRange;
+use crate::ir::{IndexRange, Ratio};
 use crate::space::{Block, Scope, Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +74,14 @@ impl Reached {
     }
 }
 
+/// The worst ratio among the instances that were tried. Others may be worse.
+#[derive(Clone, Debug)]
+pub struct WorstSeen {
+    pub ratio: Ratio,
+    /// `None` when every answer was best.
+    pub example: Option<Counterexample>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub problem: String,
@@ -100,6 +108,8 @@ pub struct Outcome {
     pub counterexample: Option<Counterexample>,
     /// The failure that the user brought, where the counterexample was shrunk from it.
     pub given: Option<Counterexample>,
+    /// Under `--worst`, unless it failed.
+    pub worst: Option<WorstSeen>,
     pub notes: Vec<String>,
     /// The inputs whose ranges go further than could be judged, in words.
     pub obstacles: Vec<String>,
@@ -107,4 +117,12 @@ pub struct Outcome {
     pub timeout: Duration,
     /// Why the verdict is undecided.
     pub limit: Option<String>,
+}
+
+impl Outcome {
+    /// It is left out where the ledger has taken its ratios back.
+    pub fn with_worst(self, worst: Option<WorstSeen>) -> Self {
+        let worst = worst.filter(|_| self.tally.finds.worst.is_some());
+        Self { worst, ..self }
+    }
 }

@@ -8,14 +8,15 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::failure::{Counterexample, Failure};
 use super::pass::Pass;
-use super::source::{Allowance, Feedback, Label, Next, Origin, Source, Tools, Unit};
+use super::source::{Allowance, Climber, Feedback, Label, Next, Origin, Source, Tools, Unit};
 use super::tally::Tally;
 use super::worker::{Terms, Worker};
 use crate::budget::Budget;
 use crate::candidate::{Candidate, Care, Setup};
-use crate::error::Result;
-use crate::judge::{self, Limit, Reference};
+use crate::error::{Error, Result};
+use crate::judge::{self, Demand, Limit, Reference};
 use crate::parallel::in_order;
 use crate::sample::Sampler;
 use crate::settings::{Coverage, Settings};
@@ -24,6 +25,8 @@ use crate::space::{Batch, Case, Scope};
 /// How many cases of a batch are tested for being a close call, and with how much work in all.
 const CLOSE_CALL_PROBES: usize = 4;
 const CLOSE_CALL_WORK: Duration = Duration::from_millis(5);
+/// The work for finding a right answer to show.
+const DISPLAY_WORK: Duration = Duration::from_secs(5);
 
 /// Told of each unit in order, with the tally of each candidate that met it, by place.
 pub type Sink<'s> = dyn FnMut(&Label, &mut [(usize, Tally)]) -> Result<ControlFlow<()>> + Send + 's;
@@ -34,8 +37,7 @@ pub struct Pipeline<'a> {
     pub setup: Setup<'a>,
     pub candidates: &'a [Candidate],
     pub reference: Option<&'a Reference>,
-    /// Answers must be best even where there is a claim, as a reference's must.
-    pub ignores_claim: bool,
+    pub demand: Demand<'a>,
 }
 
 /// How one source's instances are to be tried.
@@ -83,12 +85,25 @@ impl<'a> Pipeline<'a> {
             scope,
             candidates,
             reference: None,
-            ignores_claim: false,
+            demand: Demand::of(&scope.problem.model, settings)?,
         })
     }
 
     pub fn trusting(self, reference: Option<&'a Reference>) -> Self {
         Self { reference, ..self }
+    }
+
+    /// Fails if the reference was found at fault. For a command that has no report of its own on it.
+    pub fn check_reference(&self) -> Result<()> {
+        match self.reference.and_then(|own| Some((own, own.fault()?))) {
+            None => Ok(()),
+            Some((reference, fault)) => Err(Error::input(format!(
+                "the reference {} is at fault ({}): {}\n`gainsay audit` shows where",
+                reference.candidate.name,
+                fault.kind.name(),
+                fault.reason
+            ))),
+        }
     }
 
     /// The same under other settings, which name the same format.
@@ -128,12 +143,21 @@ impl<'a> Pipeline<'a> {
         sampler
     }
 
+    /// A source that looks for the worst ratio of the candidate at `place`.
+    pub fn climber(&self, place: usize) -> Result<Climber<'a>> {
+        let per_run = (self.cases_per_run()).filter(|_| self.candidates[place].is_program());
+        Climber::new(self.setup, &self.sampler(), per_run)
+    }
+
     pub fn worker(&self) -> Worker<'a> {
-        let judge = match self.ignores_claim {
-            true => judge::for_optimality(self.setup, self.reference),
-            false => judge::start(self.setup, self.reference),
-        };
+        let judge = judge::start(self.setup, self.reference, self.demand);
         Worker::new(self.setup, self.candidates, judge)
+    }
+
+    /// A failure as a report shows it, with a right answer if one is found in time.
+    pub fn show(&self, worker: &mut Worker, failure: Failure) -> Result<Counterexample> {
+        let budget = self.setup.settings.budget.within(DISPLAY_WORK);
+        Counterexample::new(failure, self.setup, &mut *worker.judge, budget)
     }
 
     /// Tries the candidates at `places`, and gives a pass for each.
@@ -271,6 +295,7 @@ impl<'a> Pipeline<'a> {
             care: unit.care.unwrap_or(stage.care),
             stops: stage.stops,
             is_strict: self.is_strict(stage),
+            keeps_ratios: unit.wants_ratios,
             allowance: unit.allowance.unwrap_or(usual),
             budget,
         };

@@ -33,6 +33,8 @@ pub struct Tally {
     pub rated: u64,
     pub ratio_sum: u128,
     pub worst: Option<Ratio>,
+    #[serde(default)]
+    pub spread: Spread,
     /// The totals of an algorithm's own counters.
     pub counts: [u64; 2],
     /// The candidate's own work.
@@ -43,15 +45,51 @@ pub struct Tally {
     pub finds: Finds,
 }
 
+/// How finite ratios vary, in integers, so that the order of merging does not matter.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Spread {
+    /// The ratios that it covers. Earlier releases stored none.
+    count: u64,
+    /// Those above 1.
+    pub beaten: u64,
+    /// Of each one's excess over 1, times [`Ratio::SCALE`]. It saturates.
+    squares: u128,
+}
+
+impl Spread {
+    #[inline]
+    fn of(scaled: u128) -> Self {
+        let excess = scaled - Ratio::SCALE;
+        Self {
+            count: 1,
+            beaten: u64::from(excess > 0),
+            squares: excess.saturating_mul(excess),
+        }
+    }
+
+    #[inline]
+    fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        self.beaten += other.beaten;
+        self.squares = self.squares.saturating_add(other.squares);
+    }
+
+    /// The sum of (ratio - 1)², if it is known for all of `count` ratios.
+    pub fn squared_excess(self, count: u64) -> Option<f64> {
+        let is_known = self.count == count && self.squares < u128::MAX;
+        is_known.then(|| self.squares as f64 / (Ratio::SCALE as f64).powi(2))
+    }
+}
+
 /// What was not judged in full.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Gaps {
     /// Valid instances that a limit kept from being judged, and the first such limit.
     pub undecided: u64,
     pub limit: Option<String>,
-    /// Another candidate disagrees on an instance that nothing could judge; this says how.
+    /// The least run that nothing could judge and on which another candidate disagrees.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub disputed: Option<String>,
+    pub disputed: Option<Dispute>,
     /// Some undecided instances were refused, so more time would not have helped.
     #[serde(skip)]
     pub refused: bool,
@@ -69,6 +107,15 @@ pub struct Gaps {
     pub cut_off: Duration,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Dispute {
+    pub why: String,
+    /// Empty once it has been stored.
+    #[serde(skip)]
+    pub run: Vec<Instance>,
+}
+
 /// The instances that stand out.
 #[derive(Clone, Debug, Default)]
 pub struct Finds {
@@ -84,8 +131,8 @@ pub struct Finds {
     pub worst: Option<(Ratio, Instance)>,
     /// Where the settings ask for it: the first [`MAX_LOGGED`] judged replies.
     pub log: Vec<(Instance, Reply, Ruling)>,
-    /// The least run that nothing could judge and on which another candidate disagrees, and how.
-    pub dispute: Option<(Vec<Instance>, String)>,
+    /// Where a stage asks for them: the ratios of one unit. Merging drops them.
+    pub ratios: Vec<(Ratio, Instance)>,
 }
 
 /// Earlier releases knew fewer deciders.
@@ -111,6 +158,7 @@ impl Tally {
         if let Some((ratio, scaled)) = ruling.ratio.zip(ruling.ratio.and_then(Ratio::scaled)) {
             self.rated += 1;
             self.ratio_sum += scaled;
+            self.spread.merge(Spread::of(scaled));
             self.rate(ratio);
         }
         if let Some(kind) = ruling.failure {
@@ -145,6 +193,7 @@ impl Tally {
         add(&mut self.decided_by, &other.decided_by);
         self.rated += other.rated;
         self.ratio_sum += other.ratio_sum;
+        self.spread.merge(other.spread);
         other.worst.into_iter().for_each(|ratio| self.rate(ratio));
         add(&mut self.counts, &other.counts);
         self.time += other.time;
@@ -167,13 +216,18 @@ impl Gaps {
     fn merge(&mut self, other: Self) {
         self.undecided += other.undecided;
         self.limit = self.limit.take().or(other.limit);
-        self.disputed = self.disputed.take().or(other.disputed);
+        self.offer_dispute(other.disputed);
         self.refused |= other.refused;
         self.skipped += other.skipped;
         self.packed += other.packed;
         self.sampled += other.sampled;
         self.unfinished |= other.unfinished;
         self.cut_off = self.cut_off.max(other.cut_off);
+    }
+
+    pub fn offer_dispute(&mut self, dispute: Option<Dispute>) {
+        let both = self.disputed.take().into_iter().chain(dispute);
+        self.disputed = both.min_by(|a, b| (a.run.len(), &a.run).cmp(&(b.run.len(), &b.run)));
     }
 
     /// Whether each instance handed in, up to where the candidate was stopped, was judged in full.
@@ -188,11 +242,6 @@ impl Finds {
         if (self.least.as_ref()).is_none_or(|least| failure.rank() < least.rank()) {
             self.least = Some(failure);
         }
-    }
-
-    pub(super) fn offer_dispute(&mut self, dispute: Option<(Vec<Instance>, String)>) {
-        let both = self.dispute.take().into_iter().chain(dispute);
-        self.dispute = both.min_by(|a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
     }
 
     pub fn offer_ratio(&mut self, ratio: Ratio, instance: impl FnOnce() -> Instance) {
@@ -217,7 +266,6 @@ impl Finds {
 
     fn merge(&mut self, other: Self) {
         other.least.into_iter().for_each(|least| self.offer(least));
-        self.offer_dispute(other.dispute);
         self.first = self.first.take().or(other.first);
         self.slowest = self.slowest.take().max(other.slowest);
         other.largest.iter().for_each(|block| self.reach(block));

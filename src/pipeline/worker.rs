@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::failure::Failure;
 use super::source::Allowance;
-use super::tally::Tally;
+use super::tally::{Dispute, Tally};
 use crate::budget::Budget;
 use crate::candidate::{
     Candidate, Care, Choices, FailingCall, Kind, Reply, Response, Runner, Setup,
@@ -35,6 +35,8 @@ pub struct Terms {
     pub stops: bool,
     /// An instance that is too large to lower is an error, since the user asked for it.
     pub is_strict: bool,
+    /// Each instance's ratio goes into the tally, for the source to hear.
+    pub keeps_ratios: bool,
     pub allowance: Allowance,
     pub budget: Budget,
 }
@@ -108,8 +110,8 @@ impl<'a> Worker<'a> {
                 .iter_mut()
                 .filter(|tally| [earlier, place].contains(&&tally.0))
             {
-                tally.gaps.disputed.get_or_insert_with(|| why.clone());
-                tally.finds.offer_dispute(Some((run.clone(), why.clone())));
+                let (run, why) = (run.clone(), why.clone());
+                tally.gaps.offer_dispute(Some(Dispute { why, run }));
             }
             break;
         }
@@ -127,6 +129,7 @@ impl<'a> Worker<'a> {
         let terms = Terms {
             stops: true,
             is_strict: false,
+            keeps_ratios: false,
             allowance: Allowance::each(Duration::MAX),
             care,
             budget,
@@ -358,8 +361,13 @@ impl Trial<'_> {
         let finds = &mut self.tally.finds;
         finds.reach(case.block);
         finds.first.get_or_insert_with(|| case.instance());
-        if let (Care::Ratio, Some(ratio)) = (self.terms.care, ruling.ratio) {
-            finds.offer_ratio(ratio, || case.instance());
+        if let Some(ratio) = ruling.ratio {
+            if self.terms.care == Care::Ratio || self.setup.settings.worst {
+                finds.offer_ratio(ratio, || case.instance());
+            }
+            if self.terms.keeps_ratios {
+                finds.ratios.push((ratio, case.instance()));
+            }
         }
         if self.setup.settings.record {
             let reply = response.attempts[attempt].reply.clone();
@@ -457,6 +465,9 @@ impl Trial<'_> {
                 .judge
                 .explain(self.cases, index, &attempt.reply, ruling),
             reply: attempt.reply.clone(),
+            ratio: ruling.ratio,
+            better: (ruling.failure.filter(|kind| kind.is_valid_answer()))
+                .and_then(|_| self.judge.better_output(self.cases, index)),
             chosen: attempt.choices.clone(),
             is_by_reference: ruling.by == Deciders::REFERENCE,
             choices: ((self.runner).describe(case, &attempt.choices, self.terms.budget))

@@ -53,6 +53,9 @@ pub fn json(outcome: &Outcome, replay: Option<&Replay>) -> Value {
     if let Some(given) = &outcome.given {
         object["given"] = counterexample::json(given);
     }
+    if let Some(worst) = &outcome.worst {
+        object["worst_seen"] = counterexample::worst_json(worst);
+    }
     if let Some(limit) = &outcome.limit {
         object["reason"] = limit.as_str().into();
     }
@@ -95,13 +98,20 @@ fn verdict(outcome: &Outcome) -> String {
             format!("FAILED as the reference ({})", found.failure.kind.name())
         }
         (Some(found), _) => format!("FAILED ({})", found.failure.kind.name()),
-        (None, Verdict::Passed) => "passed".to_owned(),
+        (None, Verdict::Passed) => match &outcome.worst {
+            Some(worst) => format!("worst seen {}", worst.ratio),
+            None => "passed".to_owned(),
+        },
         (None, _) => "undecided".to_owned(),
     }
 }
 
 /// A pass on a part of the scope says how far it reached.
 fn heading(outcome: &Outcome) -> String {
+    if let (Some(worst), Verdict::Passed) = (&outcome.worst, outcome.verdict) {
+        let instances = counted(outcome.tally.checked, "instance");
+        return format!("worst ratio seen: {}, among {instances}", worst.ratio);
+    }
     if outcome.verdict != Verdict::Passed || outcome.exhaustive {
         return verdict(outcome);
     }
@@ -209,6 +219,9 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
         });
     }
     warnings.extend(outcome.notes.iter().cloned());
+    if outcome.worst.is_some() && !outcome.exhaustive && !outcome.covered.given {
+        warnings.push("this is a search, not a proof: other instances may be worse".into());
+    }
     if tally.checked > 0 && tally.solvable * VACUOUS < tally.checked {
         warnings.push(format!(
             "close to vacuous: only {} of {} have an answer",
@@ -320,6 +333,7 @@ pub fn text(outcome: &Outcome, replay: Option<&Replay>) -> String {
     if let Some(found) = &outcome.counterexample {
         text += &format!("\n{}", counterexample::text(found));
     }
+    text.extend(outcome.worst.as_ref().map(counterexample::worst_text));
     if let Some(replay) = replay {
         text += &format!(
             "  saved as {}; to try it again:\n    {}\n",
@@ -384,7 +398,10 @@ pub fn summary(outcomes: &[&Outcome]) -> String {
 /// One outcome in full; several as a table, after the counterexamples.
 pub fn all(results: &[(Outcome, Option<Replay>)]) -> String {
     let in_full = results.iter().filter(|result| {
-        results.len() == 1 || result.0.counterexample.is_some() || result.1.is_some()
+        results.len() == 1
+            || result.0.counterexample.is_some()
+            || result.0.worst.is_some()
+            || result.1.is_some()
     });
     let summary =
         (results.len() > 1).then(|| summary(&results.iter().map(|result| &result.0).collect_vec()));

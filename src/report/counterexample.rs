@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::text::{block, harmless, table};
 use crate::candidate::{FailingCall, Kind};
-use crate::pipeline::Counterexample;
+use crate::ir::Ratio;
+use crate::pipeline::{Counterexample, Failure, WorstSeen};
 
 /// Grids larger than this are shown one after the other.
 const MAX_SIDE: usize = 50;
@@ -16,6 +17,9 @@ pub fn json(found: &Counterexample) -> Value {
         "kind": found.failure.kind, "smallest": found.smallest, "values": found.values,
         "input": found.input, "got": found.failure.got, "expected": found.expected, "reason": found.failure.reason,
     });
+    if let (None, Some(better)) = (&found.expected, &found.failure.better) {
+        object["better"] = better.as_str().into();
+    }
     if let Some(choices) = &found.failure.choices {
         object["choices"] = choices.clone();
     }
@@ -44,19 +48,22 @@ pub fn text(found: &Counterexample) -> String {
     };
     let (mut text, call) = (block(&heading, &found.input), found.failure.call.as_ref());
     text.extend(call.map(|call| self::call(call, found.cases)));
-    text += &match (found.failure.kind, &found.expected) {
-        (_, None) if call.is_some() => String::new(),
-        (_, Some(right)) if call.is_some() && found.failure.got.is_empty() => {
-            block("a right answer", right)
-        }
+    let Failure {
+        kind, got, better, ..
+    } = &found.failure;
+    text += &match (found.expected.as_deref(), better) {
         // A best answer need not meet the claim.
-        (Kind::Claim, Some(best)) => {
-            block("it answered", &found.failure.got) + &block("a best answer", best)
+        (Some(best), _) if *kind == Kind::Claim => {
+            block("it answered", got) + &block("a best answer", best)
         }
-        (_, expected) => answers(&found.failure.got, expected.as_deref()),
+        (None, Some(better)) => {
+            block("it answered", got) + &block("a better answer (not shown to be the best)", better)
+        }
+        (None, _) if call.is_some() => String::new(),
+        (Some(right), _) if call.is_some() && got.is_empty() => block("a right answer", right),
+        (expected, _) => answers(got, expected),
     };
-    let heading = call.map_or(RULES_CHOICES, |_| "what it drew at random");
-    text += &listed(heading, found.failure.choices.as_ref());
+    text += &choices_of(&found.failure);
     text += &block(
         &format!("why it is wrong ({})", found.failure.kind.name()),
         &found.failure.reason,
@@ -83,9 +90,50 @@ fn call(call: &FailingCall, cases: usize) -> String {
     )
 }
 
+pub fn worst_json(worst: &WorstSeen) -> Value {
+    let Ratio { got, best } = worst.ratio;
+    let mut object = json!({"ratio": worst.ratio.to_string()});
+    if let Some(found) = &worst.example {
+        object = json!({
+            "ratio": object["ratio"], "got": got, "best": best, "values": found.values, "input": found.input,
+            "choices": found.failure.choices, "came_back": found.failure.ratio.is_some(),
+        });
+    }
+    object
+}
+
+pub fn worst_text(worst: &WorstSeen) -> String {
+    let (Some(found), Ratio { got, best }) = (&worst.example, worst.ratio) else {
+        return String::new();
+    };
+    let heading = format!("the worst input seen: it gets {got}, and the best is {best}");
+    let answer = match found.failure.ratio {
+        Some(_) => match &found.failure.call {
+            Some(own) => call(own, 1),
+            None => block("it answered", &found.failure.got),
+        },
+        None => format!("  {}\n", found.failure.reason),
+    };
+    let best = found
+        .expected
+        .iter()
+        .map(|best| block("a best answer", best));
+    let chosen = choices_of(&found.failure);
+    format!(
+        "\n{}{answer}{}{chosen}",
+        block(&heading, &found.input),
+        best.format("")
+    )
+}
+
 /// Nothing for a candidate that has none.
 pub fn choices(choices: Option<&Value>) -> String {
     listed(RULES_CHOICES, choices)
+}
+
+fn choices_of(failure: &Failure) -> String {
+    let heading = (failure.call.as_ref()).map_or(RULES_CHOICES, |_| "what it drew at random");
+    listed(heading, failure.choices.as_ref())
 }
 
 fn listed(heading: &str, choices: Option<&Value>) -> String {

@@ -198,6 +198,8 @@ pub struct Example {
     input: String,
     got: String,
     expected: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    better: Option<String>,
     reason: String,
     stderr: String,
     choices: Option<Value>,
@@ -215,6 +217,7 @@ impl Example {
             input: found.input,
             got: found.failure.got,
             expected: found.expected,
+            better: found.failure.better,
             reason: found.failure.reason,
             stderr: found.failure.stderr,
             choices: found.failure.choices,
@@ -227,6 +230,7 @@ impl Example {
         Ok(Counterexample {
             failure: Failure {
                 got: self.got,
+                better: self.better,
                 stderr: self.stderr,
                 choices: self.choices,
                 call: self.call,

@@ -15,7 +15,6 @@ use super::shard::Shard;
 use crate::audit::{Hunt, check_samples, conclude};
 use crate::candidate::{Care, Kind};
 use crate::error::Result;
-use crate::judge::Reference;
 use crate::pipeline::source::{Label, Origin};
 use crate::pipeline::{Pipeline, Stage, Tally};
 use crate::settings::{Coverage, Settings};
@@ -88,7 +87,7 @@ impl<'a> Run<'a> {
                 .for_each(|tally| tally.gaps.unfinished = true);
         }
         self.find_examples(pipeline, &mut results)?;
-        pipeline.reference.map_or(Ok(()), Reference::check)?;
+        pipeline.check_reference()?;
         is_done &= !settings.budget.is_interrupted();
         if let Some(folder) = folder.filter(|_| is_done) {
             folder
@@ -170,7 +169,7 @@ impl<'a> Run<'a> {
                 }
                 return Ok(ControlFlow::Break(()));
             }
-            pipeline.reference.map_or(Ok(()), Reference::check)?;
+            pipeline.check_reference()?;
             if let Some(folder) = &mut folder {
                 let record = self.record(results, label, tallies)?;
                 folder
@@ -225,6 +224,10 @@ impl<'a> Run<'a> {
         let outcomes = conclude(pipeline, hunt.ledgers, budget)?;
         for (standing, outcome) in results.standings.iter_mut().zip(outcomes) {
             standing.alone = outcome.covered.alone;
+            // The runs alone belong to no size, but a dispute in any size forbids a pass.
+            if let Some(tally) = standing.tallies.first_mut() {
+                tally.gaps.offer_dispute(outcome.tally.gaps.disputed);
+            }
             standing.example = outcome.counterexample.map(Example::of);
         }
         Ok(())

@@ -11,6 +11,7 @@ mod extremes;
 mod generator;
 mod graph;
 mod hints;
+mod keeper;
 mod mixed;
 mod mutate;
 mod notable;
@@ -29,6 +30,7 @@ mod tests;
 mod uniform;
 
 pub use extremes::Extreme;
+pub use keeper::Keeper;
 pub use quantity::{Limit, Quantity};
 pub use sampler::Sampler;
 pub use shrink::shrink;

@@ -67,6 +67,38 @@ pub fn neighbors(
     Ok(Batch::group(children))
 }
 
+/// The parent with all its values multiplied by about one factor, if that can be made valid.
+pub fn rescaled(
+    scope: &Scope,
+    hints: &Hints,
+    random: &mut Random,
+    parent: &Instance,
+    is_value: &dyn Fn(usize) -> bool,
+    budget: Budget,
+) -> Result<Option<Instance>> {
+    let values = (parent.block.inputs.iter().enumerate()).filter(|input| is_value(input.0));
+    let slots = values.flat_map(|input| input.1.cells.clone());
+    let magnitudes = slots.clone().map(|slot| parent.cells[slot].unsigned_abs());
+    let from = magnitudes.max().unwrap_or(0).max(1);
+    // Rounding to a few small values turns nearly equal sums into equal ones.
+    let to = match random.random_range(0..4) {
+        0 => from.saturating_mul(1 + log_uniform(random, 4)),
+        1 => random.random_range(from.div_ceil(2)..=from.saturating_mul(2)),
+        _ => 1 + log_uniform(random, from),
+    };
+    let mut cells = parent.cells.clone();
+    for slot in slots {
+        let scaled = i128::from(cells[slot]) * i128::from(to.min(1 << 60));
+        cells[slot] = (scaled + i128::from(from / 2)).div_euclid(from.into()) as i64;
+    }
+    let Ok(Some(mut child)) = Draft::of(&parent.block, &cells).fit(scope) else {
+        return Ok(None);
+    };
+    let (model, block) = (&scope.problem.model, child.block.clone());
+    let mut generator = Generator::new(model, hints, block, &child.cells, 1, budget)?;
+    Ok(generator.repair(random, &mut child.cells)?.then_some(child))
+}
+
 fn resize(model: &Model, random: &mut Random, parent: &Instance) -> Result<Draft> {
     let mut draft = Draft::of(&parent.block, &parent.cells);
     let axes = Axis::all(model, parent)?;
@@ -103,7 +135,7 @@ pub fn neighbor(
     Ok(None)
 }
 
-fn nudge(random: &mut Random, block: &Block, cells: &mut [i64]) {
+pub fn nudge(random: &mut Random, block: &Block, cells: &mut [i64]) {
     let inputs = free_inputs(block);
     let Some(&input) = inputs.choose(random) else {
         return;

@@ -11,7 +11,7 @@ use super::chance::{Purpose, Random, stream};
 use super::extremes::{self, Extreme};
 use super::generator::Generator;
 use super::mixed::{mixed, planting_share};
-use super::mutate::neighbors;
+use super::mutate::{neighbors, rescaled};
 use super::notable::NotableValues;
 use super::profile::{Profile, Ranges, within_limits};
 use super::quantity::{Limit, Quantity};
@@ -241,6 +241,21 @@ impl<'s> Sampler<'s> {
             count,
             budget,
         )
+    }
+
+    /// An instance of the same sizes whose values are in about the same proportions.
+    pub fn rescale(
+        &self,
+        parent: &Instance,
+        random: &mut Random,
+        budget: Budget,
+    ) -> Result<Option<Instance>> {
+        let (hints, quantities) = (&self.profile(budget)?.hints, self.quantities()?);
+        let is_value = |input: usize| {
+            let quantity = &quantities[input];
+            !quantity.is_size && quantity.greatest > 1 && !hints.is_in_graph(input)
+        };
+        rescaled(self.scope, hints, random, parent, &is_value, budget)
     }
 
     /// Up to `count` instances, independent and uniform among the block's valid ones.

@@ -12,7 +12,7 @@ use crate::budget::Budget;
 use crate::candidate::{Care, Kind, Setup};
 use crate::error::Result;
 use crate::ir::Field;
-use crate::judge::{Judge, Reference};
+use crate::judge::Judge;
 use crate::pipeline::source::{ByWeight, Label, Origin, Source, draws, listed};
 use crate::pipeline::{Pipeline, Stage, Tally};
 use crate::settings::{Coverage, Settings};
@@ -172,7 +172,9 @@ pub fn suite(pipeline: Pipeline) -> Result<Suite> {
             Catches::new(),
         );
         for &place in &wrong {
-            let found = replay(pipeline, place, &fields, false)?.counterexample;
+            let found = replay(pipeline, &[place], &fields, false)?
+                .remove(0)
+                .counterexample;
             let kind = found.map(|found| found.failure.kind);
             catches.extend(
                 kind.filter(|&kind| kind != Kind::Flaky)
@@ -223,7 +225,7 @@ pub fn suite(pipeline: Pipeline) -> Result<Suite> {
             settings.budget,
         )?);
     }
-    pipeline.reference.map_or(Ok(()), Reference::check)?;
+    pipeline.check_reference()?;
     let names = pipeline
         .candidates
         .iter()

@@ -27,3 +27,4 @@ mod survey;
 mod tutorial;
 mod variants;
 mod verdicts;
+mod worst;

@@ -95,6 +95,62 @@ fn candidates_that_disagree_where_nothing_can_judge_are_undecided() {
     );
 }
 
+#[test]
+fn a_dispute_that_shows_only_in_runs_of_one_case_is_kept_by_a_long_run() {
+    let folder = Folder::new();
+    folder.write("p/model.mzn", "1..3: n;").write(
+        "p/problem.toml",
+        "format.default = { input = '{n}', cases = 100 }",
+    );
+    for (name, value) in [("echo.c", "n"), ("shy.c", "t == 1 ? 0 : n")] {
+        let body = format!(
+            r#"int t, n; scanf("%d", &t); while (scanf("%d", &n) == 1) printf("%d\n", {value});"#
+        );
+        folder.write(
+            name,
+            format!("#include <stdio.h>\nint main(void) {{ {body} }}"),
+        );
+    }
+    let audit = "audit p echo.c shy.c --exhaustive";
+    let long = format!("{audit} --out run");
+    for command in [audit, &long, &long, "merge run", "survey p echo.c shy.c"] {
+        folder.run(command).exits(3).says("disagree");
+    }
+}
+
+#[test]
+fn given_inputs_show_a_dispute_too() {
+    let folder = far();
+    let run = folder
+        .write("in", "20000\n")
+        .run("audit far right.c capped.c --input in");
+    run.exits(3).says("right.c and capped.c disagree");
+}
+
+#[test]
+fn a_reference_that_a_later_candidate_refutes_passes_no_earlier_one() {
+    let folder = Folder::new();
+    // No engine finds the factors in time, and only the last candidate knows them.
+    let model = "int: n; var 0..1: x; var 2..2000000000: p; var 2..2000000000: q;
+        constraint x = 1 -> p * q = n; solve maximize x;";
+    let printing = |text| format!("#include <stdio.h>\nint main(void) {{ puts(\"{text}\"); }}");
+    folder
+        .write("p/model.mzn", model)
+        .write(
+            "p/problem.toml",
+            "format.default = { input = '{n}', output = '{x} {p} {q}' }",
+        )
+        .write("reference.c", printing("0 2 2"))
+        .write("first.c", printing("0 3 3"))
+        .write("last.c", printing("1 998244353 1000000007"))
+        .write("in", "998244359987710471\n");
+    let audit = "--json audit p --input in --reference reference.c --time 3s first.c";
+    folder.run(audit).exits(0);
+    let rows = folder.run(&format!("{audit} last.c")).exits(1).rows();
+    assert_eq!(rows[0]["verdict"], "undecided");
+    assert_eq!(rows[2]["reference"], true);
+}
+
 /// It has no answers. The right output is the number of pairs.
 fn counting(manifest: &str) -> Folder {
     let folder = Folder::new();

@@ -145,6 +145,11 @@ impl Explorer {
         })
     }
 
+    /// How much work it allows one instance.
+    pub(super) fn patience(&self) -> Duration {
+        self.slice * SLICES_PER_INSTANCE
+    }
+
     /// The highest cap of this input in any region.
     fn reach(&self, place: usize) -> u64 {
         let caps = self.regions.iter().map(|region| region.caps[place]);
@@ -337,7 +342,7 @@ impl Source for Explorer {
                 self.count
             },
             slice: if is_brief { Duration::ZERO } else { self.slice },
-            patience: self.slice * SLICES_PER_INSTANCE,
+            patience: self.patience(),
             drawn: Arc::default(),
             limits,
         };

@@ -1,5 +1,7 @@
 //! Which instances come next.
 
+mod breed;
+mod climb;
 mod explore;
 mod extremes;
 mod list;
@@ -9,6 +11,7 @@ mod timed;
 mod unit;
 mod walk;
 
+pub use climb::Climber;
 pub use explore::Explorer;
 pub use extremes::Extremes;
 pub use list::listed;

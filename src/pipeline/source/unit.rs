@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use crate::budget::Budget;
 use crate::candidate::Care;
+use crate::engine::Oracle;
 use crate::error::Result;
 use crate::pipeline::tally::Tally;
-use crate::sample::Sampler;
-use crate::space::{Batch, Cursor, Instance, Scope};
+use crate::sample::{Keeper, Sampler};
+use crate::space::{Batch, Cursor, Instance, Scope, ShapeCache};
 
 /// The most cells that are held at a time.
 pub(super) const BATCH_CELLS: usize = 1 << 15;
@@ -73,6 +74,7 @@ pub struct Unit {
     pub care: Option<Care>,
     pub allowance: Option<Allowance>,
     pub wants_close_calls: bool,
+    pub wants_ratios: bool,
     pub instances: Box<Instances>,
 }
 
@@ -89,6 +91,7 @@ impl Unit {
             care: None,
             allowance: None,
             wants_close_calls: false,
+            wants_ratios: false,
             instances: Box::new(instances),
         }
     }
@@ -143,6 +146,8 @@ pub struct Tools<'s> {
     pub seed: u64,
     pub sampler: Sampler<'s>,
     pub(super) cursor: Option<Cursor<'s>>,
+    /// For planting: what finds a best answer, and what keeps it good while inputs change.
+    pub(super) planters: ShapeCache<(Oracle, Keeper)>,
 }
 
 impl<'s> Tools<'s> {
@@ -150,6 +155,7 @@ impl<'s> Tools<'s> {
         Self {
             sampler,
             cursor: None,
+            planters: ShapeCache::default(),
             scope,
             seed,
         }

@@ -1,4 +1,4 @@
-//! Holds valid answers to `--claim` in place of optimality and the tie-break.
+//! Holds valid answers to something other than optimality and the tie-break.
 //!
 //! Invariant: an answer passes only when its objective and the optimum are both known. Every other
 //! failure that the inner judge finds stands.
@@ -9,15 +9,42 @@ use crate::budget::Budget;
 use crate::candidate::{Kind, Reply};
 use crate::error::{Error, Result};
 use crate::ir::Ratio;
-use crate::lang::ObjectiveClaim;
+use crate::lang::{Model, ObjectiveClaim};
+use crate::settings::Settings;
 use crate::space::{Case, Instance};
 
-pub struct ClaimJudge<'a> {
-    pub claim: &'a ObjectiveClaim,
+/// What a valid answer has to be.
+#[derive(Clone, Copy)]
+pub enum Demand<'a> {
+    Best,
+    Claim(&'a ObjectiveClaim),
+    /// Any will do, but its ratio must be known.
+    Rated,
+    /// Its ratio must be better than this one.
+    BetterThan(Ratio),
+}
+
+impl<'a> Demand<'a> {
+    /// What the user asked for.
+    pub fn of(model: &'a Model, settings: &Settings) -> Result<Self> {
+        match model.claim() {
+            Some(claim) => Ok(Self::Claim(claim)),
+            None if !settings.worst => Ok(Self::Best),
+            None if model.sense().is_some() => Ok(Self::Rated),
+            None => Err(Error::input(
+                "--worst compares objectives, and the model has none",
+            )),
+        }
+    }
+}
+
+pub struct DemandJudge<'a> {
+    pub demand: Demand<'a>,
+    /// It asks for the best answer.
     pub inner: Box<dyn Judge + 'a>,
 }
 
-impl ClaimJudge<'_> {
+impl DemandJudge<'_> {
     fn rule(&self, case: Case, reply: &Reply, ruling: Ruling, budget: Budget) -> Result<Ruling> {
         let is_valid = ruling.failure.is_none_or(Kind::is_valid_answer);
         if !is_valid || *reply == Reply::Impossible {
@@ -25,20 +52,24 @@ impl ClaimJudge<'_> {
         }
         if matches!(reply, Reply::Claim(statements) if statements.is_empty()) {
             return Err(Error::input(
-                "--claim needs the candidate's objective, but it says only that there is an answer",
+                "--claim and --worst need the candidate's objective, but it says only that there is an answer",
             ));
         }
-        let unknown = || Error::undecided("the claim needs the optimum, which was not found");
-        let holds =
-            (self.claim).holds(&case.fields(), ruling.ratio.ok_or_else(unknown)?, budget)?;
-        Ok(Ruling {
-            failure: (!holds).then_some(Kind::Claim),
-            ..ruling
-        })
+        let unknown = || Error::undecided("the optimum is needed, and was not found in time");
+        let ratio = ruling.ratio.ok_or_else(unknown)?;
+        let failure = match self.demand {
+            Demand::Best => ruling.failure,
+            Demand::Claim(claim) => {
+                (!claim.holds(&case.fields(), ratio, budget)?).then_some(Kind::Claim)
+            }
+            Demand::Rated => None,
+            Demand::BetterThan(bound) => (!bound.is_worse_than(ratio)).then_some(Kind::Suboptimal),
+        };
+        Ok(Ruling { failure, ..ruling })
     }
 }
 
-impl Judge for ClaimJudge<'_> {
+impl Judge for DemandJudge<'_> {
     fn begin(&mut self, cases: usize, is_sweep: bool) {
         self.inner.begin(cases, is_sweep);
     }
@@ -59,14 +90,16 @@ impl Judge for ClaimJudge<'_> {
     }
 
     fn explain(&mut self, cases: &[Case], index: usize, reply: &Reply, ruling: Ruling) -> String {
-        let (Some(Kind::Claim), Some(Ratio { got, best })) = (ruling.failure, ruling.ratio) else {
+        let (Demand::Claim(claim), Some(Kind::Claim), Some(Ratio { got, best })) =
+            (self.demand, ruling.failure, ruling.ratio)
+        else {
             return self.inner.explain(cases, index, reply, ruling);
         };
         let source = match ruling.by {
             Deciders::REFERENCE => ", by the reference",
             _ => "",
         };
-        let claim = self.claim.text();
+        let claim = claim.text();
         format!("`{claim}` is false for got = {got} and best = {best}{source}")
     }
 
@@ -78,7 +111,7 @@ impl Judge for ClaimJudge<'_> {
         self.inner.right_output(cases, budget)
     }
 
-    /// Two answers that meet the claim may have different objectives.
+    /// Two answers that both pass may have different objectives.
     fn conflict(&self, one: &Reply, other: &Reply) -> Option<String> {
         let is_about_existence = [one, other].contains(&&Reply::Impossible);
         (self.inner.conflict(one, other)).filter(|_| is_about_existence)
