@@ -14,8 +14,15 @@ use crate::runs::{Job, MAX_SHARDS, Run, Shard, Submission, quote, write_whole};
 use crate::survey::{Cost, Findings};
 
 /// These flags take a value, and say where or how fast a run is done, not what it is.
-const PLACEMENT: [&str; 7] = [
-    "--out", "--shard", "--slurm", "--sbatch", "--jobs", "--csv", "--html",
+const PLACEMENT: [&str; 8] = [
+    "--out",
+    "--shard",
+    "--slurm",
+    "--sbatch",
+    "--jobs",
+    "--csv",
+    "--html",
+    "--figures",
 ];
 
 #[derive(clap::Args)]
@@ -50,6 +57,9 @@ pub struct ReportFlags {
     /// Write a self-contained page with plots to this file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Write each plot as an SVG file, and the table as LaTeX, to this folder
+    #[arg(long, value_name = "DIR")]
+    figures: Option<PathBuf>,
     /// Add up an algorithm's counters, with one at each of these prices, as in swaps=1,2,4
     #[arg(long, value_name = "COUNTER=PRICES")]
     pub cost: Option<Cost>,
@@ -151,6 +161,13 @@ impl ReportFlags {
         if self.csv.is_some() && self.csv == self.html {
             return Err(Error::input("--csv and --html name the same file"));
         }
+        if let Some(folder) = &self.figures {
+            let existing = folder.ancestors().find(|path| path.exists());
+            if existing.is_some_and(|path| !path.is_dir()) {
+                let folder = folder.display();
+                return Err(Error::input(format!("{folder}: --figures needs a folder")));
+            }
+        }
         for (_, path) in self.files() {
             let folder = Path::new(".").join(path.parent().unwrap_or(path));
             if path.is_dir() || !folder.is_dir() {
@@ -170,6 +187,7 @@ impl ReportFlags {
             .map(|cost| format!("--cost={}={}", cost.counter, cost.prices.iter().join(",")));
         let files = self
             .files()
+            .chain(self.figures.iter().map(|folder| ("figures", folder)))
             .map(|(kind, path)| format!("--{kind}={}", path.display()));
         files.chain(cost).collect()
     }
@@ -184,7 +202,7 @@ impl ReportFlags {
         let is_audit = findings.header.identity.job == Job::Audit;
         if is_audit && !self.arguments().is_empty() {
             return Err(Error::input(
-                "--csv, --html and --cost are for surveys, and this run is an audit",
+                "--csv, --html, --figures and --cost are for surveys, and this run is an audit",
             ));
         }
         if let Some(cost) = &self.cost {
@@ -210,6 +228,12 @@ impl ReportFlags {
         }
         for (kind, path) in self.files() {
             std::fs::write(path, render(kind)?).map_err(|error| Error::io(path, error))?;
+        }
+        if let Some(folder) = &self.figures {
+            std::fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
+            for (name, text) in report::survey::for_paper(&findings) {
+                write_whole(&folder.join(name), text.as_bytes())?;
+            }
         }
         printed?;
         Ok(Exit::gravest(

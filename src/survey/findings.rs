@@ -6,7 +6,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::rate::Rate;
+use super::rate::{Rate, mean_interval};
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::Ratio;
@@ -42,7 +42,12 @@ pub struct Row {
     pub kinds: BTreeMap<&'static str, u64>,
     pub failure_rate: Option<Rate>,
     pub failure_rate_on_solvable: Option<Rate>,
+    /// How many answers have a finite ratio.
+    #[serde(skip)]
+    pub rated: u64,
     pub mean_ratio: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_ratio_interval: Option<(f64, f64)>,
     pub worst_ratio: Option<f64>,
     /// Per instance: each of the algorithm's counters, then the costs made of them.
     #[serde(skip)]
@@ -118,9 +123,12 @@ impl Findings {
 
     /// Adds a mean cost at each price.
     pub fn price(&mut self, cost: &Cost) -> Result<()> {
-        let rows = self.entries.iter().flat_map(|entry| &entry.rows);
-        if rows.clone().any(|row| row.checked > 0) {
-            cost.check(rows.flat_map(|row| &row.means).map(|mean| mean.0.as_str()))?;
+        if self.rows().any(|row| row.checked > 0) {
+            cost.check(
+                self.rows()
+                    .flat_map(|row| &row.means)
+                    .map(|mean| mean.0.as_str()),
+            )?;
         }
         for row in self.entries.iter_mut().flat_map(|entry| &mut entry.rows) {
             let Some(priced) = row.mean(&cost.counter) else {
@@ -132,6 +140,10 @@ impl Findings {
             row.means.extend(cost.prices.iter().map(at));
         }
         Ok(())
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &Row> + Clone {
+        self.entries.iter().flat_map(|entry| &entry.rows)
     }
 
     /// The least often wrong first.
@@ -164,6 +176,7 @@ impl Row {
     fn new(size: &Size, tally: &Tally, counters: &[String], is_whole: bool) -> Self {
         let rate = |count, total| Rate::of(count, total, size.method == Method::Uniform);
         let ratio = |scaled: u128| scaled as f64 / Ratio::SCALE as f64;
+        let mean_ratio = (tally.rated > 0).then(|| ratio(tally.ratio_sum) / tally.rated as f64);
         let counts = counters
             .iter()
             .zip(tally.counts)
@@ -185,13 +198,21 @@ impl Row {
             // Version 1 counted a run that broke as a whole as one more failure.
             failure_rate: rate(tally.failures.min(tally.checked), tally.checked),
             failure_rate_on_solvable: rate(tally.solvable_failures, tally.solvable),
-            mean_ratio: (tally.rated > 0).then(|| ratio(tally.ratio_sum) / tally.rated as f64),
+            rated: tally.rated,
+            mean_ratio,
+            mean_ratio_interval: (mean_ratio.filter(|_| size.method == Method::Uniform))
+                .and_then(|mean| mean_interval(mean, tally.rated, tally.spread)),
             worst_ratio: tally.worst.and_then(Ratio::scaled).map(ratio),
             means: counts
                 .map(|(name, count)| (name.clone(), count as f64 / tally.checked as f64))
                 .collect(),
             seconds: tally.time.as_secs_f64(),
         }
+    }
+
+    /// Every valid instance of the size was judged.
+    pub fn is_exact(&self) -> bool {
+        self.method == Method::Exhaustive && self.complete
     }
 
     /// The size was sampled, and no draw was valid.

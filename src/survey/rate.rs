@@ -1,7 +1,12 @@
-//! A share of instances, with Wilson's score interval (1927) where it is an estimate.
+//! Estimates and their intervals: Wilson's score interval (1927) for a share of instances, and the
+//! normal one for a mean ratio.
 
 use serde::Serialize;
 
+use crate::pipeline::Spread;
+
+/// With fewer answers that are not best, the normal approximation is not to be trusted.
+const MIN_BEATEN: u64 = 10;
 /// The normal quantile for 95% confidence.
 const Z: f64 = 1.959_963_984_540_054;
 
@@ -21,6 +26,17 @@ impl Rate {
             interval: independent_draws.then(|| wilson(count, total)),
         })
     }
+}
+
+/// At 95%, for the mean of `count` ratios from independent draws.
+pub fn mean_interval(mean: f64, count: u64, spread: Spread) -> Option<(f64, f64)> {
+    let squares = spread
+        .squared_excess(count)
+        .filter(|_| spread.beaten >= MIN_BEATEN)?;
+    let count = count as f64;
+    let variance = (squares - count * (mean - 1.0).powi(2)).max(0.0) / (count - 1.0);
+    let reach = Z * (variance / count).sqrt();
+    Some(((mean - reach).max(1.0), mean + reach))
 }
 
 fn wilson(count: u64, total: u64) -> (f64, f64) {

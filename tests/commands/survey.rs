@@ -131,6 +131,60 @@ fn a_family_is_compared_by_each_parameter() {
 }
 
 #[test]
+fn a_sampled_mean_ratio_has_an_interval_and_a_sampled_maximum_is_only_the_worst_seen() {
+    let folder = Folder::new();
+    // The ratio is n, whose mean is 5.5 and whose variance is 8.25.
+    folder
+        .write(
+            "m.mzn",
+            "1..10: n; 1..1000: noise; var 1..10: x; solve minimize x;",
+        )
+        .write("r.mzn", "var int: rule_x = n;");
+    let survey = "survey m.mzn r.mzn --figures paper";
+    let size = &folder.json(&format!("{survey} --random 900"), 1)["sizes"][0];
+    let [low, high] = [0, 1].map(|end| size["mean_ratio_interval"][end].as_f64().unwrap());
+    let expected_width = 2.0 * 1.96 * (8.25f64 / 900.0).sqrt();
+    assert!(low < 5.5 && 5.5 < high && ((high - low) / expected_width - 1.0).abs() < 0.05);
+    assert!(folder.read("paper/table.tex").contains("& worst seen &"));
+    assert!(
+        folder
+            .read("paper/worst-ratio.svg")
+            .contains("worst ratio seen")
+    );
+
+    let size = &folder.json(&format!("{survey} --exhaustive"), 1)["sizes"][0];
+    assert!(size["mean_ratio"] == 5.5 && size["mean_ratio_interval"].is_null());
+    assert!(folder.read("paper/table.tex").contains("& worst ratio &"));
+}
+
+#[test]
+fn figures_stand_alone_and_keep_names_as_text() {
+    let folder = Folder::new();
+    let name = "rules/[a]_50%&<b>#$~{x}.mzn";
+    folder.write(name, include_str!("../../models/makespan/rules/lpt.mzn"));
+    let line =
+        format!("survey makespan lpt '{name}' --range n=4..5 --range machines=2 --figures paper");
+    folder.run(&line).exits(1);
+    let table = folder.read("paper/table.tex");
+    let escaped = r"{[}a]\_50\%\&\textless{}b\textgreater{}\#\$\textasciitilde{}\{x\}.mzn &";
+    assert!(
+        table.lines().any(|line| line.starts_with(escaped)),
+        "{table}"
+    );
+    for plot in ["wrong", "mean-ratio", "worst-ratio", "time"] {
+        let svg = folder.read(&format!("paper/{plot}.svg"));
+        assert!(svg.starts_with("<svg xmlns=") && !svg.contains("var(--"));
+        assert!(
+            svg.contains(">[a]_50%&amp;&lt;b&gt;#$~{x}.mzn<") && svg.contains("dasharray=\"7 3\"")
+        );
+    }
+    folder.refuses(
+        "survey margins fast --figures paper/table.tex/x",
+        "needs a folder",
+    );
+}
+
+#[test]
 fn a_candidates_name_stays_text_in_the_page_and_in_the_csv() {
     let folder = Folder::new();
     for name in ["<b>=1+1.py", "=1+1.py"] {

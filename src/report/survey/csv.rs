@@ -70,6 +70,9 @@ pub fn csv(findings: &Findings) -> Result<Vec<u8>> {
             record.rate(&format!("{kind}_rate"), row.rate_of(kind));
         }
         record.add("mean_ratio", number(row.mean_ratio));
+        let ends = row.mean_ratio_interval.unzip();
+        record.add("mean_ratio_low", number(ends.0));
+        record.add("mean_ratio_high", number(ends.1));
         record.add("worst_ratio", number(row.worst_ratio));
         for &name in &measures {
             record.add(&format!("mean_{name}"), number(row.mean(name)));

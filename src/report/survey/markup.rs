@@ -7,7 +7,10 @@ use serde_json::Value;
 const MAX_CELLS: usize = 2_500;
 
 pub fn escape(text: &str) -> String {
-    text.replace('&', "&amp;")
+    // XML has no way to write most control characters.
+    let is_unwritable = |c: char| c.is_control() && !matches!(c, '\t' | '\n' | '\r');
+    text.replace(is_unwritable, "\u{fffd}")
+        .replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")
         .replace('"', "&quot;")

@@ -1,6 +1,8 @@
-//! A survey for the terminal, and as JSON, CSV and HTML.
+//! A survey for the terminal, and as JSON, CSV, HTML, SVG and LaTeX.
 
 mod csv;
+mod figures;
+mod latex;
 mod markup;
 mod page;
 mod plot;
@@ -31,6 +33,16 @@ fn setting(findings: &Findings) -> String {
         identity.version,
         part.unwrap_or_default()
     )
+}
+
+/// The name and the text of each file for a paper: the plots, and the table.
+pub fn for_paper(findings: &Findings) -> Vec<(String, String)> {
+    let plots = figures::plots(findings).into_iter();
+    let drawn =
+        plots.filter_map(|(name, plot)| Some((name + ".svg", plot.svg(plot::Medium::File)?)));
+    drawn
+        .chain([("table.tex".into(), latex::latex(findings))])
+        .collect()
 }
 
 pub fn text(findings: &Findings) -> String {

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
+use super::figures;
 use super::markup::{draw_text, draw_value, element, escape, figure};
-use super::plot::{COLORS, Line, Point, plot};
+use super::plot::{Medium, NAMED};
 use super::table::{self, Column, Table};
-use crate::survey::{Entry, Findings, Rate, Row};
+use crate::survey::{Entry, Findings};
 
 pub fn page(findings: &Findings) -> String {
     let title = format!("Survey of {}", findings.header.identity.problem);
@@ -24,9 +25,15 @@ pub fn page(findings: &Findings) -> String {
     page += &plots(findings);
     let parameters = table::parameters(findings);
     if parameters.height() > 0 {
-        page += &(element("h2", "By parameter") + &figures(&parameters));
+        page += &(element("h2", "By parameter") + &tabulate(&parameters));
     }
-    page += &(element("h2", "Ranking") + &figures(&table::ranking(findings)));
+    let mut ranking = table::ranking(findings);
+    let (names, ranked) = (figures::short_names(findings), findings.ranked());
+    if names.iter().ne(ranked.iter().map(|entry| entry.name())) {
+        ranking.text("in the plots", names.into_iter());
+        ranking.0[1..].rotate_right(1);
+    }
+    page += &(element("h2", "Ranking") + &tabulate(&ranking));
     page += &element("h2", "Candidates");
     for entry in findings.ranked() {
         page += &candidate(findings, entry);
@@ -34,7 +41,7 @@ pub fn page(findings: &Findings) -> String {
     page + "</html>\n"
 }
 
-fn figures(table: &Table) -> String {
+fn tabulate(table: &Table) -> String {
     let row = |tag: &str, text: &dyn Fn(&Column) -> &str| {
         let cell = |column: &Column| {
             let class = if column.is_text {
@@ -55,75 +62,18 @@ fn figures(table: &Table) -> String {
 }
 
 fn plots(findings: &Findings) -> String {
-    let ranked = findings.ranked();
-    let rows = || ranked.iter().flat_map(|entry| &entry.rows);
-    let sizes = ranked.iter().take(1).flat_map(|entry| &entry.rows);
-    let places = sizes.map(|row| row.size.replace(' ', "")).collect_vec();
-    let draw = |caption: &str, floor, unit: &str, point: &dyn Fn(&Row) -> Option<Point>| {
-        let line = |entry: &&Entry| -> Line { entry.rows.iter().map(point).collect() };
-        // Nine digits hide the noise in the axis's steps.
-        let label = |value: f64| format!("{}{unit}", (value * 1e9).round() / 1e9 + 0.0);
-        let svg = plot(
-            &places,
-            &ranked.iter().map(line).collect_vec(),
-            floor,
-            &label,
-        );
-        svg.map(|svg| figure(caption, &svg)).unwrap_or_default()
-    };
-    let exact = |value| Point {
-        value,
-        interval: None,
-    };
-    let percent = |rate: Rate| Point {
-        value: 100.0 * rate.value,
-        interval: rate.interval.map(|(low, high)| (100.0 * low, 100.0 * high)),
-    };
-
-    let mut plots = draw("Wrong, of all instances", 0.0, "%", &|row| {
-        row.failure_rate.map(percent)
-    });
-    if rows().any(|row| row.solvable != row.checked) {
-        let rate = |row: &Row| row.failure_rate_on_solvable.map(percent);
-        plots += &draw("Wrong, of solvable instances", 0.0, "%", &rate);
-    }
-    plots += &draw("Mean ratio to the optimum", 1.0, "", &|row| {
-        row.mean_ratio.map(exact)
-    });
-    plots += &draw("Worst ratio to the optimum", 1.0, "", &|row| {
-        row.worst_ratio.map(exact)
-    });
-    for name in table::measures(findings) {
-        plots += &draw(&format!("Mean {name}"), 0.0, "", &|row| {
-            row.mean(name).map(exact)
-        });
-    }
-    let time = |row: &Row| row.microseconds_each().map(exact);
-    plots += &draw("Microseconds per instance", 0.0, "", &time);
-
-    let key = |color: &str, name: &str| {
-        format!(
-            "<li><i style=\"background: var(--{color})\"></i>{}</li>",
-            escape(name)
-        )
-    };
-    let named = ranked.iter().take(COLORS).enumerate();
-    let mut legend = named
-        .map(|(index, entry)| key(&format!("series{index}"), entry.name()))
-        .join("");
-    if ranked.len() > COLORS {
-        legend += &key("others", &format!("the other {}", ranked.len() - COLORS));
-    }
-    format!("<ul class=\"legend\">{legend}</ul>\n<div class=\"plots\">\n{plots}</div>\n")
+    let plots = figures::plots(findings).into_iter();
+    let drawn = plots.filter_map(|(_, plot)| plot.svg(Medium::Page));
+    format!("<div class=\"plots\">\n{}</div>\n", drawn.format(""))
 }
 
 fn candidate(findings: &Findings, entry: &Entry) -> String {
-    let open = if findings.entries.len() <= COLORS {
+    let open = if findings.entries.len() <= NAMED {
         " open"
     } else {
         ""
     };
-    let mut markup = element("summary", entry.name()) + &figures(&table::sizes(findings, entry));
+    let mut markup = element("summary", entry.name()) + &tabulate(&table::sizes(findings, entry));
     if let Some(example) = &entry.outcome.counterexample {
         let what = match example.smallest {
             true => "Smallest counterexample",

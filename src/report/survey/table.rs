@@ -91,14 +91,72 @@ fn if_any(count: u64) -> String {
 
 /// The names of the algorithms' counters and of the costs made of them.
 pub fn measures(findings: &Findings) -> Vec<&str> {
-    let rows = findings.entries.iter().flat_map(|entry| &entry.rows);
-    let names = rows.flat_map(|row| row.means.iter().map(|mean| mean.0.as_str()));
+    let names = findings
+        .rows()
+        .flat_map(|row| row.means.iter().map(|mean| mean.0.as_str()));
     names.unique().collect()
 }
 
 pub fn kinds(findings: &Findings) -> BTreeSet<&str> {
-    let rows = findings.entries.iter().flat_map(|entry| &entry.rows);
-    rows.flat_map(|row| row.kinds.keys().copied()).collect()
+    findings
+        .rows()
+        .flat_map(|row| row.kinds.keys().copied())
+        .collect()
+}
+
+fn instances(row: &Row) -> String {
+    let method = match row.method {
+        Method::Exhaustive => "all",
+        sampled => sampled.name(),
+    };
+    format!("{}{method}", if row.complete { "" } else { "part of " })
+}
+
+fn mean_ratio(row: &Row) -> String {
+    let interval = |(low, high)| format!(" ({low:.4} to {high:.4})");
+    decimal(row.mean_ratio, 4) + &row.mean_ratio_interval.map(interval).unwrap_or_default()
+}
+
+/// The greatest ratio in a sample is not the worst that there is.
+fn worst_heading<'a>(mut rows: impl Iterator<Item = &'a Row>) -> &'static str {
+    match rows.all(Row::is_exact) {
+        true => "worst ratio",
+        false => "worst seen",
+    }
+}
+
+/// The main figures of all candidates, best first, under these names.
+pub fn for_paper(findings: &Findings, names: &[String]) -> Table {
+    let ranked = findings.ranked();
+    let rows = || ranked.iter().flat_map(|entry| &entry.rows);
+    let named = ranked.iter().zip(names).flat_map(|(entry, name)| {
+        (0..entry.rows.len()).map(|row| {
+            if row == 0 {
+                name.clone()
+            } else {
+                String::new()
+            }
+        })
+    });
+    let mut table = Table::default();
+    table.text("candidate", named);
+    table.text("size", rows().map(|row| row.size.clone()));
+    table.text("instances", rows().map(instances));
+    table.numbers("checked", rows().map(|row| number(row.checked)));
+    table.numbers("wrong", rows().map(|row| rate(row.failure_rate)));
+    table.numbers("mean ratio", rows().map(mean_ratio));
+    table.numbers(
+        worst_heading(rows()),
+        rows().map(|row| decimal(row.worst_ratio, 4)),
+    );
+    for name in measures(findings) {
+        table.numbers(name, rows().map(|row| decimal(row.mean(name), 2)));
+    }
+    table.numbers(
+        "µs each",
+        rows().map(|row| decimal(row.microseconds_each(), 2)),
+    );
+    table
 }
 
 /// One candidate, size by size.
@@ -107,13 +165,6 @@ pub fn sizes(findings: &Findings, entry: &Entry) -> Table {
         |cell: &dyn Fn(&Row) -> String| entry.rows.iter().map(cell).collect_vec().into_iter();
     let mut table = Table::default();
     table.text("size", each(&|row| row.size.clone()));
-    let instances = |row: &Row| {
-        let method = match row.method {
-            Method::Exhaustive => "all",
-            sampled => sampled.name(),
-        };
-        format!("{}{method}", if row.complete { "" } else { "part of " })
-    };
     table.text("instances", each(&instances));
     table.numbers("checked", each(&|row| number(row.checked)));
     table.numbers("solvable", each(&|row| number(row.solvable)));
@@ -134,8 +185,11 @@ pub fn sizes(findings: &Findings, entry: &Entry) -> Table {
         row.kinds.iter().map(part).join(", ")
     };
     table.text("kind", each(&by_kind));
-    table.numbers("mean ratio", each(&|row| decimal(row.mean_ratio, 4)));
-    table.numbers("worst ratio", each(&|row| decimal(row.worst_ratio, 4)));
+    table.numbers("mean ratio", each(&mean_ratio));
+    table.numbers(
+        worst_heading(entry.rows.iter()),
+        each(&|row| decimal(row.worst_ratio, 4)),
+    );
     for name in measures(findings) {
         table.numbers(name, each(&|row| decimal(row.mean(name), 2)));
     }
@@ -232,7 +286,7 @@ pub const BARREN: &str = "At some sizes no draw met the preconditions, so nothin
 
 /// What a reader needs to know to read the figures rightly.
 pub fn notes(findings: &Findings) -> Vec<String> {
-    let rows = || findings.entries.iter().flat_map(|entry| &entry.rows);
+    let rows = || findings.rows();
     let uses = |method| rows().any(|row| row.method == method);
     let notes = [
         (rows().any(Row::is_barren), BARREN),
@@ -247,6 +301,18 @@ pub fn notes(findings: &Findings) -> Vec<String> {
         (
             uses(Method::Mixed),
             "mixed: the audit's generator, which favors extreme and solvable instances. Its draws are not independent, so there is no interval.",
+        ),
+        (
+            rows().any(|row| row.mean_ratio.is_some() && row.method == Method::Uniform),
+            "mean ratio: in brackets, a 95% normal interval, where at least 10 answers were not best.",
+        ),
+        (
+            rows().any(|row| row.worst_ratio.is_some() && !row.is_exact()),
+            "worst seen: the greatest ratio among the instances tried; `audit --worst` searches for worse ones.",
+        ),
+        (
+            rows().any(|row| row.mean_ratio.is_some() && row.rated < row.solvable),
+            "The ratios leave out invalid answers, and those where one objective is zero or negative.",
         ),
         (
             rows().any(|row| !row.complete),
