@@ -94,7 +94,10 @@ impl<'a> WordsJudge<'a> {
             ratio: None,
         };
         if self.consultant.is_none() {
-            ruling.failure = (truth(run) == Some(false)).then_some(Kind::Invalid);
+            if let Some(holds) = run.calls.as_ref().and_then(|calls| calls.truth) {
+                ruling.by = Deciders::EVALUATOR;
+                ruling.failure = (!holds).then_some(Kind::Invalid);
+            }
             return Ok(ruling);
         }
         if !(self.latest.as_ref()).is_some_and(|latest| Arc::ptr_eq(&latest.0, run)) {
@@ -114,11 +117,6 @@ fn text_of(response: &Response) -> Option<Arc<Run>> {
         Reply::Words(run) => Some(run.clone()),
         _ => response.run.clone().filter(|run| run.calls.is_none()),
     }
-}
-
-/// Whether a function's property held.
-fn truth(run: &Run) -> Option<bool> {
-    run.calls.as_ref()?.truth
 }
 
 impl Judge for WordsJudge<'_> {
@@ -169,7 +167,6 @@ impl Judge for WordsJudge<'_> {
             return None;
         };
         let difference = || self.format.first_difference(&one.output, &other.output);
-        let are_properties = truth(one).and(truth(other)).is_some();
-        (one.cases == other.cases && !are_properties).then(difference)?
+        (one.cases == other.cases).then(difference)?
     }
 }

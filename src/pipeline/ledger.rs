@@ -7,7 +7,7 @@ use super::failure::{Counterexample, Failure};
 use super::outcome::{Covered, Outcome, Reached, Verdict};
 use super::pass::Pass;
 use super::source::Origin;
-use super::tally::Tally;
+use super::tally::{Gaps, Tally};
 use crate::candidate::Kind;
 use crate::settings::{Coverage, Settings};
 use crate::space::{Instance, Scope};
@@ -243,7 +243,7 @@ impl Ledger {
             _ if gaps.undecided > 0 => undecided(),
             _ if gaps.unfinished || gaps.skipped > 0 => RAN_OUT.into(),
             Aim::Scope | Aim::Part if gaps.sampled > 0 => {
-                "the rule has too many choices to try them all".into()
+                "it has too many choices to try them all, or draws what is no free choice".into()
             }
             _ if is_empty && self.covered.given => "the input has no case".into(),
             Aim::Count(count) if *checked < count => {
@@ -279,21 +279,34 @@ impl Ledger {
         let model = &scope.problem.model;
         let format = scope.problem.format(settings.format.as_deref());
         let has_only_inputs = format.is_ok_and(|format| format.compares_words());
-        if has_only_inputs && verdict == Verdict::Passed && !self.tally.rests_on_reference() {
+        let is_judged = self.tally.deciders().next().is_some();
+        if has_only_inputs && verdict == Verdict::Passed && !is_judged {
             self.note(
                 "no output was judged, since the format describes none and there is no --reference",
             );
         }
-        let asks_for_best = settings.asks_for_best(model);
+        let Gaps {
+            lacks_answer,
+            lacks_objective,
+            ..
+        } = self.tally.gaps;
+        if lacks_objective {
+            self.note("it only says that there is an answer, so optimality was not judged");
+        } else if lacks_answer {
+            self.note("it shows no answer, so the tie-break was not judged");
+        }
+        let asks_for_best = settings.asks_for_best(model) && !lacks_objective;
         let properties = [
             Some(match has_only_inputs {
                 true if self.tally.rests_on_reference() => "the reference's output",
+                true if is_judged => "the property",
                 true => "no crash and no timeout",
                 false => "feasibility",
             }),
             model.claim().map(|_| "the claim"),
             (asks_for_best && model.sense().is_some()).then_some("optimality"),
-            (asks_for_best && model.has_tie_break()).then_some("lexicographic order"),
+            (asks_for_best && model.has_tie_break() && !lacks_answer)
+                .then_some("lexicographic order"),
         ];
         Outcome {
             problem: scope.problem.name.clone(),

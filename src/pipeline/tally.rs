@@ -3,6 +3,7 @@
 //! Run folders store tallies, so their fields keep their names.
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -98,8 +99,13 @@ pub struct Gaps {
     pub skipped: u64,
     /// Instances that a program passed only in a run with others.
     pub packed: u64,
-    /// Instances on which only some of a rule's choices were tried.
+    /// Instances on which only some of the free choices were tried.
     pub sampled: u64,
+    /// Some reply passed that showed no answer, and so no tie-break; some, not even an objective.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub lacks_answer: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub lacks_objective: bool,
     /// The budget ended before all the instances handed in were looked at.
     pub unfinished: bool,
     /// The longest run of a program that `--time` stopped before its own timeout did.
@@ -221,6 +227,8 @@ impl Gaps {
         self.skipped += other.skipped;
         self.packed += other.packed;
         self.sampled += other.sampled;
+        self.lacks_answer |= other.lacks_answer;
+        self.lacks_objective |= other.lacks_objective;
         self.unfinished |= other.unfinished;
         self.cut_off = self.cut_off.max(other.cut_off);
     }

@@ -17,7 +17,7 @@ use crate::candidate::{
 };
 use crate::error::{Cause, Error, Result};
 use crate::judge::{Deciders, Judge, Judgement, Limit, Ruling};
-use crate::problem::Problem;
+use crate::problem::{Problem, Statement};
 use crate::space::{Case, Instance};
 
 /// Cases share one look at the clock, up to so many, while together they take less than this.
@@ -357,6 +357,14 @@ impl Trial<'_> {
             }
             self.tally.gaps.packed += u64::from(!response.is_independent());
             self.tally.gaps.sampled += u64::from(response.choices == Choices::Sample);
+            for attempt in &response.attempts {
+                if let Reply::Claim(statements) = &attempt.reply {
+                    let (gaps, model) = (&mut self.tally.gaps, &self.setup.problem.model);
+                    let is_bare = matches!(statements[..], [] | [Statement::Objective(_)]);
+                    gaps.lacks_answer |= is_bare && model.has_tie_break();
+                    gaps.lacks_objective |= statements.is_empty() && model.sense().is_some();
+                }
+            }
         }
         let finds = &mut self.tally.finds;
         finds.reach(case.block);

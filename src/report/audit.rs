@@ -237,7 +237,7 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
     }
     if tally.gaps.sampled > 0 {
         warnings.push(format!(
-            "on {} only a sample of the rule's choices was tried",
+            "on {} only a sample of its choices was tried",
             counted(tally.gaps.sampled, "instance")
         ));
     }

@@ -56,6 +56,16 @@ fn right_functions_are_certified_whatever_their_habits() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_bare_yes_is_not_certified_as_optimal() {
+    let folder = Folder::new();
+    let run = audit(folder.write("k.py", "def yes(): return True"), &["yes"], "");
+    run.exits(0)
+        .says("optimality was not judged")
+        .reports(&[json!({"properties": ["feasibility"]})]);
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_fault_is_pinned_on_its_instance_and_shows_its_call() {
     let names = [
         "segfaults",
@@ -240,7 +250,7 @@ fn a_function_serves_in_the_other_commands() {
 
     let small = "--range n=2 --range capacity=1..3 --range weight=1..3 --range value=1..3";
     let density = format!("knapsack greedies.py:density {small}");
-    for shard in ["1/2", "2/2"] {
+    for shard in ["0/2", "1/2"] {
         let out = &shard[..1];
         folder
             .run(&format!("survey {density} --shard {shard} --out {out}"))
@@ -252,7 +262,7 @@ fn a_function_serves_in_the_other_commands() {
     };
     let whole = counts(folder.run(&format!("audit {density} --exhaustive --keep-going --json")));
     assert!(whole[0] == 243 && whole[1].as_u64() > Some(0));
-    assert_eq!(counts(folder.run("merge 1 2 --json")), whole);
+    assert_eq!(counts(folder.run("merge 0 1 --json")), whole);
     folder
         .run(&format!("suite {density} --exhaustive --out tests"))
         .exits(0);
@@ -287,11 +297,14 @@ def kept(a): return a",
     let audit =
         |arguments: &str| folder.run(&format!("audit m.mzn --exhaustive --json {arguments}"));
     let passed = || json!({"verdict": "passed", "checked": 25});
+    let held = || json!({"verdict": "passed", "properties": ["the property"], "warnings": []});
     audit("p.py:holds p.py:asserts p.py:breaks").reports(&[
-        passed(),
-        passed(),
+        held(),
+        held(),
         failed(json!({"values": {"a": [1, 4]}, "smallest": true, "reason": "it returned False"})),
     ]);
+    folder.write("p.sh", "! grep -q '4, 2'");
+    audit("-- sh p.sh").reports(&[failed(json!({"kind": "crash", "values": {"a": [4, 2]}}))]);
     let differs = failed(json!({"kind": "differs", "values": {"a": [1, 0]}, "expected": "0 1\n"}));
     audit("p.py:swapped p.py:kept sort.py --reference p.py:ordered").reports(&[
         passed(),

@@ -115,7 +115,7 @@ fn earliest_finish_passes_for_every_tie_break() {
         .reports(&[json!({"exhaustive": true, "checked": 1110})]);
     gainsay("audit intervals earliest-finish --random 100")
         .exits(0)
-        .says("only a sample of the rule's choices");
+        .says("only a sample of its choices");
 }
 
 #[test]
