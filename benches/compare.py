@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Runs Gainsay beside its peers and prints the ratios; docs/performance.md gives the method."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import os
