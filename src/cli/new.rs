@@ -8,9 +8,10 @@ use super::output::{Exit, print, print_json};
 use crate::error::{Error, Result};
 use crate::problem::built_in_names;
 
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 6] = [
     ("model.mzn", include_str!("template/model.mzn")),
     ("problem.toml", include_str!("template/problem.toml")),
+    ("greedy.py", include_str!("template/greedy.py")),
     (
         "rules/lighter-heap.mzn",
         include_str!("template/rules/lighter-heap.mzn"),
@@ -55,8 +56,13 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             name.clone()
         };
         let reference = shlex::try_quote(&reference).unwrap_or_default();
+        let function = format!("{}:lighter_heap", folder.join("greedy.py").display());
+        let function = shlex::try_quote(&function).unwrap_or_default();
         print(&format!(
-            "created {name}: edit model.mzn and problem.toml, or first try\n    gainsay audit {reference} lighter-heap\n"
+            "created {name}: edit model.mzn, problem.toml and greedy.py, or first try\n    \
+             gainsay audit {reference} {function}\n\
+             or, with no Python, the same greedy as a MiniZinc rule\n    \
+             gainsay audit {reference} lighter-heap\n"
         ))?;
     }
     Ok(Exit::Success)

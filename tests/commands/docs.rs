@@ -47,12 +47,13 @@ fn run_step(folder: &Folder, step: &str) {
         binary.parent().unwrap().display(),
         env::var("PATH").unwrap()
     );
-    let run = Run::of(
-        folder
-            .command("sh", "-c")
-            .arg(format!("exec 2>&1; {command}"))
-            .env("PATH", path),
-    );
+    let mut shell = folder.command("sh", "-c");
+    // A binary that a wheel has installed comes with its own module.
+    if !binary.with_file_name("activate").exists() {
+        shell.env("PYTHONPATH", in_checkout("python"));
+        shell.env("PYTHONDONTWRITEBYTECODE", "1");
+    }
+    let run = Run::of(shell.arg(format!("exec 2>&1; {command}")).env("PATH", path));
     let squeezed = |line: &str| line.split_whitespace().join(" ");
     let mut printed = run.exits(code).stdout.lines().map(squeezed);
     for line in shown
@@ -80,8 +81,30 @@ fn fits(line: &str, pattern: &str) -> bool {
 }
 
 #[test]
+#[ignore = "needs Python and pytest"]
 fn the_tutorial_runs() {
     run_page("docs/tutorial.md");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn the_page_on_functions_runs() {
+    run_page("docs/functions.md");
+}
+
+#[test]
+#[ignore = "needs Python and pytest"]
+fn the_python_module_passes_its_tests() {
+    let folder = Folder::new();
+    folder.write("test_module.py", include_str!("programs/test_module.py"));
+    run_step(&folder, "pytest -q\n... passed in ...");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn the_guides_for_a_wrong_solution_and_for_setting_a_problem_run() {
+    run_page("docs/guides/wrong-solution.md");
+    run_page("docs/guides/setting-a-problem.md");
 }
 
 #[test]
