@@ -44,6 +44,7 @@ mod certificate;
 
 mod encode;
 mod space;
+mod split;
 
 mod linear;
 mod problem;

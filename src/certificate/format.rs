@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::ir::Ratio;
 use crate::lang::Model;
 use crate::problem;
 use crate::space;
@@ -24,6 +25,7 @@ pub const TRANSLATIONS: &str = "translations.jsonl";
 pub const PROBLEM: &str = "problem/";
 pub const REFUTATIONS: &str = "refutations";
 pub const LINEAR: &str = "linear";
+pub const SPLITS: &str = "splits";
 /// In a linear proof, what comes before the number of the part that the next lines are about.
 pub const PART: &str = "part ";
 
@@ -35,6 +37,10 @@ pub fn digest(mut content: impl io::Read) -> io::Result<String> {
 
 pub fn linear_file(number: u32) -> String {
     format!("{LINEAR}/{number}.proof")
+}
+
+pub fn split_file(number: u32) -> String {
+    format!("{SPLITS}/{number}.split")
 }
 
 /// The formula and the proof of the refutation with this number.
@@ -118,6 +124,28 @@ pub struct Worst {
     pub best: i64,
     pub choices: Vec<i64>,
     pub witness: Vec<i64>,
+    /// The bound is then this ratio, which no instance reaches.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approach: Option<Box<Approach>>,
+}
+
+/// The instances that are the worst one plus a multiple of `step`, and the ratio that they tend to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Approach {
+    pub limit: Ratio,
+    /// For each cell of the instance.
+    pub step: Vec<i64>,
+    /// For each of the rule's choices and then each variable of a rival answer, its value and its step.
+    pub variables: Vec<[i64; 2]>,
+}
+
+/// The instances in which the array `by` never falls, or never rises.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sorted {
+    pub by: String,
+    pub falling: bool,
 }
 
 /// Why one question about one shape has no answer. An empty question stands for them all.
@@ -129,6 +157,9 @@ pub struct Step {
     /// The answers that the formula speaks of, where the question is about all answers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub witnesses: Vec<Vec<i64>>,
+    /// The formula is about these instances only. The checker shows that the others follow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sorted: Option<Sorted>,
     pub ground: Ground,
 }
 
@@ -167,6 +198,8 @@ pub enum Ground {
     Refutation(u32),
     /// A proof about the linear rows of this one instance.
     Linear(u32),
+    /// A proof by cases, about all instances of a shape.
+    Split(u32),
     /// Evidence for the checker of a built-in problem.
     Dedicated(Value),
     /// The checker is to try all instances of a shape, which has this many before preconditions.

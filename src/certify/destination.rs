@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::writer::{Writer, manifest, seal};
 use crate::budget::Budget;
 use crate::certificate::format::{
-    self, CASES, Claim, DIGESTS, LINEAR, MANIFEST, PROBLEM, REFUTATIONS, RULE,
+    self, CASES, Claim, DIGESTS, LINEAR, MANIFEST, PROBLEM, REFUTATIONS, RULE, SPLITS,
 };
 use crate::error::{Error, Result};
 use crate::problem::Problem;
@@ -168,7 +168,7 @@ fn parts_of_certificate(folder: &Path) -> Option<Vec<String>> {
         ) && folder.join(name).join(MANIFEST).is_file()
     };
     let members = members.into_iter().flatten().filter_map(Value::as_str);
-    let own = [DIGESTS, CASES, RULE, PROBLEM, REFUTATIONS, LINEAR];
+    let own = [DIGESTS, CASES, RULE, PROBLEM, REFUTATIONS, LINEAR, SPLITS];
     let names = members.filter(is_subfolder).chain(own);
     Some(
         names

@@ -12,4 +12,4 @@ mod writer;
 pub use audit::{add_answers, add_audit, add_wrong_answer};
 pub use cases::is_plainly_right;
 pub use destination::{Destination, Written};
-pub use proof::{Stored, failing_run, proved_rule};
+pub use proof::{Plan, Stored, failing_run, proved_rule};

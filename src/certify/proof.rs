@@ -11,17 +11,18 @@ use crate::candidate::{Candidate, Definition};
 use crate::certificate::format::{
     Claim, FUNCTION, Ground, RULE, Run, Step, TRANSLATIONS, Translated, Worst,
 };
-use crate::engine::cases;
-use crate::error::{Error, Result};
-use crate::ir::{Node, Ratio, Translation};
+use crate::engine::{Search, cases};
+use crate::error::Result;
+use crate::ir::{Node, Translation};
 use crate::lang::Model;
 use crate::parallel::side_by_side;
 use crate::query::{alone, each_piece, witnesses_for};
-use crate::questions::{Piece, Procedure, Question, Questions, RuleUnderTest};
+use crate::questions::{Method, Piece, Procedure, Question, Questions, RuleUnderTest, Symmetry};
 use crate::source::Source;
 use crate::space::{Block, Instance, Scope};
 
 /// A rule as a certificate stores it.
+#[derive(Clone, Copy)]
 pub struct Stored<'a> {
     pub name: &'a str,
     pub source: &'a Source,
@@ -98,55 +99,65 @@ pub fn failing_run(
     wrong_answer(writer, scope, instance, said, Some(&name), Some(run))
 }
 
-/// Certifies that the rule is right, or no worse than it is on `instance`. Returns how many
-/// shapes are not certified. The checker can repeat the enumeration that found a ratio.
+/// How the evidence for one shape is to be made.
+pub enum Plan<'a> {
+    /// The checker repeats the enumeration that found a ratio.
+    Enumeration,
+    Questions(Method, Option<&'a Symmetry>),
+}
+
+/// Certifies that the rule is right, or no worse than it is on `instance`. There is a plan for each
+/// block of the scope. Returns how many shapes are not certified.
 pub fn proved_rule(
     writer: &Writer,
     scope: &Scope,
     rule: &Stored,
     instance: &Instance,
     worst: Option<Worst>,
-    enumerated: &[Arc<Block>],
+    plans: &[(&Arc<Block>, Plan)],
     jobs: usize,
 ) -> Result<u64> {
     store_rule(writer, rule)?;
-    let bound = worst
-        .as_ref()
-        .map(|&Worst { got, best, .. }| Ratio { got, best });
-    let blocks = scope.blocks(writer.budget.renewed())?;
-    let blocks = blocks.ok_or_else(|| Error::input("the scope has too many shapes to list"))?;
+    let last = Question::last(worst.as_ref());
     let (mut steps, mut refutations, mut not_certified) = (Vec::new(), 0, 0);
     let mut translations = Translations::default();
     if worst.is_some() {
         translations.keep(&alone(rule.subject, instance, writer.budget)?);
     }
-    let mut enumerated = enumerated.iter().filter(|_| bound.is_some()).peekable();
-    for block in &blocks {
+    for (block, plan) in plans {
         let whole = |ground| Step {
             shape: block.describe(&writer.problem.model),
             question: String::new(),
             witnesses: Vec::new(),
+            sorted: None,
             ground,
         };
-        if enumerated.next_if(|next| next.key == block.key).is_some() {
+        let &Plan::Questions(method, symmetry) = plan else {
             let _ = each_piece(rule.subject, block, writer.budget, &mut |piece| {
                 translations.keep(&piece);
                 Ok(ControlFlow::<()>::Continue(()))
             })?;
             steps.push(whole(Ground::Enumeration(block.instance_count() as u64)));
             continue;
-        }
+        };
         let (steps_before, refutations_before) = (steps.len(), refutations);
-        let missing = each_piece(rule.subject, block, writer.budget, &mut |piece| {
+        let missing = each_piece(rule.subject, block, writer.budget, &mut |mut piece| {
             translations.keep(&piece);
-            refute_piece(writer, &piece, bound, jobs, &mut steps, &mut refutations)
+            piece.method = method;
+            refute_piece(
+                writer,
+                &piece,
+                symmetry,
+                last,
+                jobs,
+                &mut steps,
+                &mut refutations,
+            )
         });
         let missing = missing.map(ControlFlow::break_value);
         if let Some(ground) = missing.or_else(|error| excuse(error).map(Some))? {
             for step in steps.drain(steps_before..) {
-                if let Ground::Refutation(number) = step.ground {
-                    writer.discard(number)?;
-                }
+                writer.discard(&step.ground)?;
             }
             refutations = refutations_before;
             not_certified += 1;
@@ -172,25 +183,39 @@ pub fn proved_rule(
 fn refute_piece(
     writer: &Writer,
     piece: &Piece,
-    bound: Option<Ratio>,
+    symmetry: Option<&Symmetry>,
+    last: Question,
     jobs: usize,
     steps: &mut Vec<Step>,
     refutations: &mut u32,
 ) -> Result<ControlFlow<Ground>> {
     let mut questions = Questions::new(piece)?;
-    let open = questions.open(bound)?.into_iter();
+    symmetry.inspect(|symmetry| symmetry.narrow(piece, &mut questions));
+    let open = questions.open(last)?.into_iter();
     let numbered: Vec<_> = open.zip(*refutations + 1..).collect();
     *refutations += numbered.len() as u32;
     let refute = |&((_, condition), number): &((Question, Node), u32)| {
         let mut witnesses = Vec::new();
-        let formula = || {
+        let mut informed = || {
             witnesses = witnesses_for(piece, &questions, condition, writer.budget)?;
-            let questions = questions.knowing(&witnesses)?;
-            let encoder = questions.encode(&[condition])?;
-            let cases = cases(&questions.graph, &encoder, condition);
-            Ok((encoder.cnf, cases))
+            questions.knowing(&witnesses)
         };
-        let ground = writer.refute(number, formula, writer.budget);
+        let ground = if piece.method == Method::Sat {
+            let formula = || {
+                let questions = informed()?;
+                let encoder = questions.encode(&[condition])?;
+                let cases = cases(&questions.graph, &encoder, condition);
+                Ok((encoder.cnf, cases))
+            };
+            writer.refute(number, formula, writer.budget)
+        } else {
+            let split = |questions: Questions| {
+                let formula = questions.formula(&[condition])?;
+                let search = Search::new(&formula, questions.choices, writer.budget);
+                writer.split(number, search.with_lemmas_from(questions.first_lemma))
+            };
+            informed().and_then(split).or_else(excuse)
+        };
         ground.map(|ground| (ground, witnesses))
     };
     let grounds = side_by_side(&numbered, jobs, writer.budget, refute)?;
@@ -201,6 +226,7 @@ fn refute_piece(
             (ground, witnesses) => steps.push(Step {
                 shape: piece.describe(&writer.problem.model),
                 question: question.to_string(),
+                sorted: symmetry.map(|symmetry| symmetry.sorted.clone()),
                 witnesses,
                 ground,
             }),

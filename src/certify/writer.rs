@@ -11,7 +11,7 @@ use crate::certificate::format::{
     self, Claim, DIGESTS, Ground, MANIFEST, Manifest, PROBLEM, Program, digest,
 };
 use crate::encode::cnf::{self, Cnf, Lit};
-use crate::engine::{Ending, solve_once};
+use crate::engine::{Ending, Search, solve_once};
 use crate::error::{Cause, Error, Result};
 use crate::problem::Problem;
 use crate::space::Scope;
@@ -116,9 +116,28 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Withdraws refutations that no claim rests on.
-    pub(super) fn discard(&self, number: u32) -> Result<()> {
-        for name in format::refutation_files(number) {
+    /// Stores the proof of a search that is known to find nothing, or says why there is none.
+    pub(super) fn split(&self, number: u32, search: Search) -> Result<Ground> {
+        let mut out = self.stream(&format::split_file(number))?;
+        let found = search.write_to(&mut out);
+        out.flush().map_err(|error| self.failed(error))?;
+        match found {
+            Ok(None) => Ok(Ground::Split(number)),
+            Ok(Some(_)) => Err(Error::contradiction(
+                "the case split has a solution where the verdict says that there is none",
+            )),
+            Err(error) => self.discard(&Ground::Split(number)).and(excuse(error)),
+        }
+    }
+
+    /// Withdraws evidence that no claim rests on.
+    pub(super) fn discard(&self, ground: &Ground) -> Result<()> {
+        let names = match *ground {
+            Ground::Refutation(number) => format::refutation_files(number).into(),
+            Ground::Split(number) => vec![format::split_file(number)],
+            _ => Vec::new(),
+        };
+        for name in names {
             let mut files = self.files.lock().expect("no writer panics");
             files.retain(|listed| *listed != name);
             fs::remove_file(self.root.join(name)).map_err(|error| self.failed(error))?;

@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
-use super::flags;
+use super::flags::{self, ClaimFlag, ScopeFlags};
 use super::output::{Exit, stream, warn};
 use crate::budget::Budget;
-use crate::candidate::Setup;
+use crate::candidate::{self, Setup};
 use crate::encode::export::{Rows, write_cnf};
 use crate::error::{Error, Result};
 use crate::judge::ModelJudge;
+use crate::pipeline::Pipeline;
+use crate::prove::{Export, Prover};
 use crate::settings::Settings;
-use crate::space::{Case, Instance};
+use crate::space::{Case, Instance, Scope};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Target {
@@ -20,6 +22,8 @@ enum Target {
     Lp,
     /// Free MPS
     Mps,
+    /// SMT-LIB 2, with --rule
+    Smt2,
 }
 
 #[derive(clap::Args)]
@@ -36,9 +40,56 @@ pub struct Args {
     /// The format of the input [default: whichever fits]
     #[arg(long, value_name = "NAME")]
     format: Option<String>,
+    /// Write the question that `prove` asks about this rule or function, for the one shape in range
+    #[arg(long, value_name = "RULE", conflicts_with_all = ["file", "bound", "format"])]
+    rule: Option<String>,
+    #[command(flatten)]
+    scope: ScopeFlags,
+    #[command(flatten)]
+    claim: ClaimFlag,
+}
+
+fn run_on_rule(args: &Args, rule: &str) -> Result<Exit> {
+    if !matches!(args.target, Target::Smt2 | Target::Cnf) {
+        return Err(Error::input("--rule goes with --as smt2 or --as cnf"));
+    }
+    let problem = flags::problem(&args.problem, &args.scope.assume)?;
+    let problem = problem.claiming(args.claim.claim.as_deref())?;
+    let scope = Scope::new(&problem, &args.scope.range)?.with_open_ends();
+    let settings = Settings::default();
+    let rules = candidate::resolve(&problem, rule, true, settings.budget)?;
+    if rules.len() > 1 {
+        return Err(Error::input(format!(
+            "`{rule}` is a family; name one member, such as `{}`",
+            rules[0].name
+        )));
+    }
+    let question = Export::new(&Prover::new(
+        Pipeline::new(&scope, &rules, &settings)?,
+        false,
+    )?)?;
+    if let Some(warning) = question.warning() {
+        warn(format_args!("warning: {warning}"));
+    }
+    if args.target == Target::Smt2 {
+        stream(|out| question.write_smtlib(out))?;
+    } else {
+        let encoder = question.encode()?;
+        stream(|out| question.write_dimacs(&encoder, out))?;
+    }
+    Ok(Exit::Success)
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
+    if let Some(rule) = &args.rule {
+        return run_on_rule(args, rule);
+    }
+    let has_scope = !args.scope.range.is_empty() || !args.scope.assume.is_empty();
+    if args.target == Target::Smt2 || has_scope || args.claim.claim.is_some() {
+        return Err(Error::input(
+            "--as smt2, --range, --assume and --claim go with --rule",
+        ));
+    }
     let problem = flags::problem(&args.problem, &[])?;
     if args.bound.is_some() && (args.target != Target::Cnf || problem.model.sense().is_none()) {
         return Err(Error::input(

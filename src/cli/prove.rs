@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let problem = flags::problem(&args.problem, &args.scope.assume)?;
     let problem = problem.claiming(args.claim.claim.as_deref())?;
-    let scope = Scope::new(&problem, &args.scope.range)?;
+    let scope = Scope::new(&problem, &args.scope.range)?.with_open_ends();
     let settings = Settings {
         format: args.format.clone(),
         coverage: Coverage::Exhaustive,

@@ -9,30 +9,34 @@ use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{IndexRange, Node, Sense, Shape, Task};
 
+/// Such as `x[1,2]`, for each cell in its order. A set's member is its last index.
+pub fn cell_names(
+    name: &str,
+    dims: &[IndexRange],
+    universe: Option<IndexRange>,
+) -> impl Iterator<Item = String> {
+    let dims = dims.iter().copied().chain(universe).collect_vec();
+    (0..IndexRange::volume(&dims)).map(move |position| match dims.len() {
+        0 => name.to_owned(),
+        _ => format!(
+            "{name}[{}]",
+            IndexRange::indices(&dims, position).iter().join(",")
+        ),
+    })
+}
+
+/// The DIMACS comment that gives an integer as a constant plus weighted literals.
+pub fn map_line(name: &str, (constant, terms): (i64, Vec<(i64, cnf::Lit)>)) -> String {
+    let terms = terms
+        .iter()
+        .map(|(weight, lit)| format!(" + {weight}*[{}]", lit.dimacs()));
+    format!("c map {name} = {constant}{}", terms.format(""))
+}
+
 /// Each cell of each top-level variable, and the objective, by name.
 fn named_cells(shape: &Shape) -> Vec<(String, Node)> {
     let cells = shape.outputs.iter().flat_map(|output| {
-        let dims = output
-            .dims
-            .iter()
-            .chain(&output.universe)
-            .copied()
-            .collect_vec();
-        output
-            .cells
-            .iter()
-            .enumerate()
-            .map(move |(position, &cell)| match dims.len() {
-                0 => (output.name.clone(), cell),
-                _ => (
-                    format!(
-                        "{}[{}]",
-                        output.name,
-                        IndexRange::indices(&dims, position).iter().join(",")
-                    ),
-                    cell,
-                ),
-            })
+        cell_names(&output.name, &output.dims, output.universe).zip(output.cells.iter().copied())
     });
     cells
         .chain(
@@ -50,14 +54,8 @@ pub fn write_cnf(shape: &Shape, bound: Option<i64>, out: &mut impl Write) -> io:
     let mut encoder = cnf::Encoder::new(&task).map_err(too_large)?;
     let mut map = Vec::new();
     for (name, node) in named_cells(shape) {
-        let (constant, terms) = encoder.int(&task.graph, node).map_err(too_large)?.weights();
-        map.push(format!(
-            "c map {name} = {constant}{}",
-            terms
-                .iter()
-                .map(|(weight, lit)| format!(" + {weight}*[{}]", lit.dimacs()))
-                .join("")
-        ));
+        let int = encoder.int(&task.graph, node).map_err(too_large)?;
+        map.push(map_line(&name, int.weights()));
     }
     if let Some((objective, bound)) = shape.objective.zip(bound) {
         let (value, cnf) = (

@@ -5,3 +5,4 @@ pub mod export;
 pub mod rows;
 #[cfg(test)]
 pub mod sabotage;
+pub mod smtlib;

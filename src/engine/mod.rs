@@ -19,6 +19,7 @@ mod rewrite;
 mod roster;
 mod sat;
 mod search;
+mod split;
 #[cfg(test)]
 mod tests;
 
@@ -28,3 +29,4 @@ pub use ilp::prove_linear;
 pub use kind::EngineKind;
 pub use oracle::Oracle;
 pub use sat::{Ending, Limit, Solver, cases, solve_once};
+pub use split::{Point, Search};

@@ -5,10 +5,8 @@
 use itertools::Itertools;
 
 use super::domain::Domain;
+pub use super::domain::INFINITY;
 use super::op::{Node, Op, apply};
-
-/// A bound of this magnitude stands for "no bound".
-pub const INFINITY: i64 = 1 << 62;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {

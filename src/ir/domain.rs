@@ -5,6 +5,9 @@ use std::fmt;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+/// A bound of this magnitude stands for "no bound".
+pub const INFINITY: i64 = 1 << 62;
+
 /// Sorted, disjoint, non-adjacent inclusive ranges.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Domain(SmallVec<[(i64, i64); 1]>);
@@ -58,6 +61,11 @@ impl Domain {
     #[inline]
     pub fn hull(&self) -> Option<(i64, i64)> {
         Some((self.0.first()?.0, self.0.last()?.1))
+    }
+
+    /// Whether it reaches ±2^62, which stands for "no end".
+    pub fn is_open(&self) -> bool {
+        (self.hull()).is_some_and(|(low, high)| low <= -INFINITY || high >= INFINITY)
     }
 
     /// How many values there are, saturating.

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::build::Leaf;
-use super::domain::Domain;
+use super::domain::{Domain, INFINITY};
 use super::graph::Graph;
 use super::op::Node;
 use super::shape::{RuleShape, Shape};
@@ -52,7 +52,7 @@ impl RuleFailure {
             graph.and([answers, rival_feasible, better]),
         ];
         let fails = graph.or(ways);
-        (!graph.has_unbounded()).then(|| Self {
+        (!graph.overflows()).then(|| Self {
             task: Task::new(graph, [fails], Vec::new(), false),
             ways,
             present: [answers, rival_feasible],
@@ -75,9 +75,10 @@ pub fn confine<'d>(
     let confined = cells.map(|(cell, domain)| {
         let is_inside = graph.member(cell, domain);
         let (low, high) = domain.hull()?;
-        let (low, high) = (graph.constant(low), graph.constant(high));
-        let raised = graph.max([cell, low]);
-        Some((graph.min([raised, high]), is_inside))
+        let [low, high] = [low, high]
+            .map(|end| (end.unsigned_abs() < INFINITY as u64).then(|| graph.constant(end)));
+        let raised = graph.max([cell].into_iter().chain(low));
+        Some((graph.min([raised].into_iter().chain(high)), is_inside))
     });
     confined.collect()
 }

@@ -13,6 +13,8 @@ use super::op::{Node, Op};
 
 /// A cone with more than one node in this many is found by one pass over the graph.
 const DENSE_CONE: usize = 64;
+/// A factor or a divisor with up to this many values can be tried value by value.
+pub const MAX_FACTOR_VALUES: u64 = 4096;
 
 #[derive(Clone, Debug)]
 struct Entry {
@@ -31,6 +33,7 @@ pub struct Graph {
     inputs: FxHashMap<usize, Domain>,
     size: usize,
     unbounded: bool,
+    is_cut: bool,
 }
 
 impl Default for Graph {
@@ -42,6 +45,7 @@ impl Default for Graph {
             inputs: FxHashMap::default(),
             size: 0,
             unbounded: false,
+            is_cut: false,
         };
         graph.constant(0);
         graph.constant(1);
@@ -96,6 +100,7 @@ impl Graph {
             matches!(op, Op::Input(_)) || op.operands().iter().any(|&n| self.uses_inputs(n));
         self.size += 1 + op.operands().len();
         self.unbounded |= !bounds.is_finite();
+        self.is_cut |= !bounds.is_finite() && matches!(op, Op::Const(_));
         self.known
             .insert_unique(spread(hash), (node, hash), |known| spread(known.1));
         self.entries.push(Entry {
@@ -197,6 +202,33 @@ impl Graph {
     /// evaluated or encoded; in any other, arithmetic cannot overflow.
     pub fn has_unbounded(&self) -> bool {
         self.unbounded
+    }
+
+    /// Whether a constant or a coefficient did not fit, so that the graph means nothing.
+    pub fn has_cut_number(&self) -> bool {
+        self.is_cut
+    }
+
+    /// Whether some input has no bound on one side. Such a graph is about all integers, and only a
+    /// proof by cases can take it.
+    pub fn is_open(&self) -> bool {
+        self.inputs.values().any(Domain::is_open)
+    }
+
+    /// Whether its numbers are too large for what it is about.
+    pub fn overflows(&self) -> bool {
+        self.is_cut || (self.unbounded && !self.is_open())
+    }
+
+    /// Whether a product, quotient or remainder stays other than linear however
+    /// its comparisons are decided.
+    pub fn is_nonlinear(&self, node: Node) -> bool {
+        let is_wide = |node: Node| self.domain(node).size() > MAX_FACTOR_VALUES;
+        match *self.op(node) {
+            Op::Mul([a, b]) => is_wide(a) && is_wide(b),
+            Op::Div([_, b]) | Op::Mod([_, b]) => is_wide(b),
+            _ => false,
+        }
     }
 
     /// `roots` and all they are computed from, operands first.

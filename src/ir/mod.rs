@@ -25,7 +25,7 @@ pub use data::{Cells, Field, IndexRange};
 pub use domain::Domain;
 pub use evaluate::Evaluator;
 pub use failure::{Ranked, RuleFailure, confine, rank, var_domains};
-pub use graph::Graph;
+pub use graph::{Graph, MAX_FACTOR_VALUES};
 pub use linear::LinearForm;
 pub use op::{Node, Op, apply};
 pub use partial::Partial;

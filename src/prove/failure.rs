@@ -3,24 +3,39 @@
 use std::sync::Arc;
 
 use super::prover::Prover;
-use super::smallest::descend;
+use super::race::{Route, Settled};
+use super::smallest::{Queried, descend, reach};
 use crate::budget::Budget;
 use crate::candidate::Care;
 use crate::error::{Decided, Error, Result};
 use crate::pipeline::source::{ByWeight, Origin};
-use crate::pipeline::{Counterexample, Failure, Ledger, Stage, Worker};
+use crate::pipeline::{Counterexample, Failure, Ledger, Pipeline, Stage, Worker};
 use crate::query::{alone, find};
-use crate::questions::{Question, Questions};
+use crate::questions::{Method, Question, Questions};
 use crate::sample::shrink;
 use crate::space::{Block, Instance};
 
-/// `open` are the blocks in which the rule is not known to be right.
+/// `open` are the blocks in which the rule is not known to be right, from the one that was settled.
 pub fn expose(
     prover: &Prover,
-    failing: Instance,
+    mut failing: Instance,
+    settled: &Settled,
     open: &[Arc<Block>],
     ledger: &mut Ledger,
 ) -> Result<Counterexample> {
+    // An open range holds nothing earlier beyond this reach, so from here on it can be finite.
+    let scope = prover.pipeline.scope.capped(reach(&failing))?;
+    failing.block = failing
+        .block
+        .capped(reach(&failing))
+        .unwrap_or(failing.block);
+    let prover = &Prover {
+        pipeline: Pipeline {
+            scope: &scope,
+            ..prover.pipeline
+        },
+        ..*prover
+    };
     let (pipeline, mut worker) = (prover.pipeline, prover.pipeline.worker());
     let mut failure = replay(prover, &mut worker, &failing)?;
     let budget = prover.minimizing_budget();
@@ -33,9 +48,19 @@ pub fn expose(
     let mut lower = |instance| shrink(pipeline.scope, instance, budget.share(0.25), &mut fails);
     let mut best = lower(failing)?;
     let (subject, faults) = (prover.rule.subject, prover.faults());
-    if descend(subject, open, &faults, &mut best, &mut lower, budget)
-        .decided()?
-        .is_some()
+    let mut descend_by = |method, budget| {
+        let queried = open.iter().enumerate().map(|(place, block)| Queried {
+            symmetry: settled.symmetry.as_ref().filter(|_| place == 0),
+            block,
+            method,
+        });
+        let queried: Vec<_> = queried.collect();
+        let ended = descend(subject, &queried, &faults, &mut best, &mut lower, budget);
+        ended.decided().map(|ended| ended.is_some())
+    };
+    let by_cases = Method::Cases(budget.remaining().map(|left| left / 8));
+    if (settled.route == Route::Cases && descend_by(by_cases, budget.share(0.25))?)
+        || descend_by(Method::Sat, budget)?
     {
         ledger.enter_descent(best.clone());
     } else if !prover.about_ratio {

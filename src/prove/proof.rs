@@ -2,28 +2,65 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::Duration;
 
+use super::ceiling::ceiling;
 use super::failure::expose;
 use super::prover::{Prover, Seen};
-use super::race::{Route, settle};
-use super::worst::{Worst, present};
-use crate::audit::check_samples;
+use super::race::{Route, Settled, settle};
+use super::smallest::Queried;
+use super::worst::{Worst, offer, present, present_approach};
+use crate::audit::{check_samples, find_bad_ratio};
 use crate::certificate::format;
-use crate::certify::{Destination, failing_run, proved_rule};
+use crate::certify::{Destination, Plan, failing_run, proved_rule};
 use crate::error::{Cause, Decided, Result};
+use crate::ir::Ratio;
 use crate::pipeline::{Aim, Ledger, Outcome, Verdict};
 use crate::query::each_piece;
-use crate::questions::Table;
+use crate::questions::{Method, Question, Symmetry, Table};
 use crate::space::{Block, Instance};
 
 /// A shape's valid instances are counted if it has no more positions than this.
 const MAX_COUNTED: u64 = 1 << 22;
+/// The search for a bad ratio ends after so much work without a worse one, or so much in all.
+const SEARCH_PATIENCE: Duration = Duration::from_millis(100);
+const SEARCH_WORK: Duration = Duration::from_secs(10);
 
 pub struct Finished {
     pub shape: String,
     pub route: Route,
     block: Arc<Block>,
     pub valid: Option<u64>,
+    /// Only the sorted instances were looked at.
+    pub symmetry: Option<Symmetry>,
+}
+
+/// How far a proof got in the shape where it stopped.
+pub struct Unfinished {
+    pub shape: String,
+    pub refuted: Vec<Question>,
+    pub open: Vec<Question>,
+    /// The share of its instances that were enumerated.
+    pub enumerated: f64,
+    /// How many shapes come after it.
+    pub untried: usize,
+    /// A ratio that no instance in scope is worse than.
+    pub ceiling: Option<Ratio>,
+}
+
+impl Finished {
+    /// `None` if it was enumerated.
+    fn queried(&self) -> Option<Queried<'_>> {
+        Some(Queried {
+            block: &self.block,
+            symmetry: self.symmetry.as_ref(),
+            method: match self.route {
+                Route::Cases => Method::Cases(None),
+                Route::Sat => Method::Sat,
+                Route::Enumeration => return None,
+            },
+        })
+    }
 }
 
 pub struct Proof {
@@ -31,13 +68,9 @@ pub struct Proof {
     /// The claim is a worst ratio, not that the rule is right.
     pub about_ratio: bool,
     pub finished: Vec<Finished>,
+    pub unfinished: Option<Unfinished>,
     pub worst: Option<Worst>,
     example: Option<Instance>,
-}
-
-fn blocks_by(finished: &[Finished], route: Route) -> Vec<Arc<Block>> {
-    let taken = finished.iter().filter(|done| done.route == route);
-    taken.map(|done| done.block.clone()).collect()
 }
 
 impl Proof {
@@ -55,17 +88,53 @@ impl Proof {
             ledger.leave_out("the scope has too many shapes; narrow it with --range");
         }
         let blocks = blocks.unwrap_or_default();
+        let (mut unfinished, whole_budget) = (None, prover.budget);
+        // Where only the case split can settle a ratio, some time is kept for a weaker bound.
+        let keeps_time = prover.about_ratio && blocks.iter().any(|block| block.is_open());
+        let prover = &Prover {
+            budget: whole_budget.share(if keeps_time { 0.8 } else { 1.0 }),
+            ..*prover
+        };
+        // A search finds a bad instance sooner than a solver does, but needs finite ranges to draw from.
+        if prover.about_ratio && !keeps_time && !blocks.is_empty() {
+            let budget = prover.budget.share(0.15).within(SEARCH_WORK);
+            let found = find_bad_ratio(prover.pipeline, SEARCH_PATIENCE, budget).decided()?;
+            if let Some((ratio, instance)) = found.flatten() {
+                offer(&mut seen, ratio, instance)?;
+            }
+        }
         for (place, block) in blocks.iter().enumerate() {
             let shape = block.describe(&setup.problem.model);
-            let route = match settle(prover, block, &mut seen) {
-                Ok((route, None)) => route,
-                Ok((_, Some(failing))) => {
-                    found = Some(expose(prover, failing, &blocks[place..], &mut ledger)?);
-                    break;
-                }
+            let Settled {
+                route, symmetry, ..
+            } = match settle(prover, block, &mut seen) {
+                Ok(mut settled) => match settled.failing.take() {
+                    None => settled,
+                    Some(failing) => {
+                        found = Some(expose(
+                            prover,
+                            failing,
+                            &settled,
+                            &blocks[place..],
+                            &mut ledger,
+                        )?);
+                        break;
+                    }
+                },
                 Err(error) if error.cause() == Cause::Undecided => {
                     let at = Some(format!("at {shape}, ")).filter(|_| !shape.is_empty());
                     ledger.leave_out(format_args!("{}{error}", at.unwrap_or_default()));
+                    unfinished = Some(Unfinished {
+                        refuted: seen.refuted.clone(),
+                        open: seen.open.clone(),
+                        enumerated: seen.enumerated,
+                        untried: blocks.len() - place - 1,
+                        ceiling: match keeps_time {
+                            true => ceiling(prover, &blocks[place..], &seen, whole_budget)?,
+                            false => None,
+                        },
+                        shape,
+                    });
                     break;
                 }
                 Err(error) => return Err(error),
@@ -82,6 +151,7 @@ impl Proof {
                 shape,
                 route,
                 valid,
+                symmetry,
             });
         }
         let is_proved = finished.len() == blocks.len();
@@ -89,7 +159,18 @@ impl Proof {
         let mut worst = None;
         match seen.worst.filter(|_| found.is_none()) {
             Some(record) => {
-                match present(prover, record, &blocks_by(&finished, Route::Sat), is_proved) {
+                let queried = finished
+                    .iter()
+                    .filter_map(Finished::queried)
+                    .collect::<Vec<_>>();
+                let presented = match seen
+                    .approach
+                    .filter(|ray| ray.0.limit.is_worse_than(record.0))
+                {
+                    Some(ray) => present_approach(prover, ray, is_proved),
+                    None => present(prover, record, &queried, is_proved),
+                };
+                match presented {
                     Err(error) if error.cause() == Cause::Undecided => ledger.leave_out(error),
                     presented => worst = Some(presented?),
                 }
@@ -103,6 +184,7 @@ impl Proof {
             outcome: ledger.close(scope, prover.rule.name, found, setup.settings),
             about_ratio: prover.about_ratio,
             finished,
+            unfinished,
             worst,
             example,
         })
@@ -126,18 +208,31 @@ impl Proof {
             best: worst.ratio.best,
             choices: worst.chosen.clone(),
             witness: worst.witness.clone(),
+            approach: worst.approach.clone().map(Box::new),
         });
         let example = self.worst.as_ref().map_or(example, |worst| &worst.instance);
         // The checker can repeat the enumeration of a ratio only where a shape has few answers.
-        let mut enumerated = blocks_by(&self.finished, Route::Enumeration);
         let has_table = |block: &Arc<Block>| {
             let (subject, budget) = (rule.subject, prover.replay_budget());
             let _ = each_piece(subject, block, budget, &mut |_| Ok(ControlFlow::Break(())))?;
             Table::of(subject, block, budget)
         };
-        enumerated.retain(|block| reached.is_some() && matches!(has_table(block), Ok(Some(_))));
+        let is_reached = reached
+            .as_ref()
+            .is_some_and(|worst| worst.approach.is_none());
+        let plans = self.finished.iter().map(|done| {
+            let plan = match done.queried() {
+                Some(queried) => Plan::Questions(queried.method, queried.symmetry),
+                None if is_reached && matches!(has_table(&done.block), Ok(Some(_))) => {
+                    Plan::Enumeration
+                }
+                None => Plan::Questions(Method::Sat, None),
+            };
+            (&done.block, plan)
+        });
+        let plans: Vec<_> = plans.collect();
         destination.add(scope.problem, |writer| {
-            proved_rule(&writer, scope, rule, example, reached, &enumerated, jobs)
+            proved_rule(&writer, scope, rule, example, reached, &plans, jobs)
         })
     }
 }

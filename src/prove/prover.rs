@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::budget::Budget;
+use crate::certificate::format::Approach;
 use crate::certify::Stored;
 use crate::error::{Decided, Error, Result};
 use crate::ir::Ratio;
@@ -16,6 +17,7 @@ const DEFAULT_WORK: Duration = Duration::from_secs(15 * 60);
 const MINIMIZING_WORK: Duration = Duration::from_secs(30);
 const REPLAY_WORK: Duration = Duration::from_secs(60);
 
+#[derive(Clone, Copy)]
 pub struct Prover<'a> {
     /// Its one candidate is the rule.
     pub(super) pipeline: Pipeline<'a>,
@@ -32,6 +34,15 @@ pub struct Seen {
     /// A valid instance of the latest shape.
     pub example: Option<Instance>,
     pub worst: Option<(Ratio, Instance)>,
+    /// A ray along which the ratio tends to one that is worse still, and where it starts.
+    pub approach: Option<(Approach, Instance)>,
+    /// Of the latest shape: the questions that are refuted and those that are not, and the share of
+    /// its instances that were enumerated.
+    pub refuted: Vec<Question>,
+    pub open: Vec<Question>,
+    pub enumerated: f64,
+    /// The case split has given up on a shape, and later ones are larger.
+    pub is_past_cases: bool,
 }
 
 impl<'a> Prover<'a> {
@@ -61,6 +72,14 @@ impl<'a> Prover<'a> {
         })
     }
 
+    /// The last question, as far as it is known before a ratio is.
+    pub(super) fn last(&self) -> Question {
+        match self.about_ratio {
+            true => Question::Worse(Ratio::ONE),
+            false => Question::Beaten,
+        }
+    }
+
     /// The questions whose answer is a counterexample.
     pub(super) fn faults(&self) -> Vec<Question> {
         let is_fault = |question: &Question| match question {
@@ -68,7 +87,10 @@ impl<'a> Prover<'a> {
             Question::Beaten => !self.about_ratio,
             _ => true,
         };
-        Question::all(None).into_iter().filter(is_fault).collect()
+        Question::all(Question::Beaten)
+            .into_iter()
+            .filter(is_fault)
+            .collect()
     }
 
     /// The verdict is known by now, so this leaves some of the time unspent.

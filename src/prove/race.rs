@@ -1,5 +1,6 @@
-//! Settles one shape by whichever route is faster. SAT's time cannot be foreseen, but that of an
-//! enumeration can, from its first stretch: so SAT gets a part of that time, and then gives way.
+//! Settles one shape by whichever route is faster. An open range has only the case split, which
+//! also goes first on a wide one for as long as it gets on. SAT's time cannot be foreseen, but that
+//! of an enumeration can, from its first stretch: so SAT gets a part of that time, and then gives way.
 
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
@@ -7,12 +8,11 @@ use std::time::Duration;
 
 use super::prover::{Prover, Seen};
 use super::sweep::Sweep;
-use super::worst::raise;
+use super::worst::climb;
 use crate::budget::Budget;
-use crate::error::{Cause, Error, Result};
-use crate::ir::Ratio;
-use crate::query::{each_piece, find, first_answer, valid_instance};
-use crate::questions::{Piece, Question, Questions};
+use crate::error::{Cause, Decided, Error, Result};
+use crate::query::{each_piece, first_answer, valid_instance};
+use crate::questions::{MAX_SORTED_ITEMS, Method, Piece, Question, Questions, Symmetry};
 use crate::space::{Block, Instance};
 
 const FIRST_TURN: Duration = Duration::from_secs(3);
@@ -24,28 +24,104 @@ const MAX_ENUMERATED: u128 = 1 << 36;
 const MIN_SPARSE: u128 = 1 << 26;
 const FEW_VALID: u64 = 1 << 17;
 const COUNTING_WORK: Duration = Duration::from_millis(60);
+/// The case split goes first where a cell has this many values, and a block this many instances.
+const MIN_WIDTH: u64 = 8;
+const MIN_WIDE_BLOCK: u128 = 1 << 20;
+/// Its time does not grow with the ranges, as that of the others does. So it is allowed this much
+/// work for each value of the widest cell, up to a limit, and no more than an enumeration takes.
+const WORK_PER_VALUE: Duration = Duration::from_millis(500);
+const MAX_ALLOWANCE: Duration = Duration::from_secs(60);
+const SECONDS_PER_INSTANCE: f64 = 1e-6;
+/// With more items than this, showing a symmetry can take longer than SAT's whole turn.
+const MAX_SORTED_FOR_SAT: usize = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
+    Cases,
     Sat,
     Enumeration,
 }
 
-/// What SAT has done on a block: whole pieces, and the questions left of the next one.
+/// What a solver has done on a block: whole pieces, and the questions left of the next one.
 #[derive(Default)]
 struct Progress {
     pieces: usize,
     open: Option<Vec<Question>>,
-    witnesses: Arc<Mutex<Vec<Vec<i64>>>>,
+    witnesses: Arc<Mutex<[Vec<Vec<i64>>; 2]>>,
+    /// Of a block that is one piece, once it has been looked for.
+    symmetry: Option<Option<Symmetry>>,
 }
 
-/// The route taken, and an instance on which the rule fails, if there is one.
-pub fn settle(
-    prover: &Prover,
-    block: &Arc<Block>,
-    seen: &mut Seen,
-) -> Result<(Route, Option<Instance>)> {
-    let (mut progress, mut sweep) = (Progress::default(), Sweep::new(block));
+pub struct Settled {
+    pub route: Route,
+    /// Only the sorted instances were looked at.
+    pub symmetry: Option<Symmetry>,
+    pub failing: Option<Instance>,
+}
+
+impl Progress {
+    fn settled(self, route: Route, failing: Option<Instance>) -> Settled {
+        Settled {
+            symmetry: self
+                .symmetry
+                .flatten()
+                .filter(|_| route != Route::Enumeration),
+            route,
+            failing,
+        }
+    }
+}
+
+/// How much work the case split may look like needing on a finite block, if it is tried at all.
+fn allowance(prover: &Prover, block: &Block) -> Option<Duration> {
+    let width = block.free_cells().map(|cell| cell.1.domain.size()).max()?;
+    let enumeration =
+        Duration::try_from_secs_f64(block.instance_count() as f64 * SECONDS_PER_INSTANCE);
+    let limits = [
+        u32::try_from(width)
+            .ok()
+            .map(|width| WORK_PER_VALUE * width),
+        enumeration.ok(),
+        prover.budget.remaining().map(|left| left / 4),
+    ];
+    (width >= MIN_WIDTH && block.instance_count() >= MIN_WIDE_BLOCK).then(|| {
+        limits
+            .into_iter()
+            .flatten()
+            .fold(MAX_ALLOWANCE, Duration::min)
+    })
+}
+
+pub fn settle(prover: &Prover, block: &Arc<Block>, seen: &mut Seen) -> Result<Settled> {
+    (seen.refuted, seen.open, seen.enumerated) = Default::default();
+    let mut progress = Progress::default();
+    if block.is_open() {
+        let failing = query(
+            prover,
+            block,
+            Method::Cases(None),
+            &mut progress,
+            seen,
+            prover.budget,
+        )?;
+        return Ok(progress.settled(Route::Cases, failing));
+    }
+    if let Some(allowance) = allowance(prover, block).filter(|_| !seen.is_past_cases) {
+        let (method, until) = (
+            Method::Cases(Some(allowance)),
+            prover.budget.within(2 * allowance),
+        );
+        match query(prover, block, method, &mut progress, seen, until) {
+            Err(error) if is_setback(prover, &error) => seen.is_past_cases = true,
+            failing => return Ok(progress.settled(Route::Cases, failing?)),
+        }
+    }
+    // One route does all of a shape, so that its certificate can take the same one.
+    let mut progress = Progress {
+        symmetry: progress.symmetry,
+        ..Progress::default()
+    };
+    let mut sweep = Sweep::new(block);
     let briefly = prover.budget.within(COUNTING_WORK);
     let is_sparse =
         block.instance_count() > MIN_SPARSE && prover.count(block, FEW_VALID, briefly)?.is_some();
@@ -55,13 +131,17 @@ pub fn settle(
     };
     loop {
         let until = turn.map_or(prover.budget, |turn| prover.budget.within(turn));
-        let refusal = match query(prover, block, &mut progress, seen, until) {
+        let refusal = match query(prover, block, Method::Sat, &mut progress, seen, until) {
             Err(error) if is_setback(prover, &error) => Some(error).filter(|_| !until.is_spent()),
-            settled => return Ok((Route::Sat, settled?)),
+            settled => return Ok(progress.settled(Route::Sat, settled?)),
         };
         let lost = turn.filter(|_| refusal.is_none());
-        turn = match enumerate(prover, &mut sweep, seen, lost) {
-            Ok(ControlFlow::Break(failing)) => return Ok((Route::Enumeration, failing)),
+        let enumerated = enumerate(prover, &mut sweep, seen, lost);
+        seen.enumerated = sweep.share_done();
+        turn = match enumerated {
+            Ok(ControlFlow::Break(failing)) => {
+                return Ok(progress.settled(Route::Enumeration, failing));
+            }
             Ok(ControlFlow::Continue(turn)) => turn,
             Err(error) if is_setback(prover, &error) => refusal.map_or(Ok(None), Err)?,
             Err(error) => return Err(error),
@@ -107,6 +187,7 @@ fn enumerate(
 fn query(
     prover: &Prover,
     block: &Arc<Block>,
+    method: Method,
     progress: &mut Progress,
     seen: &mut Seen,
     until: Budget,
@@ -115,12 +196,13 @@ fn query(
     let flow = each_piece(prover.rule.subject, block, until, &mut |mut piece| {
         visited += 1;
         if visited > progress.pieces {
-            piece.witnesses = progress.witnesses.clone();
-            if let Some(failing) = query_piece(prover, &piece, &mut progress.open, seen, until)? {
+            (piece.witnesses, piece.method) = (progress.witnesses.clone(), method);
+            if let Some(failing) = query_piece(prover, &piece, progress, seen, until)? {
                 return Ok(ControlFlow::Break(failing));
             }
             *progress = Progress {
                 pieces: visited,
+                symmetry: progress.symmetry.take(),
                 ..Progress::default()
             };
         }
@@ -129,42 +211,61 @@ fn query(
     Ok(flow.break_value())
 }
 
-fn query_piece(
+/// The questions about a piece, narrowed to its sorted instances if that is shown to be enough.
+pub fn questions(
     prover: &Prover,
     piece: &Piece,
-    open: &mut Option<Vec<Question>>,
-    seen: &mut Seen,
+    symmetry: &mut Option<Option<Symmetry>>,
     until: Budget,
-) -> Result<Option<Instance>> {
+) -> Result<Questions> {
     let mut questions = Questions::new(piece)?;
     if prover.about_ratio {
         questions.require_costs()?;
     }
+    if symmetry.is_none() && piece.is_whole() {
+        let most = match piece.method {
+            Method::Sat => MAX_SORTED_FOR_SAT,
+            Method::Cases(_) => MAX_SORTED_ITEMS,
+        };
+        let found = Symmetry::find(
+            prover.rule.subject.model,
+            piece,
+            prover.last(),
+            most,
+            until.share(0.75),
+        );
+        *symmetry = Some(found.decided()?.flatten());
+    }
+    symmetry
+        .iter()
+        .flatten()
+        .for_each(|symmetry| symmetry.narrow(piece, &mut questions));
+    Ok(questions)
+}
+
+fn query_piece(
+    prover: &Prover,
+    piece: &Piece,
+    progress: &mut Progress,
+    seen: &mut Seen,
+    until: Budget,
+) -> Result<Option<Instance>> {
+    let mut questions = questions(prover, piece, &mut progress.symmetry, until)?;
     let Some(example) = valid_instance(piece, &mut questions, until)? else {
         return Ok(None);
     };
     seen.example.get_or_insert(example);
-    let open = open.get_or_insert_with(|| prover.faults());
-    if let Some(found) = first_answer(
-        piece,
-        &mut questions,
-        open,
-        prover.pipeline.setup.settings.jobs,
-        until,
-    )? {
-        return Ok(Some(found.instance));
+    let open = progress.open.get_or_insert_with(|| prover.faults());
+    let jobs = prover.pipeline.setup.settings.jobs;
+    let found = first_answer(piece, &mut questions, open, jobs, until);
+    if piece.is_whole() {
+        (seen.open, seen.refuted) = prover
+            .faults()
+            .into_iter()
+            .partition(|each| open.contains(each));
     }
-    if !prover.about_ratio {
-        return Ok(None);
-    }
-    loop {
-        let bound = seen.worst.as_ref().map(|record| record.0);
-        let worse = questions.condition(Question::Worse(bound.unwrap_or(Ratio::ONE)));
-        // Until some instance has an answer, any that has one is the worst so far.
-        let wanted = bound.map_or(questions.present[1], |_| worse);
-        let Some(found) = find(piece, &questions, &[wanted], until, &|| false)? else {
-            return Ok(None);
-        };
-        raise(prover, piece, seen, found)?;
+    match found? {
+        None if prover.about_ratio => climb(piece, &mut questions, seen, until).map(|()| None),
+        found => Ok(found.map(|found| found.instance)),
     }
 }

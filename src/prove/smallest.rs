@@ -1,4 +1,4 @@
-//! Asks SAT for ever earlier instances, in the total order, until it shows that there is none.
+//! Asks for ever earlier instances, in the total order, until it shows that there is none.
 
 use std::cmp::Ordering;
 use std::ops::ControlFlow;
@@ -8,25 +8,40 @@ use itertools::Itertools;
 
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::ir::{Graph, Node};
+use crate::ir::{Graph, INFINITY, Node};
 use crate::query::{each_piece, find};
-use crate::questions::{Piece, Question, Questions, RuleUnderTest};
+use crate::questions::{Method, Piece, Question, Questions, RuleUnderTest, Symmetry};
 use crate::space::{Block, Cursor, Instance};
 
 /// After this many steps down, the weight is bisected, so that a wide range cannot make it creep.
 const PLAIN_STEPS: usize = 6;
 
+/// A block, and how its questions are best asked.
+pub struct Queried<'a> {
+    pub block: &'a Arc<Block>,
+    pub method: Method,
+    pub symmetry: Option<&'a Symmetry>,
+}
+
+/// No instance with a cell beyond this comes before `instance`.
+pub fn reach(instance: &Instance) -> i64 {
+    instance.weight().min(INFINITY as u128 - 1) as i64
+}
+
 /// Lowers `best` to the first instance of these blocks on which some `wanted` question has an
 /// answer. `shrink` may take each new one further. After an error, `best` is the best so far.
 pub fn descend(
     subject: RuleUnderTest,
-    blocks: &[Arc<Block>],
+    blocks: &[Queried],
     wanted: &[Question],
     best: &mut Instance,
     shrink: &mut dyn FnMut(Instance) -> Result<Instance>,
     budget: Budget,
 ) -> Result<()> {
-    for block in blocks.iter().filter(|_| !wanted.is_empty()) {
+    for queried in blocks.iter().filter(|_| !wanted.is_empty()) {
+        let Some(block) = queried.block.capped(reach(best)) else {
+            continue;
+        };
         // Lowering the preconditions of every heavy block would cost more than the search.
         if block.cell_count() as u128 > best.weight() + block.inputs.len() as u128 {
             continue;
@@ -37,8 +52,18 @@ pub fn descend(
         if lightest > best.weight() {
             continue;
         }
-        let _ = each_piece(subject, block, budget, &mut |piece| {
-            descend_in(&piece, wanted, lightest, best, shrink, budget)?;
+        // With several arrays, the first of an instance's orders need not be a sorted one.
+        let symmetry = queried.symmetry.filter(|symmetry| symmetry.is_alone);
+        let _ = each_piece(subject, &block, budget, &mut |mut piece| {
+            piece.method = queried.method;
+            let together = if piece.method == Method::Sat {
+                wanted.len()
+            } else {
+                1
+            };
+            for wanted in wanted.chunks(together) {
+                descend_in(&piece, symmetry, wanted, lightest, best, shrink, budget)?;
+            }
             Ok(ControlFlow::<()>::Continue(()))
         })?;
     }
@@ -47,6 +72,7 @@ pub fn descend(
 
 fn descend_in(
     piece: &Piece,
+    symmetry: Option<&Symmetry>,
     wanted: &[Question],
     mut floor: u128,
     best: &mut Instance,
@@ -54,6 +80,14 @@ fn descend_in(
     budget: Budget,
 ) -> Result<()> {
     let mut questions = Questions::new(piece)?;
+    symmetry.inspect(|symmetry| symmetry.narrow(piece, &mut questions));
+    // Of all the orders of an array, the rising one comes first.
+    let falling = symmetry.filter(|symmetry| symmetry.sorted.falling);
+    let reversed = falling.map_or(0..0, |own| {
+        piece.first.block.inputs[own.input].cells.clone()
+    });
+    let mut cells = questions.cells.clone();
+    cells[reversed.clone()].reverse();
     let ways = wanted
         .iter()
         .map(|&way| questions.condition(way))
@@ -71,14 +105,17 @@ fn descend_in(
         let mut conditions = vec![fails, graph.le(weight, limit)];
         if middle.is_none() {
             let lighter = graph.lt(weight, limit);
-            let earlier = comes_before(graph, block, &questions.cells, best);
+            let earlier = comes_before(graph, block, &cells, best);
             conditions.push(graph.or([lighter, earlier]));
         }
         match (
             find(piece, &questions, &conditions, budget, &|| false)?,
             middle,
         ) {
-            (Some(found), _) => *best = shrink(found.instance)?,
+            (Some(mut found), _) => {
+                found.instance.cells[reversed.clone()].reverse();
+                *best = shrink(found.instance)?;
+            }
             (None, Some(middle)) => floor = middle + 1,
             (None, None) => break,
         }

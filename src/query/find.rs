@@ -4,13 +4,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use itertools::Itertools;
 
+use super::cases::{self, Wishes};
 use super::sat::Found;
 use super::{refine, sat};
 use crate::budget::Budget;
 use crate::error::{Cause, Error, Result};
-use crate::ir::Node;
+use crate::ir::{Node, Ratio};
 use crate::parallel::side_by_side;
-use crate::questions::{Piece, Question, Questions};
+use crate::questions::{Method, Piece, Question, Questions};
+use crate::space::Instance;
 
 /// A valid instance of the piece on which the conditions can hold.
 pub fn find(
@@ -20,11 +22,58 @@ pub fn find(
     budget: Budget,
     stop: &dyn Fn() -> bool,
 ) -> Result<Option<Found>> {
+    find_gaining(piece, questions, conditions, &[], budget, stop)
+}
+
+/// The same for a condition about `ratio`. A case split makes what it finds as bad as it easily can.
+pub fn find_worse(
+    piece: &Piece,
+    questions: &Questions,
+    condition: Node,
+    ratio: Ratio,
+    budget: Budget,
+) -> Result<Option<Found>> {
+    let gain = cases::excess(questions, ratio);
+    find_gaining(piece, questions, &[condition], &gain, budget, &|| false)
+}
+
+fn find_gaining(
+    piece: &Piece,
+    questions: &Questions,
+    conditions: &[Node],
+    gain: &[(i64, Node)],
+    budget: Budget,
+    stop: &dyn Fn() -> bool,
+) -> Result<Option<Found>> {
     if conditions.contains(&Node::FALSE) {
         return Ok(None);
     }
-    let solve = |questions: &Questions| sat::solve(piece, questions, conditions, budget, stop);
+    let solve = |questions: &Questions| match piece.method {
+        Method::Sat => sat::solve(piece, questions, conditions, budget, stop),
+        Method::Cases(allowance) => cases::solve(
+            piece,
+            questions,
+            conditions,
+            Wishes { allowance, gain },
+            budget,
+            stop,
+        ),
+    };
     refine::find(piece, questions, conditions, &solve, budget)
+}
+
+/// Any valid instance of the piece.
+pub fn valid_instance(
+    piece: &Piece,
+    questions: &mut Questions,
+    budget: Budget,
+) -> Result<Option<Instance>> {
+    match piece.method {
+        Method::Sat => sat::valid_instance(piece, questions, budget),
+        Method::Cases(_) => {
+            Ok(find(piece, questions, &[], budget, &|| false)?.map(|found| found.instance))
+        }
+    }
 }
 
 /// Answers that are enough for a formula to refute a condition that is known to have no answer.
@@ -34,11 +83,13 @@ pub fn witnesses_for(
     condition: Node,
     budget: Budget,
 ) -> Result<Vec<Vec<i64>>> {
-    if !questions.needs_witnesses(&[condition]) {
+    let matter = |_: &_| questions.needs_witnesses(&[condition]);
+    let Some(witnesses) = questions.witnesses.as_ref().filter(matter) else {
         return Ok(Vec::new());
-    }
+    };
+    let list = witnesses.list_for(&questions.graph, &[condition]);
     match find(piece, questions, &[condition], budget, &|| false)? {
-        None => Ok(piece.witnesses.lock().expect("no query panics").clone()),
+        None => Ok(piece.witnesses.lock().expect("no query panics")[list].clone()),
         Some(_) => Err(Error::contradiction(
             "a question has an answer where the verdict says that there is none",
         )),

@@ -4,11 +4,14 @@
 //! Invariant: what is found has passed the evaluator and is a real answer, never one that only
 //! lacks a witness.
 
+mod cases;
 mod find;
+mod optimum;
 mod pieces;
 mod refine;
 mod sat;
 
-pub use find::{find, first_answer, witnesses_for};
+pub use find::{find, find_worse, first_answer, valid_instance, witnesses_for};
+pub use optimum::Optimum;
 pub use pieces::{alone, each_piece};
-pub use sat::{Found, valid_instance};
+pub use sat::Found;

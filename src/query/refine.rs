@@ -2,16 +2,15 @@
 //! the oracle; if it only lacked a witness, that one joins the list and the solver is asked again.
 //! A random walk from there collects more of them, since each round costs a whole query.
 
-use std::rc::Rc;
-
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::optimum::Optimum;
 use super::sat::Found;
 use crate::budget::Budget;
 use crate::certificate::format::Said;
-use crate::engine::{Goal, Oracle, Query, Witness};
+use crate::engine::Witness;
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Evaluator, Node, Pin};
 use crate::questions::{Piece, Questions};
@@ -29,7 +28,9 @@ struct Refinement<'a> {
     piece: &'a Piece,
     questions: Questions,
     known: Vec<Vec<i64>>,
-    oracle: Oracle,
+    /// Which of the piece's lists they are shared through.
+    list: usize,
+    optimum: Optimum,
     /// The model's constraints, key and objective.
     model: Evaluator,
     needs_best: bool,
@@ -49,12 +50,13 @@ pub fn find(
     let Some(witnesses) = questions.witnesses.as_ref().filter(matter) else {
         return solve(questions);
     };
-    let known = piece.witnesses.lock().expect("no query panics").clone();
+    let list = witnesses.list_for(&questions.graph, conditions);
+    let known = piece.witnesses.lock().expect("no query panics")[list].clone();
     let (task, [needs_best, needs_agreeing]) = (&witnesses.model, witnesses.needs());
     let objective = piece.shape.objective.map(|goal| goal.value);
     let mut refinement = Refinement {
         questions: questions.knowing(&known)?,
-        oracle: Oracle::new(Rc::new(task.clone()), false),
+        optimum: Optimum::new(task.clone()),
         model: Evaluator::new(
             &task.graph,
             task.constraints.iter().copied().chain(objective),
@@ -62,6 +64,7 @@ pub fn find(
         random: ChaCha8Rng::seed_from_u64(0),
         piece,
         known,
+        list,
         needs_best,
         needs_agreeing,
         budget,
@@ -79,13 +82,7 @@ pub fn find(
 impl Refinement<'_> {
     /// The best answer that agrees with the pins.
     fn best(&mut self, instance: &[i64], pins: &[Pin]) -> Result<Option<Witness>> {
-        let goal = Goal::Best;
-        let query = Query {
-            instance,
-            pins,
-            goal,
-        };
-        Ok(self.oracle.ask(&query, self.budget)?.answer)
+        self.optimum.best(instance, pins, self.budget)
     }
 
     /// The answer if it is real, and else the witnesses that rule it out are added.
@@ -145,7 +142,7 @@ impl Refinement<'_> {
             )));
         }
         self.questions.admit(&witness)?;
-        let mut shared = self.piece.witnesses.lock().expect("no query panics");
+        let shared = &mut self.piece.witnesses.lock().expect("no query panics")[self.list];
         if !shared.contains(&witness) {
             shared.push(witness.clone());
         }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::budget::Budget;
+use crate::certificate::format::Approach;
 use crate::encode::cnf::Encoder;
 use crate::engine::{Ending, cases, solve_once};
 use crate::error::{Error, Result};
@@ -15,6 +16,8 @@ pub struct Found {
     pub instance: Instance,
     pub choices: Vec<i64>,
     pub rival: Vec<i64>,
+    /// Where there is one, the ratio gets ever worse along it.
+    pub ray: Option<Approach>,
 }
 
 pub fn solve(
@@ -38,7 +41,7 @@ pub fn valid_instance(
     let Some(Found { instance, .. }) = solve(piece, questions, &[], budget, &|| false)? else {
         return Ok(None);
     };
-    let conditions = Question::all(None).map(|question| questions.condition(question));
+    let conditions = Question::all(Question::Beaten).map(|question| questions.condition(question));
     let graph = &questions.graph;
     let mut encoder = questions.encode(&[])?;
     let highest = graph.vars().iter().map(|var| graph.bounds(var.0).high);
@@ -95,6 +98,7 @@ fn search(
     choices.truncate(questions.choices + questions.rivals);
     Ok(Some(Found {
         rival: choices.split_off(questions.choices),
+        ray: None,
         instance,
         choices,
     }))

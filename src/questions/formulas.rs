@@ -6,10 +6,12 @@ use itertools::Itertools;
 
 use super::piece::Piece;
 use super::witnesses::Witnesses;
+use crate::certificate::format::Worst;
 use crate::encode::cnf::Encoder;
 use crate::error::{Error, Result};
 use crate::ir::{Check, Graph, Leaf, Node, Ratio, RuleFailure, Sense, Task, confine};
 use crate::lang::LoweredClaim;
+use crate::split::{Formula, Trend, along};
 
 /// "Is there a valid instance, and a choice for the rule, such that ...?"
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,9 +31,24 @@ pub enum Question {
 }
 
 impl Question {
-    /// All that must be denied for a rule to be right, or else no worse than `bound`.
-    pub fn all(bound: Option<Ratio>) -> [Self; 6] {
-        let last = bound.map_or(Self::Beaten, Self::Worse);
+    /// The last of the questions, for a certificate that says this of the worst instance.
+    pub fn last(worst: Option<&Worst>) -> Self {
+        worst.map_or(
+            Self::Beaten,
+            |&Worst {
+                 got,
+                 best,
+                 ref approach,
+                 ..
+             }| match approach {
+                Some(approach) => Self::Reaches(approach.limit),
+                None => Self::Worse(Ratio { got, best }),
+            },
+        )
+    }
+
+    /// All that must be denied. `last` is about how good the answer is.
+    pub fn all(last: Self) -> [Self; 6] {
         [
             Self::ModelUndefined,
             Self::Beyond,
@@ -76,6 +93,8 @@ pub struct Questions {
     pub costs: Option<(Sense, [Node; 2])>,
     /// Where a question is about all answers. Until there are enough, it has false answers too.
     pub witnesses: Option<Witnesses>,
+    /// The position of the first node that was made for a witness.
+    pub first_lemma: usize,
 }
 
 impl Questions {
@@ -148,6 +167,7 @@ impl Questions {
             present,
             costs,
             witnesses,
+            first_lemma: usize::MAX,
         })
     }
 
@@ -166,10 +186,54 @@ impl Questions {
     }
 
     /// Each of [`Question::all`] that needs a refutation, with its condition.
-    pub fn open(&mut self, bound: Option<Ratio>) -> Result<Vec<(Question, Node)>> {
-        bound.map_or(Ok(()), |_| self.require_costs())?;
-        let conditions = Question::all(bound).map(|each| (each, self.condition(each)));
+    pub fn open(&mut self, last: Question) -> Result<Vec<(Question, Node)>> {
+        if last != Question::Beaten {
+            self.require_costs()?;
+        }
+        let conditions = Question::all(last).map(|each| (each, self.condition(each)));
         Ok((conditions.into_iter().filter(|each| each.1 != Node::FALSE)).collect())
+    }
+
+    /// The nodes that the answers to all questions depend on, whatever the ratio in `last`.
+    pub(super) fn meaning(&mut self, last: Question) -> Vec<Node> {
+        let mut nodes = vec![self.valid, self.undefined, self.beyond];
+        nodes.extend(self.ways[..3].iter().chain(&self.present));
+        match self.costs.filter(|_| last != Question::Beaten) {
+            Some((_, costs)) => nodes.extend(costs),
+            None => nodes.push(self.ways[3]),
+        }
+        let rival = self.graph.vars()[self.choices..][..self.rivals].iter();
+        let rival = rival.map(|var| var.0).collect();
+        if let Some(witnesses) = &self.witnesses {
+            nodes.extend(witnesses.meaning(&mut self.graph, rival));
+        }
+        nodes
+    }
+
+    /// How much the rule's objective and the rival's grow with each step along a ray. `None` unless,
+    /// far enough out, its instances are valid and of this piece, and both have an answer.
+    pub fn limit(&self, start: &[i64], step: &[i64], variables: &[[i64; 2]]) -> Option<Ratio> {
+        let trend = |[start, slope]: [i64; 2]| Trend {
+            slope: slope.into(),
+            start: start.into(),
+        };
+        let cells = start
+            .iter()
+            .zip(step)
+            .map(|(&start, &step)| trend([start, step]))
+            .collect_vec();
+        let vars = variables.iter().copied().map(trend).collect_vec();
+        let (sense, [own, rival]) = self.costs?;
+        let mut roots = vec![own, rival, self.valid, self.present[0], self.present[1]];
+        roots.extend(&self.cells);
+        let trends = along(&self.graph, &roots, &cells, &vars)?;
+        (trends[2..5] == [Trend::constant(1); 3] && trends[5..] == cells).then_some(())?;
+        let sign = if sense == Sense::Minimize { 1 } else { -1 };
+        let slope = |trend: Trend| i64::try_from(trend.slope.checked_mul(sign)?).ok();
+        Some(Ratio {
+            got: slope(trends[0])?,
+            best: slope(trends[1])?,
+        })
     }
 
     /// Fails unless the reply has an objective that a ratio can be taken of.
@@ -206,6 +270,7 @@ impl Questions {
 
     /// Adds a witness. Any values for the model's variables will do: nothing is assumed of them.
     pub fn admit(&mut self, answer: &[i64]) -> Result<()> {
+        self.first_lemma = self.first_lemma.min(self.graph.node_count());
         (self.witnesses.as_mut())
             .and_then(|witnesses| witnesses.admit(&mut self.graph, answer))
             .ok_or_else(|| {
@@ -219,6 +284,11 @@ impl Questions {
         let lemmas = (self.witnesses.iter()).flat_map(|own| own.lemmas(&self.graph, conditions));
         let stated = conditions.iter().copied().chain([self.valid]);
         stated.chain(lemmas).collect()
+    }
+
+    /// For a proof by cases.
+    pub fn formula(&self, conditions: &[Node]) -> Result<Formula> {
+        Formula::new(&self.graph, self.required(conditions))
     }
 
     pub fn encode(&self, conditions: &[Node]) -> Result<Encoder> {

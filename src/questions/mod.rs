@@ -5,11 +5,13 @@
 
 mod formulas;
 mod piece;
+mod sorted;
 mod subject;
 mod table;
 mod witnesses;
 
 pub use formulas::{Question, Questions};
-pub use piece::{Piece, first_failed};
+pub use piece::{Method, Piece, first_failed};
+pub use sorted::{MAX_SORTED_ITEMS, Symmetry};
 pub use subject::{Order, Procedure, RuleUnderTest, Translator};
 pub use table::{Reading, Table};

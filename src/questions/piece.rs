@@ -1,6 +1,7 @@
 //! A model and a rule or a function, lowered for some instances of one block.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use itertools::Itertools;
 
@@ -19,8 +20,18 @@ pub struct Piece {
     pub(super) claim: Option<LoweredClaim>,
     /// What `run` was built from, if it is a function's.
     pub translation: Option<Arc<Translation>>,
-    /// The answers that the queries about it have needed so far.
-    pub witnesses: Arc<Mutex<Vec<Vec<i64>>>>,
+    /// The answers that the queries about it have needed so far: those that only bear a reply out,
+    /// and those of the questions in which a rival can be outdone.
+    pub witnesses: Arc<Mutex<[Vec<Vec<i64>>; 2]>>,
+    pub method: Method,
+}
+
+/// What answers the questions about a piece.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Sat,
+    /// It gives up on a question that looks like needing more work than this.
+    Cases(Option<Duration>),
 }
 
 impl Piece {

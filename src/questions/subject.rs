@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::piece::{Piece, key};
+use super::piece::{Method, Piece, key};
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Node, ProcedureShape, Shape, Translation};
@@ -114,6 +114,10 @@ impl<'a> RuleUnderTest<'a> {
                 first: first.clone(),
                 bound: bound.to_vec(),
                 witnesses: Arc::default(),
+                method: match inputs.iter().any(Binding::is_open) {
+                    true => Method::Cases(None),
+                    false => Method::Sat,
+                },
                 shape,
                 run,
                 claim,
@@ -159,6 +163,11 @@ impl<'a> RuleUnderTest<'a> {
         let inputs = needed.iter().map(|&input| &block.inputs[input]);
         let digits = inputs.flat_map(|input| input.cells.clone().map(|cell| (cell, &input.domain)));
         let digits = digits.collect_vec();
+        if digits.iter().any(|digit| digit.1.is_open()) {
+            return Err(Error::input(
+                "an input whose value is needed has an open range",
+            ));
+        }
         loop {
             let flow = self.split(first.clone(), bound.clone(), budget, visit)?;
             let moved = digits.iter().rev().any(|&(cell, domain)| {

@@ -179,6 +179,36 @@ impl Witnesses {
         Some(())
     }
 
+    /// The nodes that say what the flags mean, with `answer` in the place of every answer.
+    pub(super) fn meaning(&self, graph: &mut Graph, mut answer: Vec<Node>) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        let keys = match self.outdone {
+            Some((_, Rivalry::Matches)) => self.rival_key.len(),
+            _ => self.model.has_objective.into(),
+        };
+        nodes.extend(&self.rival_key[..keys]);
+        if let Some((_, reply)) = &self.borne {
+            (reply.cells.iter()).for_each(|&(var, cell)| answer[var] = cell);
+            let Ranked { feasible, key } = rank(graph, &self.model, &answer);
+            nodes.extend(key[..keys].iter().chain(&reply.cost));
+            nodes.extend([feasible, reply.in_domains]);
+        }
+        nodes
+    }
+
+    /// Which of a piece's two lists of witnesses these conditions draw on.
+    pub fn list_for(&self, graph: &Graph, conditions: &[Node]) -> usize {
+        let is_outdone = |flag: &&Flag| {
+            self.outdone
+                .as_ref()
+                .is_some_and(|own| own.0.node == flag.node)
+        };
+        self.flags_in(graph, conditions)
+            .iter()
+            .any(is_outdone)
+            .into()
+    }
+
     fn flags(&self) -> impl Iterator<Item = &Flag> {
         let borne = self.borne.iter().map(|own| &own.0);
         borne.chain(self.outdone.iter().map(|own| &own.0))

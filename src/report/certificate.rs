@@ -19,7 +19,7 @@ pub fn json(findings: &Findings) -> Value {
         "problem": findings.problem, "verdict": verdict(findings), "scope": findings.scope,
         "established": findings.established, "not_certified": findings.not_certified,
         "trusted": findings.trusted, "refutations": findings.refutations,
-        "linear_proofs": findings.linear_proofs,
+        "linear_proofs": findings.linear_proofs, "case_splits": findings.case_splits,
     });
     if let Some(reason) = &findings.rejection {
         object["reason"] = reason.as_str().into();
@@ -45,6 +45,7 @@ pub fn text(findings: &Findings) -> String {
     let checked = [
         (findings.refutations, "refutation"),
         (findings.linear_proofs, "linear proof"),
+        (findings.case_splits, "case split"),
     ];
     let checked = checked.into_iter().filter(|kind| kind.0 > 0);
     let checked = checked.map(|(count, kind)| counted(count, kind) + ", step by step");

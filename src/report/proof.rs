@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 use super::audit::scope;
 use super::counterexample;
 use super::text::{block, counted, harmless, number};
+use crate::ir::Ratio;
 use crate::pipeline::Verdict;
 use crate::prove::{Finished, Proof, Route};
+use crate::questions::Question;
 
 /// How many shapes a line names before it abbreviates.
 const MAX_NAMED: usize = 6;
@@ -22,6 +24,7 @@ fn verdict(proof: &Proof) -> &'static str {
 
 fn route(route: Route) -> &'static str {
     match route {
+        Route::Cases => "cases",
         Route::Sat => "sat",
         Route::Enumeration => "enumeration",
     }
@@ -40,7 +43,13 @@ fn vacuity(proof: &Proof) -> Option<String> {
 }
 
 pub fn json(proof: &Proof) -> Value {
-    let shape = |done: &Finished| json!({"shape": done.shape, "by": route(done.route), "valid": done.valid});
+    let shape = |done: &Finished| {
+        let mut object = json!({"shape": done.shape, "by": route(done.route), "valid": done.valid});
+        if let Some(symmetry) = &done.symmetry {
+            object["sorted"] = json!(symmetry.sorted);
+        }
+        object
+    };
     let mut object = json!({
         "problem": proof.outcome.problem, "candidate": proof.outcome.candidate, "verdict": verdict(proof),
         "claim": if proof.about_ratio { "worst-ratio" } else { "correct" }, "about": "rule",
@@ -55,6 +64,17 @@ pub fn json(proof: &Proof) -> Value {
     if let Some(limit) = &proof.outcome.limit {
         object["reason"] = limit.as_str().into();
     }
+    if let Some(left) = &proof.unfinished {
+        let texts =
+            |questions: &[Question]| questions.iter().map(Question::to_string).collect_vec();
+        object["unfinished"] = json!({
+            "shape": left.shape, "refuted": texts(&left.refuted), "open": texts(&left.open),
+            "enumerated": left.enumerated, "untried": left.untried,
+        });
+        if let Some(ceiling) = left.ceiling {
+            object["no_worse_than"] = ceiling.to_string().into();
+        }
+    }
     if let Some(found) = &proof.outcome.counterexample {
         object["counterexample"] = counterexample::json(found);
     }
@@ -65,9 +85,13 @@ pub fn json(proof: &Proof) -> Value {
             "worst"
         };
         object[key] = json!({
-            "got": worst.ratio.got, "best": worst.ratio.best, "ratio": worst.ratio.to_string(),
+            "got": worst.ratio.got, "best": worst.ratio.best, "ratio": worst.bound().to_string(),
             "values": worst.values, "input": worst.input, "choices": worst.choices,
+            "reached": worst.approach.is_none(),
         });
+        if worst.approach.is_some() {
+            object[key]["step"] = worst.step.clone();
+        }
     }
     object
 }
@@ -85,6 +109,41 @@ fn shapes(names: &[&str]) -> String {
     }
 }
 
+/// How far an undecided proof got, line by line.
+fn progress(proof: &Proof) -> Vec<(&'static str, String)> {
+    let Some(left) = &proof.unfinished else {
+        return Vec::new();
+    };
+    let at = Some(format!("at {}: ", left.shape)).filter(|_| !left.shape.is_empty());
+    let at = at.unwrap_or_default();
+    let that = |questions: &[Question]| {
+        let texts = questions.iter().map(|question| format!("that {question}"));
+        (!questions.is_empty()).then(|| format!("{at}{}", texts.format("; ")))
+    };
+    let enumerated = (left.enumerated > 0.0).then(|| {
+        format!(
+            "{at}{:.2}% of the instances",
+            (1e4 * left.enumerated).floor() / 100.0
+        )
+    });
+    let bounds = proof.worst.as_ref().map(|worst| match left.ceiling {
+        Some(ceiling) => format!("the worst ratio is between {} and {ceiling}", worst.bound()),
+        None => format!("the worst ratio is {} or worse", worst.bound()),
+    });
+    let untried = (left.untried > 0).then(|| counted(left.untried as u64, "more shape"));
+    let lines = [
+        ("refuted", that(&left.refuted)),
+        ("open", that(&left.open)),
+        ("tried", enumerated),
+        ("not begun", untried),
+        ("bounds", bounds),
+    ];
+    (lines
+        .into_iter()
+        .filter_map(|(label, text)| Some((label, text?))))
+    .collect()
+}
+
 pub fn text(proof: &Proof) -> String {
     let heading = match (
         proof.outcome.verdict,
@@ -92,7 +151,13 @@ pub fn text(proof: &Proof) -> String {
         &proof.worst,
     ) {
         (_, Some(found), _) => format!("FAILED ({})", found.failure.kind.name()),
-        (Verdict::Passed, _, Some(worst)) => format!("has the worst ratio {}, proved", worst.ratio),
+        (Verdict::Passed, _, Some(worst)) => match &worst.approach {
+            None => format!("has the worst ratio {}, proved", worst.ratio),
+            Some(ray) => format!(
+                "approaches the ratio {} and never reaches it, proved",
+                ray.limit
+            ),
+        },
         _ => verdict(proof).to_owned(),
     };
     let mut text = harmless(&format!(
@@ -107,12 +172,38 @@ pub fn text(proof: &Proof) -> String {
         .iter()
         .for_each(|limit| line("because", limit));
     line("scope", &scope(&proof.outcome.scope));
-    for by in [Route::Sat, Route::Enumeration] {
+    for by in [Route::Cases, Route::Sat, Route::Enumeration] {
         let done = proof.finished.iter().filter(|done| done.route == by);
         let names = done.map(|done| done.shape.as_str()).collect_vec();
         if !names.is_empty() {
             line("finished", &format!("by {}: {}", route(by), shapes(&names)));
         }
+    }
+    let orders = proof
+        .finished
+        .iter()
+        .filter_map(|done| done.symmetry.as_ref());
+    for by in orders.map(|symmetry| &symmetry.sorted.by).unique() {
+        let is_by = |done: &&Finished| {
+            done.symmetry
+                .as_ref()
+                .is_some_and(|own| own.sorted.by == *by)
+        };
+        let names = proof
+            .finished
+            .iter()
+            .filter(is_by)
+            .map(|done| done.shape.as_str());
+        let names = shapes(&names.collect_vec());
+        line(
+            "sorted",
+            &format!(
+                "by {by}, since the order of the items is shown to make no difference: {names}"
+            ),
+        );
+    }
+    for (label, text) in progress(proof) {
+        line(label, &text);
     }
     if proof.outcome.verdict == Verdict::Passed {
         let all = checked(proof).map_or("every valid instance".to_owned(), |count| {
@@ -140,8 +231,12 @@ pub fn text(proof: &Proof) -> String {
                 "in range"
             },
         );
+        let which = match worst.approach {
+            Some(_) => "an input on the way".to_owned(),
+            None => format!("the worst input {which}"),
+        };
         let heading = format!(
-            "the worst input {which}: the rule gets {}, the best is {}, a ratio of {ratio}",
+            "{which}: the rule gets {}, the best is {}, a ratio of {ratio}",
             ratio.got, ratio.best
         );
         text += &format!(
@@ -149,6 +244,19 @@ pub fn text(proof: &Proof) -> String {
             block(&heading, &worst.input),
             counterexample::choices(Some(&worst.choices))
         );
+        if let (Some(ray), Some(steps)) = (&worst.approach, worst.step.as_object()) {
+            let steps = steps
+                .iter()
+                .map(|(name, step)| format!("{name} += {step}"))
+                .join("\n");
+            let Ratio { got, best } = ray.limit;
+            text += &block(
+                &format!(
+                    "each such step adds {got} to what the rule gets, and {best} to another answer"
+                ),
+                &steps,
+            );
+        }
     }
     text
 }

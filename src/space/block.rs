@@ -117,11 +117,14 @@ impl Block {
         free.flat_map(|input| input.cells.clone().map(move |cell| (cell, input)))
     }
 
-    /// The first instance in lexicographic order, valid or not.
+    /// The first instance in lexicographic order, valid or not. An open range starts nearest to 0.
     pub fn first(&self) -> Vec<i64> {
         let cell = |input: &Input, index| {
             input.fixed.as_ref().map_or_else(
-                || input.domain.nth(0).unwrap_or(0),
+                || match input.domain.is_open() {
+                    true => input.domain.nearest(0).unwrap_or(0),
+                    false => input.domain.nth(0).unwrap_or(0),
+                },
                 |field| field.cells.get(index),
             )
         };
@@ -133,9 +136,26 @@ impl Block {
 
     /// How many instances there are before the preconditions apply, saturating.
     pub fn instance_count(&self) -> u128 {
-        self.free_cells().fold(1, |size, (_, input)| {
-            size.saturating_mul(input.domain.size().into())
-        })
+        self.free_cells()
+            .fold(1, |size, (_, input)| match input.domain.is_open() {
+                true => u128::MAX,
+                false => size.saturating_mul(input.domain.size().into()),
+            })
+    }
+
+    /// Whether some cell ranges over integers without end.
+    pub fn is_open(&self) -> bool {
+        self.free_cells().any(|(_, input)| input.domain.is_open())
+    }
+
+    /// The same block with each open end moved in to `±limit`, unless that leaves it empty.
+    pub fn capped(&self, limit: i64) -> Option<Arc<Self>> {
+        let mut block = self.clone();
+        for input in &mut block.inputs {
+            input.domain = cap(&input.domain, limit);
+        }
+        let is_empty = block.free_cells().any(|(_, input)| input.domain.is_empty());
+        (!is_empty).then(|| Arc::new(block))
     }
 
     pub fn fields(&self, cells: &[i64]) -> Vec<Field> {
@@ -192,6 +212,13 @@ impl Block {
                     }
                 });
         lower(&bindings.collect_vec())
+    }
+}
+
+pub(super) fn cap(domain: &Domain, limit: i64) -> Domain {
+    match domain.is_open() {
+        true => domain.intersection(&Domain::range(-limit, limit)),
+        false => domain.clone(),
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::block::{Block, Input, Instance};
+use super::block::{Block, Input, Instance, cap};
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Field, INFINITY, IndexRange};
 use crate::lang::{Expression, Known};
@@ -34,6 +34,15 @@ pub struct Scope<'p> {
     /// Inputs come after those they depend on.
     pub(super) order: Vec<usize>,
     pub(super) structural: Vec<bool>,
+    open_ends: OpenEnds,
+}
+
+/// What becomes of a range such as `1..`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OpenEnds {
+    Refused,
+    Kept,
+    Capped(i64),
 }
 
 /// What the scope allows for one input, once those it depends on are known.
@@ -112,6 +121,15 @@ impl<'p> Scope<'p> {
                 )));
             }
             let is_scientific = |(a, b): (u8, u8)| a.is_ascii_digit() && b"eE".contains(&b);
+            let [low, high] = [
+                (text.starts_with(".."), "-infinity"),
+                (text.ends_with(".."), "infinity"),
+            ]
+            .map(|(is_open, end)| if is_open { end } else { "" });
+            let source = match (low, high) {
+                ("", "") => source,
+                _ => Source::new(place.clone(), format!("{low}{text}{high}")),
+            };
             let range = model.expression(source).map_err(|error| {
                 match text.bytes().tuple_windows().any(is_scientific) {
                     true => error.note("1e9 is a float; write 10^9"),
@@ -167,6 +185,23 @@ impl<'p> Scope<'p> {
             ranges,
             order,
             structural,
+            open_ends: OpenEnds::Refused,
+        })
+    }
+
+    /// Allows ranges without an end. Instances of such a scope cannot be listed or drawn.
+    pub fn with_open_ends(self) -> Self {
+        Self {
+            open_ends: OpenEnds::Kept,
+            ..self
+        }
+    }
+
+    /// The same scope with each open end moved in to `±limit`.
+    pub fn capped(&self, limit: i64) -> Result<Self> {
+        Ok(Self {
+            open_ends: OpenEnds::Capped(limit),
+            ..Self::from_statement(self.problem, &self.statement)?
         })
     }
 
@@ -186,17 +221,16 @@ impl<'p> Scope<'p> {
                 declaration.place, declaration.name
             ))
         };
-        let domain = frame
-            .domain
-            .clone()
-            .into_iter()
-            .chain(values?)
+        let values = values?;
+        let has_range = values.is_some();
+        let domain = (frame.domain.clone().into_iter().chain(values))
             .reduce(|declared, range| declared.intersection(&range));
-        let domain = domain.filter(|domain| {
-            domain
-                .hull()
-                .is_none_or(|(low, high)| -INFINITY < low && high < INFINITY)
-        });
+        let domain = match domain {
+            Some(domain) if domain.is_open() && has_range => {
+                Some(self.open_domain(input, &domain)?)
+            }
+            domain => domain.filter(|domain| !domain.is_open()),
+        };
         let domain = domain.ok_or_else(|| {
             missing(
                 "finite domain or range",
@@ -241,6 +275,24 @@ impl<'p> Scope<'p> {
             universe: Some(IndexRange { low, high }),
             domain: Domain::boolean(),
         })
+    }
+
+    fn open_domain(&self, input: usize, domain: &Domain) -> Result<Domain> {
+        let declaration = &self.problem.model.inputs()[input];
+        let why = match self.open_ends {
+            OpenEnds::Refused => "only `prove` takes one; give it a finite one, such as 1..10^9",
+            _ if declaration.is_set => "a set needs a finite one",
+            _ if self.structural[input] => {
+                "another input's size, domain or range depends on it; give it a finite one, or \
+                 give the other a range that does not name it"
+            }
+            OpenEnds::Kept => return Ok(domain.intersection(&Domain::range(-INFINITY, INFINITY))),
+            OpenEnds::Capped(limit) => return Ok(cap(domain, limit)),
+        };
+        Err(Error::input(format!(
+            "{}: the input `{}` has an open range, but {why}",
+            declaration.place, declaration.name
+        )))
     }
 
     /// The input with these sizes, or `None` when its cells can take no value.

@@ -21,6 +21,7 @@ use crate::error::{Error, Result};
 use crate::lang::{Parameter, Rule};
 use crate::problem::Problem;
 use crate::space::{Block, Instance, Scope};
+use crate::split::{self, Formula};
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -132,6 +133,13 @@ impl<'a> Context<'a> {
         });
         let said = format!("that {candidate} really gave what {CASES} records");
         [said].into_iter().chain(program).collect()
+    }
+
+    pub fn check_split(&self, number: u32, formula: &Formula) -> Result<()> {
+        let name = format::split_file(number);
+        let mut lines =
+            (self.open(&name)?.lines()).map(|line| line.map_err(|error| unreadable(&name, error)));
+        split::check(formula, &name, &mut lines, self.options.budget)
     }
 
     /// The stored formula is there for outside checkers, so it must be the one that counts.

@@ -17,6 +17,7 @@ pub struct Findings {
     pub trusted: Vec<String>,
     pub refutations: u64,
     pub linear_proofs: u64,
+    pub case_splits: u64,
 }
 
 /// A rejection that says where it applies.

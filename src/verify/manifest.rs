@@ -139,6 +139,10 @@ fn check(
     let scope = (manifest.scope.as_ref())
         .map(|statement| Scope::from_statement(&problem, statement))
         .transpose()?;
+    let scope = match manifest.claim {
+        Claim::Answers { .. } => scope,
+        _ => scope.map(Scope::with_open_ends),
+    };
     let context = Context {
         folder,
         problem: &problem,
@@ -207,6 +211,7 @@ fn check(
     check_digests(folder, &used)?;
     let count = |ending| used.iter().filter(|name| name.ends_with(ending)).count() as u64;
     (findings.refutations, findings.linear_proofs) = (count(".drat"), count(".proof"));
+    findings.case_splits = count(".split");
     findings.trusted.push(match findings.refutations + findings.linear_proofs {
         0 => "Gainsay's reading of MiniZinc, and this checker".into(),
         _ => format!(

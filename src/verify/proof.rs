@@ -1,18 +1,24 @@
 //! Checks a proof about a rule: each question about each shape in scope has its refutation.
 
+use std::iter::Peekable;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::context::Context;
 use super::findings::{Findings, brief, counted};
 use super::translations::Translations;
 use crate::certificate::Lowering;
-use crate::certificate::format::{FUNCTION, Ground, RULE, Said, Step, TRANSLATIONS, Worst};
+use crate::certificate::format::{
+    Approach, FUNCTION, Ground, RULE, Said, Sorted, Step, TRANSLATIONS, Worst,
+};
 use crate::error::{Error, Result};
 use crate::ir::{Ratio, Sense};
-use crate::questions::{Piece, Procedure, Questions, Reading, RuleUnderTest, Table};
+use crate::questions::{
+    Piece, Procedure, Question, Questions, Reading, RuleUnderTest, Symmetry, Table,
+};
 use crate::space::{Block, Cursor, Instance};
 
 /// What the proof is about.
@@ -51,7 +57,12 @@ pub fn check(
     }
     let instance = context.instance_in_scope(values)?;
     let reached = worst.map(|worst| check_reached(context, subject, &instance, worst));
-    let bound = reached.transpose()?;
+    let (bound, last) = (reached.transpose()?, Question::last(worst));
+    let approach = worst.and_then(|worst| worst.approach.as_ref());
+    approach.map_or(Ok(()), |approach| {
+        check_approach(context, subject, &instance, approach)
+    })?;
+    let mut orders = Vec::new();
 
     let (mut steps, mut shapes) = (steps.iter().peekable(), 0);
     for block in context.whole_scope()?.1 {
@@ -65,7 +76,7 @@ pub fn check(
                 continue;
             }
             (Some(&Ground::Enumeration(size)), Some(bound))
-                if block.instance_count() == size.into() =>
+                if block.instance_count() == size.into() && approach.is_none() =>
             {
                 enumerate(context, subject, &block, bound)?;
             }
@@ -76,7 +87,7 @@ pub fn check(
             }
             (None, _) => {
                 let _ = subject.each_piece(&block, context.options.budget, &mut |piece| {
-                    check_piece(context, &piece, bound, &mut steps)?;
+                    orders.extend(check_piece(context, &piece, last, &mut steps)?);
                     Ok(ControlFlow::<()>::Continue(()))
                 })?;
             }
@@ -107,7 +118,11 @@ pub fn check(
         Some(ratio) => [
             format!(
                 "on {covered}, whatever it chooses, the {kind} {name} gives a valid answer if \
-                     there is one, and its ratio to the best is no worse than {ratio}"
+                     there is one, and its ratio to the best is {}",
+                match approach {
+                    Some(approach) => format!("better than {}", approach.limit),
+                    None => format!("no worse than {ratio}"),
+                }
             ),
             format!(
                 "on {} it gets {} where an answer reaches {}",
@@ -117,6 +132,13 @@ pub fn check(
             ),
         ],
     });
+    findings.established.extend(
+        approach
+            .map(|approach| format!("its ratio comes as near to {} as one likes", approach.limit)),
+    );
+    findings.established.extend(orders.iter().map(|sorted| &sorted.by).unique().map(|by| {
+        format!("where only instances sorted by {by} are refuted, the order of the items makes no difference")
+    }));
     findings.trusted.push(match is_translated {
         true => format!(
             "the translation: that {TRANSLATIONS} computes what {name} in {FUNCTION} does in Python"
@@ -156,32 +178,86 @@ fn enumerate(
     Ok(())
 }
 
+/// Gives the order that its evidence assumes, if any.
 fn check_piece<'s>(
     context: &Context,
     piece: &Piece,
-    bound: Option<Ratio>,
-    steps: &mut impl Iterator<Item = &'s Step>,
-) -> Result<()> {
-    let (shape, mut questions) = (
-        piece.describe(&context.problem.model),
-        Questions::new(piece)?,
-    );
-    for (question, condition) in questions.open(bound)? {
-        let is_due = |step: &&Step| step.shape == shape && step.question == question.to_string();
-        let Some(Step {
-            ground: Ground::Refutation(number),
-            witnesses,
-            ..
-        }) = steps.next().filter(is_due)
-        else {
-            return Err(Error::input(format!(
-                "the scope is not covered: for the shape {shape}, nothing refutes that {question}"
-            )));
-        };
-        let formula = questions.knowing(witnesses)?.encode(&[condition])?;
-        context.check_refutation(*number, &formula.cnf)?;
+    last: Question,
+    steps: &mut Peekable<impl Iterator<Item = &'s Step>>,
+) -> Result<Option<&'s Sorted>> {
+    let (model, budget) = (&context.problem.model, context.options.budget);
+    let (shape, mut questions) = (piece.describe(model), Questions::new(piece)?);
+    let first = steps.peek().filter(|step| step.shape == shape);
+    let sorted = first.and_then(|step| step.sorted.as_ref());
+    if let Some(sorted) = sorted {
+        Symmetry::check(model, piece, last, sorted, budget)?.narrow(piece, &mut questions);
     }
-    Ok(())
+    for (question, condition) in questions.open(last)? {
+        let is_due = |step: &&Step| {
+            step.shape == shape
+                && step.question == question.to_string()
+                && step.sorted.as_ref() == sorted
+        };
+        match steps
+            .next()
+            .filter(is_due)
+            .map(|step| (&step.ground, &step.witnesses))
+        {
+            Some((&Ground::Refutation(number), witnesses)) => {
+                let formula = questions.knowing(witnesses)?.encode(&[condition])?;
+                context.check_refutation(number, &formula.cnf)?;
+            }
+            Some((&Ground::Split(number), witnesses)) => {
+                context.check_split(
+                    number,
+                    &questions.knowing(witnesses)?.formula(&[condition])?,
+                )?;
+            }
+            _ => {
+                return Err(Error::input(format!(
+                    "the scope is not covered: for the shape {shape}, nothing refutes that {question}"
+                )));
+            }
+        }
+    }
+    Ok(sorted)
+}
+
+/// Far out on the ray from `instance`, the rule and a rival must gain what the limit says each step.
+fn check_approach(
+    context: &Context,
+    subject: RuleUnderTest,
+    instance: &Instance,
+    approach: &Approach,
+) -> Result<()> {
+    let Approach {
+        limit,
+        step,
+        variables,
+    } = approach;
+    let is_worse = match subject.model.sense() {
+        Some(Sense::Maximize) => limit.got < limit.best,
+        _ => limit.got > limit.best,
+    };
+    let start = context.whole_scope()?.0.locate(&instance.fields())?;
+    let mut is_shown = false;
+    if let Some(start) = start.filter(|_| is_worse && limit.is_defined()) {
+        let flow = subject.each_piece(&start.block, context.options.budget, &mut |piece| {
+            Ok(
+                match Questions::new(&piece)?.limit(&start.cells, step, variables) == Some(*limit) {
+                    true => ControlFlow::Break(()),
+                    false => ControlFlow::Continue(()),
+                },
+            )
+        })?;
+        is_shown = flow.is_break();
+    }
+    is_shown.then_some(()).ok_or_else(|| {
+        Error::input(format!(
+            "along the stated step, the rule and the rival do not gain {} and {}",
+            limit.got, limit.best
+        ))
+    })
 }
 
 /// The ratio, once the rule and the witness are seen to reach its two sides.

@@ -69,7 +69,7 @@ fn snapshot(problem: &Problem, lines: &mut String) {
         let piece = subject.each_piece(&instance.block, Budget::UNLIMITED, &mut first);
         let mut questions = Questions::new(&piece.unwrap().break_value().unwrap()).unwrap();
         let worse = Question::Worse(Ratio { got: 3, best: 2 });
-        let formulas = Question::all(None)
+        let formulas = Question::all(Question::Beaten)
             .into_iter()
             .filter(|&question| question != Question::Beyond)
             .chain([worse])

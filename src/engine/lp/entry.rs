@@ -33,6 +33,18 @@ impl Entry {
         }
     }
 
+    pub fn estimate(&self) -> f64 {
+        match self {
+            Self::Small(value) => *value as f64,
+            Self::Big(value) => {
+                let (sign, digits) = value.to_u32_digits();
+                let size = (digits.iter().rev())
+                    .fold(0.0, |size, &digit| size * 2f64.powi(32) + f64::from(digit));
+                if sign == Sign::Minus { -size } else { size }
+            }
+        }
+    }
+
     pub fn sign(&self) -> Ordering {
         match self {
             Self::Small(value) => value.cmp(&0),

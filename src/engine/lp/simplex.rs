@@ -95,6 +95,14 @@ impl Lp {
 
     /// After an error, which says that the budget is spent, the program can still be used.
     pub fn solve(&mut self, budget: Budget) -> Result<Feasibility> {
+        Ok(match self.repair(budget)? {
+            None => Feasibility::Point(self.point()),
+            Some(row) => Feasibility::Infeasible(self.multipliers(row)),
+        })
+    }
+
+    /// Moves to a point that meets all rows, or gives a row that no move can meet.
+    pub fn repair(&mut self, budget: Budget) -> Result<Option<usize>> {
         for pivots in 0usize.. {
             if pivots % 8 == 7 && budget.is_spent() {
                 break;
@@ -102,7 +110,7 @@ impl Lp {
             let is_broken = |line: &&[Entry]| line[0].sign().then(line[1].sign()).is_lt();
             let mut broken = self.slacks().enumerate().filter(|line| is_broken(&line.1));
             let Some((row, line)) = broken.next() else {
-                return Ok(Feasibility::Point(self.point()));
+                return Ok(None);
             };
             let coordinates = self.coordinates.iter().zip(&line[CONSTANTS..]);
             let helpful = coordinates.enumerate().filter(|(_, (owner, entry))| {
@@ -111,10 +119,76 @@ impl Lp {
             // Free coordinates come first, and never come back.
             match helpful.min_by_key(|(_, (owner, _))| **owner) {
                 Some((coordinate, _)) => self.pivot(row, coordinate),
-                None => return Ok(Feasibility::Infeasible(self.multipliers(row, line))),
+                None => return Ok(Some(row)),
             }
         }
         Err(budget.error())
+    }
+
+    /// From a point that meets all rows, none of them strict, moves to one where the weighted sum of
+    /// the variables is greatest. If it has no limit, gives a direction in which it grows.
+    pub fn maximize(&mut self, weights: &[i64], budget: Budget) -> Result<Option<Vec<BigInt>>> {
+        loop {
+            budget.check()?;
+            let lines = || self.tableau.chunks_exact(self.width()).take(self.variables);
+            let gain = |coordinate: usize| {
+                let terms = lines().zip(weights);
+                let sum = terms.fold(Entry::ZERO, |sum, (line, &weight)| {
+                    sum.plus(weight, &line[CONSTANTS + coordinate])
+                });
+                (coordinate, sum.sign())
+            };
+            let helpful = (0..self.variables).map(gain).filter(|&(coordinate, sign)| {
+                sign.is_gt() || (sign.is_lt() && self.coordinates[coordinate].is_none())
+            });
+            let Some((coordinate, sign)) = helpful.min_by_key(|each| self.coordinates[each.0])
+            else {
+                return Ok(None);
+            };
+            let column = CONSTANTS + coordinate;
+            let shrinking = self.slacks().enumerate();
+            let shrinking = shrinking.filter(|(_, line)| line[column].sign() == sign.reverse());
+            let nearest = shrinking.min_by(|(_, a), (_, b)| {
+                let order = Entry::cross([&a[0], &b[column], &b[0], &a[column]], &Entry::Small(1));
+                if sign.is_gt() {
+                    order.sign().reverse()
+                } else {
+                    order.sign()
+                }
+            });
+            match nearest {
+                Some((row, _)) => self.pivot(row, coordinate),
+                None => {
+                    let ray: Vec<_> = lines()
+                        .map(|line| line[column].big() * sign as i8)
+                        .collect();
+                    let divisor = ray.iter().fold(BigInt::ZERO, |all, next| all.gcd(next));
+                    return Ok(Some(ray.iter().map(|step| step / &divisor).collect()));
+                }
+            }
+        }
+    }
+
+    /// For each row whose slack is a coordinate, how much of it the variable has, rounded down.
+    pub fn whole_parts(&self, variable: usize) -> Vec<(usize, BigInt)> {
+        let (line, denominator) = (
+            &self.tableau[variable * self.width()..],
+            self.denominator.big(),
+        );
+        let entries = self.coordinates.iter().zip(&line[CONSTANTS..]);
+        (entries
+            .filter_map(|(owner, entry)| Some(((*owner)?, entry.big().div_floor(&denominator)))))
+        .collect()
+    }
+
+    /// The point in floating point, without its infinitesimal part.
+    pub fn estimate(&self, point: &mut [f64]) {
+        for (value, line) in point
+            .iter_mut()
+            .zip(self.tableau.chunks_exact(self.width()))
+        {
+            *value = line[0].estimate() / self.denominator.estimate();
+        }
     }
 
     /// Makes the row's slack the coordinate.
@@ -141,7 +215,9 @@ impl Lp {
         self.coordinates[coordinate] = Some(row);
     }
 
-    fn multipliers(&self, row: usize, line: &[Entry]) -> Vec<(usize, BigInt)> {
+    /// Those of [`Feasibility::Infeasible`], for the row that [`Self::repair`] gave.
+    pub fn multipliers(&self, row: usize) -> Vec<(usize, BigInt)> {
+        let line = &self.tableau[(self.variables + row) * self.width()..];
         let coordinates = self.coordinates.iter().zip(&line[CONSTANTS..]);
         let used = coordinates.filter(|(_, entry)| entry.sign() != Ordering::Equal);
         let mut all: Vec<_> = used
@@ -157,7 +233,7 @@ impl Lp {
     }
 
     /// The infinitesimal becomes 1 / `steps`, which is small enough for every slack.
-    fn point(&self) -> Point {
+    pub fn point(&self) -> Point {
         let shrinking = self.slacks().filter(|line| line[1].sign().is_lt());
         let steps = shrinking.map(|line| (-line[1].big()).div_ceil(&line[0].big()));
         let steps = steps.max().unwrap_or(1.into());

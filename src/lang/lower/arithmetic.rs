@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::machine::{Eval, Machine, Stop};
 use super::value::{Num, Value};
-use crate::ir::{Bounds, Graph, INFINITY, Node};
+use crate::ir::{Bounds, Graph, INFINITY, Node, Op};
 
 impl<'a> Machine<'a> {
     pub(super) fn overflow(&self) -> Stop {
@@ -58,7 +58,7 @@ impl<'a> Machine<'a> {
 
     pub(super) fn build(&mut self, node: impl FnOnce(&mut Graph) -> Node) -> Num {
         let node = node(&mut self.graph);
-        if !self.graph.bounds(node).is_finite() && !self.graph.uses_vars(node) {
+        if !self.graph.bounds(node).is_finite() && !self.graph.uses_vars(node) && !self.is_open() {
             self.overflowed.get_or_insert(self.at);
         }
         self.num(node)
@@ -75,7 +75,18 @@ impl<'a> Machine<'a> {
             return fixed(a, b).map(Num::Fixed).ok_or_else(|| self.overflow());
         }
         let (a, b) = (self.node(a)?, self.node(b)?);
-        Ok(self.build(|graph| open(graph, a, b)))
+        let result = self.build(|graph| open(graph, a, b));
+        let is_refused = |&node: &Node| self.graph.is_nonlinear(node) && self.is_open();
+        let Some(node) = result.open().filter(is_refused) else {
+            return Ok(result);
+        };
+        let what = match self.graph.op(node) {
+            Op::Mul(_) => "this product of two numbers that both vary widely",
+            _ => "this division by a number that varies widely",
+        };
+        Err(self.error(format!(
+            "{what} is not linear, so it cannot be proved on an open range"
+        )))
     }
 
     pub(super) fn not(&mut self, truth: Num) -> Num {
@@ -133,6 +144,11 @@ impl<'a> Machine<'a> {
     pub(super) fn le(&mut self, a: Num, b: Num) -> Eval<Num> {
         // An end of `0..infinity` is no node.
         match (a, b) {
+            (Num::Open(_), Num::Fixed(end)) | (Num::Fixed(end), Num::Open(_))
+                if end.unsigned_abs() > INFINITY as u64 && self.is_open() =>
+            {
+                Err(self.overflow())
+            }
             (Num::Open(_), Num::Fixed(INFINITY..)) => Ok(Num::TRUE),
             (Num::Fixed(low), Num::Open(_)) if low <= -INFINITY => Ok(Num::TRUE),
             _ => self.binary((a, b), |a, b| Some((a <= b).into()), Graph::le),

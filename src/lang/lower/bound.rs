@@ -10,7 +10,7 @@ use crate::ir::{Bounds, Domain, Graph, INFINITY, Leaf, Node, Op, Shape};
 
 impl Machine<'_> {
     pub(super) fn refuse_overflow(&self) -> Eval<()> {
-        if self.graph.has_unbounded() {
+        if self.graph.has_cut_number() || (self.graph.has_unbounded() && !self.is_open()) {
             return Err(self.error("integer overflow: some value in this text may pass ±2^62; give its variables smaller domains"));
         }
         Ok(())
@@ -36,7 +36,7 @@ impl Machine<'_> {
     /// Replaces the graph by one with finite domains whose first variables are `answers`.
     pub(super) fn rebuild(&mut self, shape: &mut Shape, answers: &[Node]) -> Eval<()> {
         let implied = propagate(shape, |steps| self.spend(steps))?;
-        let mut old = std::mem::take(&mut shape.graph);
+        let old = std::mem::take(&mut shape.graph);
         let checks = [
             &mut shape.preconditions,
             &mut shape.soundness,
@@ -79,7 +79,7 @@ impl Machine<'_> {
                     .as_ref()
                     .map_or(any_value, |implied| implied[node.index()]);
                 domain = domain.intersection(&Domain::range(bounds.low, bounds.high));
-                if !bounds.is_finite() {
+                if !bounds.is_finite() && !self.is_open() {
                     let (_, at, name) = self.unbounded[found];
                     let side = if bounds.high < INFINITY {
                         "lower"
@@ -104,8 +104,7 @@ impl Machine<'_> {
             **root = copy;
         }
         // The graph holds this constant if it had to cut a coefficient short.
-        let nodes = old.node_count();
-        if old.constant(INFINITY).index() < nodes {
+        if old.has_cut_number() {
             self.graph.constant(INFINITY);
         }
         self.refuse_overflow()?;

@@ -250,10 +250,17 @@ impl<'a> Machine<'a> {
         let clamped = value.cells().map(|cell| {
             let num = self.number(&cell)?;
             let bounds = self.bounds(num);
-            let raised =
-                self.extreme(&[num, Num::Fixed(low.max(bounds.low))], Ordering::Greater)?;
-            self.extreme(&[raised, Num::Fixed(high.min(bounds.high))], Ordering::Less)
-                .map(Value::Num)
+            let ends = [
+                (low.max(bounds.low), Ordering::Greater),
+                (high.min(bounds.high), Ordering::Less),
+            ];
+            let clamp = |num, (end, side): (i64, _)| match self.is_open()
+                && end.unsigned_abs() >= INFINITY as u64
+            {
+                true => Ok(num),
+                false => self.extreme(&[num, Num::Fixed(end)], side),
+            };
+            ends.into_iter().try_fold(num, clamp).map(Value::Num)
         });
         Ok(Value::shaped(dims, clamped.try_collect()?))
     }

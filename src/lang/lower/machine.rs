@@ -42,6 +42,12 @@ pub enum Binding<'a> {
     },
 }
 
+impl Binding<'_> {
+    pub fn is_open(&self) -> bool {
+        matches!(self, Self::Symbolic { domain, .. } if domain.is_open())
+    }
+}
+
 pub enum Lowered<T> {
     Done(T),
     /// Symbolic inputs to bind before trying again; never empty.
@@ -337,11 +343,27 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Whether some input ranges over integers without end, so that values need no bounds.
+    pub(super) fn is_open(&self) -> bool {
+        self.bindings().iter().any(Binding::is_open)
+    }
+
     /// Stops when `nodes` depend on symbolic inputs.
     pub(super) fn bind_inputs_of(&self, nodes: impl IntoIterator<Item = Node>) -> Eval<()> {
         match self.inputs_behind(nodes) {
             inputs if inputs.is_empty() => Ok(()),
-            inputs => Err(Failure::NeedsBound(inputs).into()),
+            inputs if inputs.iter().all(|&input| self.bindings()[input].is_open()) => {
+                let mut globals = self.program.globals.iter();
+                let global = globals.find(|global| global.input == Some(inputs[0]));
+                let name = global.map_or("", |global| &global.binder.name);
+                Err(self.error(format!(
+                    "this needs the value of `{name}`, which has an open range; give it a finite one"
+                )))
+            }
+            mut inputs => {
+                inputs.retain(|&input| !self.bindings()[input].is_open());
+                Err(Failure::NeedsBound(inputs).into())
+            }
         }
     }
 
@@ -372,6 +394,7 @@ impl<'a> Machine<'a> {
             .iter()
             .positions(|binding| matches!(binding, Binding::Symbolic { .. }));
         match symbolic.collect_vec() {
+            _ if self.is_open() => Err(error),
             inputs if inputs.is_empty() || error.cause() != Cause::Input => Err(error),
             inputs => Ok(Lowered::NeedsBound(inputs)),
         }

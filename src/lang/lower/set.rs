@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::machine::{Eval, Machine};
 use super::value::{Member, Num, Set, Value};
-use crate::ir::{Domain, IndexRange};
+use crate::ir::{Domain, INFINITY, IndexRange};
 use crate::order::Order;
 
 /// A set made from symbolic inputs is spelled out member by member only up to this size.
@@ -74,6 +74,13 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn contains(&mut self, set: &Set, num: Num) -> Eval<Num> {
+        let is_past = |end: i64| end.unsigned_abs() > INFINITY as u64;
+        if self.is_open() && num.open().is_some() {
+            let ends = self.possible_members(set).hull();
+            if ends.is_some_and(|(low, high)| is_past(low) || is_past(high)) {
+                return Err(self.overflow());
+            }
+        }
         Ok(match (set, num) {
             (&Set::Range(Num::Fixed(low), Num::Fixed(high)), _) => {
                 self.within(num, IndexRange { low, high })
@@ -264,7 +271,13 @@ impl<'a> Machine<'a> {
             Ordering::Greater => bounds.map(|bounds| bounds.low).min(),
             _ => bounds.map(|bounds| bounds.high).max(),
         };
-        let harmless = Num::Fixed(harmless.unwrap_or(0));
+        let mut harmless = Num::Fixed(harmless.unwrap_or(0));
+        // Where values have no bound, one that counts stands in for those that do not.
+        if self.is_open() && !self.bounds(harmless).is_finite() {
+            harmless = (list.iter().rev()).try_fold(Num::Fixed(0), |later, &(value, counts)| {
+                self.ite(counts, value, later)
+            })?;
+        }
         let values: Vec<Num> = list
             .iter()
             .map(|&(value, counts)| self.ite(counts, value, harmless))
