@@ -67,25 +67,26 @@ pub fn neighbors(
     Ok(Batch::group(children))
 }
 
-/// The parent with all its values multiplied by about one factor, if that can be made valid.
+/// The parent with all its values multiplied by one factor and rounded, if that can be made valid.
+/// The factor is random unless the `greatest` magnitude is given.
 pub fn rescaled(
     scope: &Scope,
     hints: &Hints,
     random: &mut Random,
     parent: &Instance,
     is_value: &dyn Fn(usize) -> bool,
+    greatest: Option<u64>,
     budget: Budget,
 ) -> Result<Option<Instance>> {
     let values = (parent.block.inputs.iter().enumerate()).filter(|input| is_value(input.0));
     let slots = values.flat_map(|input| input.1.cells.clone());
     let magnitudes = slots.clone().map(|slot| parent.cells[slot].unsigned_abs());
     let from = magnitudes.max().unwrap_or(0).max(1);
-    // Rounding to a few small values turns nearly equal sums into equal ones.
-    let to = match random.random_range(0..4) {
+    let to = greatest.unwrap_or_else(|| match random.random_range(0..4) {
         0 => from.saturating_mul(1 + log_uniform(random, 4)),
         1 => random.random_range(from.div_ceil(2)..=from.saturating_mul(2)),
         _ => 1 + log_uniform(random, from),
-    };
+    });
     let mut cells = parent.cells.clone();
     for slot in slots {
         let scaled = i128::from(cells[slot]) * i128::from(to.min(1 << 60));

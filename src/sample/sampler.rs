@@ -243,10 +243,12 @@ impl<'s> Sampler<'s> {
         )
     }
 
-    /// An instance of the same sizes whose values are in about the same proportions.
+    /// An instance of the same sizes whose values are in about the same proportions, and go up to
+    /// `greatest` if that is given.
     pub fn rescale(
         &self,
         parent: &Instance,
+        greatest: Option<u64>,
         random: &mut Random,
         budget: Budget,
     ) -> Result<Option<Instance>> {
@@ -255,7 +257,9 @@ impl<'s> Sampler<'s> {
             let quantity = &quantities[input];
             !quantity.is_size && quantity.greatest > 1 && !hints.is_in_graph(input)
         };
-        rescaled(self.scope, hints, random, parent, &is_value, budget)
+        rescaled(
+            self.scope, hints, random, parent, &is_value, greatest, budget,
+        )
     }
 
     /// Up to `count` instances, independent and uniform among the block's valid ones.

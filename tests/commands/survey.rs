@@ -166,6 +166,7 @@ fn figures_stand_alone_and_keep_names_as_text() {
         format!("survey makespan lpt '{name}' --range n=4..5 --range machines=2 --figures paper");
     folder.run(&line).exits(1);
     let table = folder.read("paper/table.tex");
+    assert!(table.contains("candidate & n & checked & "), "{table}");
     let escaped = r"{[}a]\_50\%\&\textless{}b\textgreater{}\#\$\textasciitilde{}\{x\}.mzn &";
     assert!(
         table.lines().any(|line| line.starts_with(escaped)),

@@ -1,6 +1,7 @@
 //! Makes the relatives of one instance, for the climb: by mutation, by a change of scale, by a
 //! fresh draw of its sizes, and by planting around the best answer of any of those.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -13,8 +14,11 @@ use crate::engine::{Goal, Oracle, Query};
 use crate::error::Result;
 use crate::ir::Task;
 use crate::lang::Lowered;
-use crate::sample::{Keeper, Limit};
+use crate::sample::{Keeper, Limit, Quantity};
 use crate::space::{Batch, Case, Instance};
+
+/// The greatest values that [`Move::Round`] tries.
+const ROUNDED: RangeInclusive<u64> = 2..=12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
@@ -22,6 +26,8 @@ pub enum Move {
     /// Around the parent's own best answer.
     Plant,
     Rescale,
+    /// To each small scale. That turns nearly equal sums into equal ones, as a worst case has them.
+    Round,
     /// Only the parent's sizes are kept.
     Redraw,
 }
@@ -34,7 +40,7 @@ pub struct Brood {
 }
 
 impl Brood {
-    /// Up to `count` valid instances, with repeats.
+    /// About `count` valid instances, with repeats.
     pub fn hatch(mut self, tools: &mut Tools, budget: Budget) -> Result<Vec<Instance>> {
         let (parent, stream) = (self.parent.clone(), self.random.random());
         let bases = match self.by {
@@ -43,13 +49,8 @@ impl Brood {
                 let parents = std::slice::from_ref(&parent);
                 instances(&(tools.sampler).mutate(parents, tools.seed, stream, self.count, budget)?)
             }
-            Move::Rescale => {
-                let mut rescale = |_| tools.sampler.rescale(&parent, &mut self.random, budget);
-                (0..self.count.div_ceil(4))
-                    .map(&mut rescale)
-                    .flatten_ok()
-                    .try_collect()?
-            }
+            Move::Rescale => self.rescale(vec![None; self.count.div_ceil(4)], tools, budget)?,
+            Move::Round => return self.rescale(ROUNDED.map(Some).collect(), tools, budget),
             Move::Redraw => {
                 let limits = self.limits(tools)?;
                 let drawn =
@@ -70,6 +71,16 @@ impl Brood {
         Ok(children)
     }
 
+    fn rescale(
+        &mut self,
+        scales: Vec<Option<u64>>,
+        tools: &Tools,
+        budget: Budget,
+    ) -> Result<Vec<Instance>> {
+        let child = |scale| (tools.sampler).rescale(&self.parent, scale, &mut self.random, budget);
+        scales.into_iter().map(child).flatten_ok().collect()
+    }
+
     /// The parent's sizes, with values of any magnitude. Small ones tie, and fit exactly.
     fn limits(&mut self, tools: &Tools) -> Result<Vec<Limit>> {
         let quantities = tools.sampler.quantities()?;
@@ -80,7 +91,7 @@ impl Brood {
             .unwrap_or(2);
         let [a, b] = [(); 2].map(|()| self.random.random_range(2..=bits));
         let cap = self.random.random_range(1 << a.min(b)..2 << a.min(b));
-        let limit = |quantity: &crate::sample::Quantity| match quantity.is_size {
+        let limit = |quantity: &Quantity| match quantity.is_size {
             true => Limit::Exactly(quantity.measure(&self.parent.block, &self.parent.cells)),
             false => Limit::AtMost(cap),
         };

@@ -36,6 +36,8 @@ const SLICES_PER_INSTANCE: u32 = 20;
 const MAX_BROOD: usize = 256;
 /// The young archive is emptied after so many units without a new record.
 const PATIENCE: u32 = 60;
+/// A record is rounded once it has stood for so many units.
+const SETTLING: usize = 6;
 /// How many instances are remembered, so as not to try them again.
 const MAX_TRIED: usize = 1 << 21;
 /// The explorer's tags lie below this.
@@ -113,6 +115,8 @@ pub struct Climber<'a> {
     old: Archive,
     young: Archive,
     stale_units: u32,
+    /// The latest record, until it has been rounded, and the unit at which it was set.
+    unrounded: Option<(Instance, usize)>,
     pending: FxHashMap<usize, Pending>,
     /// How many children fit in a slice, by the number of their parent's cells.
     broods: FxHashMap<usize, usize>,
@@ -140,6 +144,7 @@ impl<'a> Climber<'a> {
             old: Archive::default(),
             young: Archive::default(),
             stale_units: 0,
+            unrounded: None,
             pending: FxHashMap::default(),
             broods: FxHashMap::default(),
             least_brood: per_run.map_or(2, |cases| cases.clamp(4, 64)),
@@ -205,15 +210,27 @@ impl<'a> Climber<'a> {
         loss / breaking as f64
     }
 
-    fn breed(&mut self) -> Option<Unit> {
+    /// The next parent, what to do with it, and whether its children are young.
+    fn choose(&mut self) -> Option<(Instance, Move, bool)> {
+        let is_due = |(_, since): &mut (Instance, usize)| self.units >= *since + SETTLING;
+        if let Some((record, _)) = self.unrounded.take_if(is_due) {
+            return Some((record, Move::Round, false));
+        }
         let by = *MOVES.choose(&mut self.random)?;
-        let from_young =
-            by != Move::Redraw && !self.young.elites.is_empty() && self.random.random();
+        let has_young = by != Move::Redraw && !self.young.elites.is_empty();
+        let from_young = has_young && self.random.random();
         let archive = if from_young { &self.young } else { &self.old };
-        let parent = archive.choose(&mut self.random)?.clone();
+        // Larger sizes are slower to show a bad ratio, so a fresh start favors them.
+        let picks = if by == Move::Redraw { 3 } else { 1 };
+        let picked = (0..picks).filter_map(|_| archive.choose(&mut self.random));
+        let parent = picked.max_by_key(|parent| parent.cells.len())?.clone();
+        Some((parent, by, from_young || by == Move::Redraw))
+    }
+
+    fn breed(&mut self) -> Option<Unit> {
+        let (parent, by, is_young) = self.choose()?;
         let cells = parent.cells.len();
         let count = *self.broods.entry(cells).or_insert(self.least_brood);
-        let is_young = from_young || by == Move::Redraw;
         self.units += 1;
         let tag = FIRST_TAG + self.units;
         self.pending.insert(
@@ -312,6 +329,7 @@ impl Source for Climber<'_> {
             let elite = Elite { instance, score };
             if self.old.offer(&niche, &elite) {
                 self.spent_at_record = self.spent.iter().sum();
+                self.unrounded = Some((elite.instance.clone(), self.units));
             }
             if is_young && self.young.offer(&niche, &elite) {
                 self.stale_units = 0;

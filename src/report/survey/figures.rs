@@ -11,8 +11,7 @@ const LONGEST_NAME: usize = 36;
 /// Each plot, with a name for its file.
 pub fn plots(findings: &Findings) -> Vec<(String, Plot)> {
     let (ranked, names) = (findings.ranked(), short_names(findings));
-    let sizes = ranked.iter().take(1).flat_map(|entry| &entry.rows);
-    let (x_title, places) = size_axis(&sizes.map(|row| row.size.as_str()).collect_vec());
+    let (x_title, places) = table::size_axis(findings);
     let mut plots = Vec::new();
     let mut add = |file: &str, title: &str, scale, point: &dyn Fn(&Row) -> Option<Point>| {
         let series = |(entry, name): (&&Entry, &String)| Series {
@@ -81,31 +80,6 @@ pub fn plots(findings: &Findings) -> Vec<(String, Plot)> {
         &|row| row.microseconds_each().map(exact),
     );
     plots
-}
-
-/// The title and the labels of the horizontal axis. Of sizes such as `n = 3, m = 2`, the labels
-/// keep only the values that vary.
-fn size_axis(sizes: &[&str]) -> (String, Vec<String>) {
-    let parts = sizes.iter().map(|size| {
-        let pairs = size.split(", ").map(|part| part.split_once(" = "));
-        pairs.collect::<Option<Vec<_>>>()
-    });
-    let parts = parts.collect::<Option<Vec<_>>>();
-    let parts = parts.filter(|parts| parts.iter().map(Vec::len).all_equal());
-    let varying = parts.iter().flat_map(|parts| {
-        let varies = |&input: &usize| !parts.iter().map(|size| size[input].1).all_equal();
-        (0..parts.first().map_or(0, Vec::len)).filter(varies)
-    });
-    let varying = varying.collect_vec();
-    let Some(parts) = parts.filter(|_| !varying.is_empty()) else {
-        return (
-            "size".into(),
-            sizes.iter().map(|&size| size.into()).collect(),
-        );
-    };
-    let label = |size: &Vec<(&str, &str)>| varying.iter().map(|&input| size[input].1).join(",");
-    let title = varying.iter().map(|&input| parts[0][input].0).join(", ");
-    (title, parts.iter().map(label).collect())
 }
 
 /// In the order of the ranking. No two are the same.
@@ -200,12 +174,5 @@ mod tests {
         assert_eq!(shorten(&["old/a.c", "new/a.c"]), ["old/a.c", "new/a.c"]);
         let long = ["1", "2"].map(|middle| format!("{0}{middle}{0}", "x".repeat(40)));
         assert!(shorten(&[&long[0], &long[1]])[1].ends_with("x (2)"));
-    }
-
-    #[test]
-    fn the_size_axis_shows_only_what_varies() {
-        let (title, labels) = size_axis(&["n = 3, m = 2", "n = 4, m = 2"]);
-        assert_eq!((title.as_str(), labels.join(" ").as_str()), ("n", "3 4"));
-        assert_eq!(size_axis(&["all"]).1, ["all"]);
     }
 }

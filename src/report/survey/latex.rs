@@ -17,6 +17,7 @@ fn escape(text: &str) -> String {
         '<' => "\\textless{}".into(),
         '>' => "\\textgreater{}".into(),
         '|' => "\\textbar{}".into(),
+        '–' => "\\textendash{}".into(),
         'µ' => "$\\mu$".into(),
         // At the start of a row, these would be read as arguments of what came before.
         '[' | '*' => format!("{{{c}}}"),

@@ -82,7 +82,14 @@ fn ticks(scale: Scale, low: f64, high: f64) -> Vec<f64> {
     let Scale::From(floor) = scale else {
         let first = low.log10().floor() as i32;
         let last = (high.log10().ceil() as i32).max(first + 1);
-        return (first..=last).map(|power| 10f64.powi(power)).collect();
+        let steps: &[f64] = if last - first > 2 {
+            &[1.0]
+        } else {
+            &[1.0, 2.0, 5.0]
+        };
+        let all =
+            (first..last).flat_map(|power| steps.iter().map(move |step| step * 10f64.powi(power)));
+        return all.chain([10f64.powi(last)]).collect();
     };
     let low = low.min(floor);
     let span = if high > low { high - low } else { 1.0 };
@@ -236,7 +243,7 @@ impl Plot {
         bars + &line(index, medium, &centers, &centers)
     }
 
-    /// It flows in rows below the axes. The number is the height of the whole plot.
+    /// It stands in columns below the axes. The number is the height of the whole plot.
     fn legend(&self, medium: Medium) -> (String, f64) {
         let others = self
             .series
@@ -249,9 +256,10 @@ impl Plot {
             .take(NAMED)
             .map(|series| series.name.clone());
         let names = names.chain(others.map(|count| format!("the other {count}")));
+        let longest = names.clone().map(|name| name.chars().count()).max();
+        let width = 48.0 + CHARACTER * longest.unwrap_or(0) as f64;
         let (mut svg, mut x, mut y) = (String::new(), LEFT, LEGEND_TOP);
         for (index, name) in names.enumerate() {
-            let width = 48.0 + CHARACTER * name.chars().count() as f64;
             if x > LEFT && x + width > WIDTH {
                 (x, y) = (LEFT, y + LEGEND_ROW);
             }
@@ -286,6 +294,6 @@ mod tests {
             labels(Scale::Logarithmic, 0.3, 2000.0),
             "0.1 1 10 100 1000 10000"
         );
-        assert_eq!(labels(Scale::Logarithmic, 10.0, 10.0), "10 100");
+        assert_eq!(labels(Scale::Logarithmic, 10.0, 10.0), "10 20 50 100");
     }
 }

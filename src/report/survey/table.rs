@@ -125,6 +125,37 @@ fn worst_heading<'a>(mut rows: impl Iterator<Item = &'a Row>) -> &'static str {
     }
 }
 
+/// A heading for the sizes, and a label for each. Of sizes such as `n = 3, m = 2`, the labels
+/// keep only the values that vary.
+pub fn size_axis(findings: &Findings) -> (String, Vec<String>) {
+    let rows = findings
+        .entries
+        .iter()
+        .take(1)
+        .flat_map(|entry| &entry.rows);
+    let sizes = rows.map(|row| row.size.as_str()).collect_vec();
+    let parts = sizes.iter().map(|size| {
+        let pairs = size.split(", ").map(|part| part.split_once(" = "));
+        pairs.collect::<Option<Vec<_>>>()
+    });
+    let parts = parts.collect::<Option<Vec<_>>>();
+    let parts = parts.filter(|parts| parts.iter().map(Vec::len).all_equal());
+    let varying = parts.iter().flat_map(|parts| {
+        let varies = |&input: &usize| !parts.iter().map(|size| size[input].1).all_equal();
+        (0..parts.first().map_or(0, Vec::len)).filter(varies)
+    });
+    let varying = varying.collect_vec();
+    let Some(parts) = parts.filter(|_| !varying.is_empty()) else {
+        return (
+            "size".into(),
+            sizes.iter().map(|&size| size.into()).collect(),
+        );
+    };
+    let label = |size: &Vec<(&str, &str)>| varying.iter().map(|&input| size[input].1).join(",");
+    let title = varying.iter().map(|&input| parts[0][input].0).join(", ");
+    (title, parts.iter().map(label).collect())
+}
+
 /// The main figures of all candidates, best first, under these names.
 pub fn for_paper(findings: &Findings, names: &[String]) -> Table {
     let ranked = findings.ranked();
@@ -140,11 +171,16 @@ pub fn for_paper(findings: &Findings, names: &[String]) -> Table {
     });
     let mut table = Table::default();
     table.text("candidate", named);
-    table.text("size", rows().map(|row| row.size.clone()));
-    table.text("instances", rows().map(instances));
+    let (title, sizes) = size_axis(findings);
+    table.text(&title, sizes.into_iter().cycle().take(rows().count()));
+    if !rows().map(instances).all_equal() {
+        table.text("instances", rows().map(instances));
+    }
     table.numbers("checked", rows().map(|row| number(row.checked)));
-    table.numbers("wrong", rows().map(|row| rate(row.failure_rate)));
-    table.numbers("mean ratio", rows().map(mean_ratio));
+    // The table has to fit a page.
+    let narrow = |text: String| text.replace('%', "").replace(" to ", "–");
+    table.numbers("% wrong", rows().map(|row| narrow(rate(row.failure_rate))));
+    table.numbers("mean ratio", rows().map(|row| narrow(mean_ratio(row))));
     table.numbers(
         worst_heading(rows()),
         rows().map(|row| decimal(row.worst_ratio, 4)),
