@@ -21,6 +21,8 @@ use crate::space::{Case, Instance, ShapeCache};
 const LARGE_SWEEP: u128 = 2048;
 /// A fault needs no engine. One is still asked, for this long, for the count of solvable instances.
 const FAULT_WORK: Duration = Duration::from_millis(500);
+/// An answer that is beaten within this much work fails then, without the wait for the optimum.
+const REFUTING_WORK: Duration = Duration::from_secs(1);
 
 pub struct ModelJudge<'a> {
     setup: Setup<'a>,
@@ -71,6 +73,7 @@ impl<'a> ModelJudge<'a> {
     #[inline(always)]
     fn rule(&mut self, case: Case, index: usize, reply: &Reply, budget: Budget) -> Result<Ruling> {
         let settings = self.setup.settings;
+        let needs_no_ratio = !self.is_sweep && !settings.keep_going && self.setup.asks_for_best();
         let (judge, truth) = self.open(case, index, budget)?;
         if settings.cross_check && truth.solvable.is_none() {
             let is_swept = settings.coverage == Coverage::Exhaustive;
@@ -82,6 +85,13 @@ impl<'a> ModelJudge<'a> {
             // A candidate's own answer is a second opinion.
             let opinions = if *reply == Reply::Abstains { 2 } else { 1 };
             *truth = (judge.panel).cross_check(case.cells, swept, opinions, budget)?;
+        }
+        if needs_no_ratio && budget.remaining().is_none_or(|left| left > 2 * REFUTING_WORK) {
+            let first = budget.within(REFUTING_WORK);
+            match judge.rule(case.cells, reply, truth, first) {
+                Err(limit) if limit.is_limit() && first.is_spent() => {}
+                ruled => return ruled,
+            }
         }
         judge.rule(case.cells, reply, truth, budget)
     }

@@ -284,7 +284,9 @@ impl Source for Climber<'_> {
         if budget.is_spent() || gives_up || is_at_top {
             return Ok(Next::Stopped);
         }
-        let bred = (climbed <= explored * CLIMBING)
+        // Until some answer is beaten there is no slope, and fresh draws are as good.
+        let times = if self.old.record > 0.0 { CLIMBING } else { 1 };
+        let bred = (climbed <= explored * times)
             .then(|| self.breed())
             .flatten();
         let mut next = bred.map_or_else(
