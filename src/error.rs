@@ -88,12 +88,22 @@ impl Error {
 pub(crate) trait Decided<T> {
     /// `None` in place of an error that only says "undecided".
     fn decided(self) -> Result<Option<T>>;
+
+    /// `None` in place of any limit, one of size too.
+    fn within_limits(self) -> Result<Option<T>>;
 }
 
 impl<T> Decided<T> for Result<T> {
     fn decided(self) -> Result<Option<T>> {
         match self {
             Err(error) if error.cause == Cause::Undecided => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    fn within_limits(self) -> Result<Option<T>> {
+        match self {
+            Err(error) if error.is_limit() => Ok(None),
             result => result.map(Some),
         }
     }

@@ -9,7 +9,7 @@ use super::minimize::conclude;
 use super::samples::check_samples;
 use crate::budget::Budget;
 use crate::candidate::{Candidate, Care};
-use crate::error::{Decided, Error, Result};
+use crate::error::{Decided, Result};
 use crate::ir::Field;
 use crate::pipeline::source::{
     ByWeight, Explorer, Extremes, MAX_SWEEP, Origin, Source, draws, listed, stretch_length,
@@ -135,7 +135,7 @@ impl Hunt<'_> {
         let mut in_scope = Vec::new();
         for fields in instances.iter().filter(|_| !places.is_empty()) {
             let violation = scope.problem.model.violated_precondition(fields, budget);
-            if violation.map_err(Error::size_as_undecided).decided()? == Some(None) {
+            if violation.within_limits()? == Some(None) {
                 in_scope.extend(scope.locate(fields)?);
             }
         }
@@ -244,7 +244,7 @@ impl Hunt<'_> {
             keep_going: self.keep_going,
         };
         let extremes = Extremes::new(sampler, setup, packs, judging);
-        let met_all = match extremes.map_err(Error::size_as_undecided).decided()? {
+        let met_all = match extremes.within_limits()? {
             Some(mut extremes) => hunt.cover(
                 &mut extremes,
                 Stage::new(Origin::Extreme, Care::Quick, budget),

@@ -330,7 +330,7 @@ impl Judge for BackedJudge<'_> {
             return self.model.right_output(cases, budget);
         }
         let own = self.model.right_output(cases, budget.within(ENGINE_WORK));
-        if let Some(output) = own.map_err(Error::size_as_undecided).decided()? {
+        if let Some(output) = own.within_limits()? {
             return Ok(output);
         }
         let cases = Vec::from_iter(cases.iter().map(Case::of));

@@ -15,7 +15,7 @@ pub use contract::Judge;
 pub use demand::Demand;
 pub use model::ModelJudge;
 pub use reference::Reference;
-pub use ruling::{Deciders, Judgement, Limit, Ruling};
+pub use ruling::{Deciders, Judgement, Ruling};
 
 use crate::candidate::Setup;
 

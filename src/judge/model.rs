@@ -86,7 +86,11 @@ impl<'a> ModelJudge<'a> {
             let opinions = if *reply == Reply::Abstains { 2 } else { 1 };
             *truth = (judge.panel).cross_check(case.cells, swept, opinions, budget)?;
         }
-        if needs_no_ratio && budget.remaining().is_none_or(|left| left > 2 * REFUTING_WORK) {
+        if needs_no_ratio
+            && budget
+                .remaining()
+                .is_none_or(|left| left > 2 * REFUTING_WORK)
+        {
             let first = budget.within(REFUTING_WORK);
             match judge.rule(case.cells, reply, truth, first) {
                 Err(limit) if limit.is_limit() && first.is_spent() => {}
@@ -126,9 +130,9 @@ impl<'a> ModelJudge<'a> {
             Reply::Impossible => Gist::Impossible,
             _ if is_bare => stated,
             _ => {
-                let opened = self.open(case, 0, budget).map_err(Error::size_as_undecided);
+                let opened = self.open(case, 0, budget);
                 let judged = opened
-                    .decided()?
+                    .within_limits()?
                     .and_then(|opened| opened.0.gist(case.cells, reply));
                 judged.unwrap_or(stated)
             }

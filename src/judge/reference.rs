@@ -120,7 +120,7 @@ impl<'a> Consultant<'a> {
         let (started, limit) = (budget.work(), budget.renewed().within(allowance));
         let (care, mut responses) = (Care::Consulted { together }, Vec::new());
         let ended = self.runner.respond(cases, care, limit, &mut responses);
-        ended.map_err(Error::size_as_undecided).decided()?;
+        ended.within_limits()?;
         let mut replies = Vec::new();
         for response in responses {
             match response.attempts[0].reply.fault() {

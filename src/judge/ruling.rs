@@ -2,12 +2,13 @@
 
 use crate::candidate::Kind;
 use crate::engine::EngineKind;
-use crate::error::{Cause, Error, Result};
+use crate::error::{Error, Result};
 use crate::ir::Ratio;
 
 pub enum Judgement {
     Ruled(Ruling),
-    Unknown(Limit),
+    /// The error is a limit: the budget was spent, every engine refused, or the model is too large.
+    Unknown(Error),
 }
 
 impl Judgement {
@@ -16,40 +17,15 @@ impl Judgement {
     pub fn of(ruling: Result<Ruling>) -> Result<Self> {
         match ruling {
             Ok(ruling) => Ok(Self::Ruled(ruling)),
-            Err(error) => Limit::of(error).map(Self::Unknown),
+            Err(limit) if limit.is_limit() => Ok(Self::Unknown(limit)),
+            Err(error) => Err(error),
         }
     }
 
     pub fn ruling(self) -> Result<Ruling> {
         match self {
             Self::Ruled(ruling) => Ok(ruling),
-            Self::Unknown(limit) => Err(limit.into_error()),
-        }
-    }
-}
-
-/// Why an instance was left without a ruling.
-pub enum Limit {
-    /// The budget was spent, or every engine refused.
-    Effort(Error),
-    /// The model is too large to lower. That is the user's error if the instance was asked for.
-    Size(Error),
-}
-
-impl Limit {
-    /// Fails with any error that is not a limit.
-    pub fn of(error: Error) -> Result<Self> {
-        match error.cause() {
-            Cause::Undecided => Ok(Self::Effort(error)),
-            _ if error.is_too_large() => Ok(Self::Size(error)),
-            _ => Err(error),
-        }
-    }
-
-    pub fn into_error(self) -> Error {
-        match self {
-            Self::Effort(error) => error,
-            Self::Size(error) => error.size_as_undecided(),
+            Self::Unknown(limit) => Err(limit.size_as_undecided()),
         }
     }
 }

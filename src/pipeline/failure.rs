@@ -98,7 +98,7 @@ impl Counterexample {
             (failure.reason).extend(setup.problem.unshown_value(setup.format, &fields));
         }
         let expected = judge.right_output(failure.cases(), budget);
-        let expected = expected.map_err(Error::size_as_undecided).decided()?;
+        let expected = expected.within_limits()?;
         let was_read = matches!(
             failure.reply,
             Reply::Claim(_) | Reply::Fault(Kind::Malformed, _)

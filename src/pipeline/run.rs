@@ -16,7 +16,7 @@ use super::worker::{Terms, Worker};
 use crate::budget::Budget;
 use crate::candidate::{Candidate, Care, Setup};
 use crate::error::{Error, Result};
-use crate::judge::{self, Demand, Limit, Reference};
+use crate::judge::{self, Demand, Reference};
 use crate::parallel::in_order;
 use crate::sample::Sampler;
 use crate::settings::{Coverage, Settings};
@@ -206,12 +206,7 @@ impl<'a> Pipeline<'a> {
                 Ok(Next::Unit(unit)) => return Some(Ok(unit)),
                 Ok(Next::Exhausted) => is_exhausted = true,
                 Ok(Next::Stopped) => {}
-                Err(error) => {
-                    return Limit::of(error)
-                        .and_then(|why| self.tolerate(why, stage))
-                        .err()
-                        .map(Err);
-                }
+                Err(error) => return self.tolerate(error, stage).err().map(Err),
             }
             None
         });
@@ -274,10 +269,10 @@ impl<'a> Pipeline<'a> {
             || (self.setup.settings.coverage != Coverage::Default && stage.origin != Origin::Given)
     }
 
-    fn tolerate(&self, why: Limit, stage: Stage) -> Result<()> {
-        match why {
-            Limit::Size(error) if self.is_strict(stage) => Err(error),
-            _ => Ok(()),
+    fn tolerate(&self, error: Error, stage: Stage) -> Result<()> {
+        match error.is_limit() && !(error.is_too_large() && self.is_strict(stage)) {
+            true => Ok(()),
+            false => Err(error),
         }
     }
 
@@ -321,7 +316,7 @@ impl<'a> Pipeline<'a> {
             Ok(tallies.iter().any(|tally| goes_on(&tally.1)))
         };
         if let Err(error) = (unit.instances)(tools, budget, &mut examine) {
-            self.tolerate(Limit::of(error)?, stage)?;
+            self.tolerate(error, stage)?;
             tallies
                 .iter_mut()
                 .for_each(|tally| tally.1.gaps.unfinished = true);

@@ -16,7 +16,7 @@ use crate::candidate::{
     Candidate, Care, Choices, FailingCall, Kind, Reply, Response, Runner, Setup,
 };
 use crate::error::{Cause, Error, Result};
-use crate::judge::{Deciders, Judge, Judgement, Limit, Ruling};
+use crate::judge::{Deciders, Judge, Judgement, Ruling};
 use crate::problem::{Problem, Statement};
 use crate::space::{Case, Instance};
 
@@ -274,24 +274,24 @@ impl Trial<'_> {
                 if self.setup.settings.budget.is_spent() {
                     self.tally.gaps.cut_off = took;
                 }
-                let located = |error| locate(self.setup.problem, error, self.cases[index]);
-                self.leave_out(index, Limit::of(error).map_err(located)?, limit)
+                self.leave_out(index, error, limit)
             }
             Ok(()) => Ok(()),
         }
     }
 
-    fn leave_out(&mut self, index: usize, why: Limit, limit: Budget) -> Result<()> {
+    /// Counts a case that met a limit. Any other error is passed on.
+    fn leave_out(&mut self, index: usize, why: Error, limit: Budget) -> Result<()> {
         let gaps = &mut self.tally.gaps;
         match why {
-            Limit::Size(error) if self.terms.is_strict => {
+            error if !error.is_limit() || (error.is_too_large() && self.terms.is_strict) => {
                 return Err(locate(self.setup.problem, error, self.cases[index]));
             }
             _ if self.terms.budget.is_spent() => gaps.unfinished = true,
             why => {
                 gaps.undecided += 1;
-                gaps.refused |= matches!(why, Limit::Effort(_)) && !limit.is_spent();
-                (gaps.limit).get_or_insert_with(|| why.into_error().to_string());
+                gaps.refused |= !why.is_too_large() && !limit.is_spent();
+                (gaps.limit).get_or_insert_with(|| why.size_as_undecided().to_string());
             }
         }
         Ok(())
@@ -314,7 +314,7 @@ impl Trial<'_> {
             };
             if self.terms.care == Care::Ratio && ruling.failure.is_some_and(Kind::is_valid_answer) {
                 if ruling.ratio.is_none() {
-                    return Ok((Judgement::Unknown(Limit::Effort(limit.error())), place));
+                    return Ok((Judgement::Unknown(limit.error()), place));
                 }
                 ruling.failure = None;
             }
@@ -416,8 +416,8 @@ impl Trial<'_> {
                 Ok((Judgement::Ruled(own), attempt)) if own.failure.is_some() => {
                     return self.blame(index, &alone[0], attempt, own);
                 }
-                Err(error) => drop(Limit::of(error)?),
-                Ok(_) => {}
+                Err(error) if !error.is_limit() => return Err(error),
+                _ => {}
             }
         } else if !response.is_fault() && failure.kind != Kind::Differs {
             failure.reason = format!("in case {}, {}", index + 1, failure.reason);

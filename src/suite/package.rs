@@ -11,7 +11,7 @@ use super::choose::{Suite, Test};
 use super::kattis::{ACCEPTED, Case, Package, Program, Submission};
 use super::submission::files;
 use crate::candidate::{Definition, Invocation, Kind, run_cases};
-use crate::error::{Decided, Error, Result};
+use crate::error::{Decided, Result};
 use crate::ir::Field;
 use crate::judge::Judge;
 use crate::pipeline::Pipeline;
@@ -169,11 +169,7 @@ fn largest_tests(
         }
         Ok(())
     };
-    if add_all()
-        .map_err(Error::size_as_undecided)
-        .decided()?
-        .is_none()
-    {
+    if add_all().within_limits()?.is_none() {
         notes.push("some tests of the largest size are left out, since no answer was found in time; a --reference can give one".into());
     }
     Ok(tests)

@@ -20,7 +20,7 @@ use super::explore::Explorer;
 use super::unit::{Allowance, Feedback, Label, Next, Source, Unit};
 use crate::budget::Budget;
 use crate::candidate::Setup;
-use crate::error::{Decided, Error, Result};
+use crate::error::{Decided, Result};
 use crate::ir::{Ratio, Sense};
 use crate::lang::Model;
 use crate::order::Ordered;
@@ -255,7 +255,7 @@ impl<'a> Climber<'a> {
         let patience = self.explorer.patience().max(SLICE * SLICES_PER_INSTANCE);
         let mut unit = Unit::new(0, move |tools, budget, examine| {
             let children = brood.hatch(tools, budget.within(patience));
-            let children = children.map_err(Error::size_as_undecided).decided()?;
+            let children = children.within_limits()?;
             let mut children = children.unwrap_or_default();
             let mut tried = tried.lock().unwrap_or_else(PoisonError::into_inner);
             if tried.len() > MAX_TRIED {

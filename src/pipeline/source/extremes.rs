@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::unit::{Allowance, Examine, Feedback, Label, Next, Source, Tools, Unit};
 use crate::budget::Budget;
 use crate::candidate::{Care, Setup};
-use crate::error::{Decided, Error, Result};
+use crate::error::{Decided, Result};
 use crate::pipeline::tally::Tally;
 use crate::sample::{Extreme, Limit, Sampler};
 use crate::space::{Batch, Instance};
@@ -69,7 +69,7 @@ impl Source for Extremes {
                 let built = tools
                     .sampler
                     .extreme(&extreme, tools.seed, budget.within(BUILDING));
-                match built.map_err(Error::size_as_undecided).decided()?.flatten() {
+                match built.within_limits()?.flatten() {
                     Some(instance) => examine(&[Batch::of(&instance)]).map(drop),
                     None => Ok(()),
                 }
@@ -120,7 +120,7 @@ fn longest_run(
             CASES_PER_BLOCK,
             budget.within(GLANCE),
         );
-        let drawn = drawn.map_err(Error::size_as_undecided).decided()?.flatten();
+        let drawn = drawn.within_limits()?.flatten();
         // A range that begins at large sizes is no place for thousands of cases.
         let small = drawn.filter(|batch| batch.block.cell_count() as u64 <= CASE_SIZE.pow(3));
         cases.extend(

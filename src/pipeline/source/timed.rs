@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::unit::{BATCH_CELLS, Examine, Tools};
 use crate::budget::Budget;
-use crate::error::{Decided, Error, Result};
+use crate::error::{Decided, Result};
 use crate::sample::Limit;
 use crate::space::{Batch, Instance};
 
@@ -37,7 +37,7 @@ impl Draw {
                     count,
                     budget.within(self.patience),
                 );
-                match drawn.map_err(Error::size_as_undecided).decided()? {
+                match drawn.within_limits()? {
                     Some(batch) => batches.extend(batch.filter(|batch| !batch.is_empty())),
                     None if batches.is_empty() => return Ok(()),
                     None => break,
@@ -87,7 +87,7 @@ impl Draw {
         let children = tools
             .sampler
             .mutate(parents, tools.seed, self.number, count, budget);
-        let children: Option<Vec<Batch>> = children.map_err(Error::size_as_undecided).decided()?;
+        let children: Option<Vec<Batch>> = children.within_limits()?;
         children.map_or(Ok(()), |children| examine(&children).map(drop))
     }
 }
