@@ -38,7 +38,7 @@ fn with_lpt() -> Folder {
 
 #[test]
 fn the_climb_finds_the_worst_case_of_a_program_and_calls_it_no_proof() {
-    let run = with_lpt().run(&format!("audit jobs lpt.c --worst {WIDE} --time 4s"));
+    let run = with_lpt().run(&format!("audit jobs lpt.c --worst {WIDE} --jobs 1"));
     run.exits(0)
         .says("worst ratio seen: 11/9")
         .says("not a proof")
@@ -151,6 +151,9 @@ fn a_worst_ratio_that_is_hard_for_sat_is_proved_or_else_bounded_from_below() {
                 --assume 'decreasing(length)'";
     let proof = folder.json(&format!("{line} --range length=1..8"), 0);
     assert_eq!(proof["worst"]["ratio"], "8/7");
+    let attempt = folder.json(&format!("{line} --range length=1..100 --time 4s"), 3);
+    let [got, best] = ["got", "best"].map(|key| attempt["worst_so_far"][key].as_i64().unwrap());
+    assert!(10 * got > 11 * best, "{attempt}");
 }
 
 #[test]

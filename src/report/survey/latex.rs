@@ -33,7 +33,7 @@ pub fn latex(findings: &Findings) -> String {
     let table = table::for_paper(findings, &short_names(findings));
     let row =
         |cells: Vec<&String>| cells.into_iter().map(|cell| escape(cell)).join(" & ") + " \\\\\n";
-    let about = [findings.header.command.clone(), super::setting(findings)];
+    let about = [findings.header.command.clone(), table::setting(findings)];
     let about = harmless(&about.into_iter().chain(table::notes(findings)).join("\n"));
     let mut text = about.lines().map(|line| format!("% {line}\n")).join("");
     let columns = table

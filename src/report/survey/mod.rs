@@ -16,24 +16,10 @@ pub use page::page;
 
 use super::audit;
 use super::text::harmless;
-use crate::runs::Shard;
 use crate::survey::{Entry, Findings, Row};
 
 /// With more candidates than this, the terminal shows only their ranking.
 const MAX_IN_FULL: usize = 12;
-
-/// The scope, and what else it takes to repeat the run.
-fn setting(findings: &Findings) -> String {
-    let (identity, shard) = (&findings.header.identity, findings.header.shard);
-    let part = (shard != Shard::WHOLE).then(|| format!("; only shard {shard}"));
-    format!(
-        "{}; seed {}; Gainsay {}{}",
-        audit::scope(&identity.scope),
-        identity.seed,
-        identity.version,
-        part.unwrap_or_default()
-    )
-}
 
 /// The name and the text of each file for a paper: the plots, and the table.
 pub fn for_paper(findings: &Findings) -> Vec<(String, String)> {
@@ -50,7 +36,7 @@ pub fn text(findings: &Findings) -> String {
     let problem = &header.identity.problem;
     let mut parts = vec![format!(
         "{problem}: {}\n{}\n",
-        setting(findings),
+        table::setting(findings),
         header.command
     )];
     for entry in findings.entries.iter().filter(|_| in_full) {

@@ -18,7 +18,7 @@ pub fn page(findings: &Findings) -> String {
         include_str!("page.css"),
         element("h1", &title),
     );
-    page += &element("p", &super::setting(findings));
+    page += &element("p", &table::setting(findings));
     page += &element("pre", &findings.header.command);
     page += &element("h2", "By size");
     page += &element("p", &table::notes(findings).join("\n"));

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::order::Ordered;
+use crate::report::audit;
 use crate::report::text::number;
-use crate::runs::Method;
+use crate::runs::{Method, Shard};
 use crate::survey::{Entry, Findings, Rate, Row};
 
 pub struct Column {
@@ -316,6 +317,19 @@ pub fn parameters(findings: &Findings) -> Table {
     );
     table.numbers("mean rate", groups.iter().map(|group| percent(group.1)));
     table
+}
+
+/// The scope, and what else it takes to repeat the run.
+pub fn setting(findings: &Findings) -> String {
+    let (identity, shard) = (&findings.header.identity, findings.header.shard);
+    let part = (shard != Shard::WHOLE).then(|| format!("; only shard {shard}"));
+    format!(
+        "{}; seed {}; Gainsay {}{}",
+        audit::scope(&identity.scope),
+        identity.seed,
+        identity.version,
+        part.unwrap_or_default()
+    )
 }
 
 pub const BARREN: &str = "At some sizes no draw met the preconditions, so nothing was checked there; try --distribution mixed or --exhaustive.";
