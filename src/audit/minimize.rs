@@ -6,6 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::sequence::shorten;
+use super::solver::Solver;
 use super::worst::worst_seen;
 use crate::budget::Budget;
 use crate::candidate::{Care, Kind};
@@ -55,12 +56,15 @@ pub fn conclude(
         .max();
     let per_run = pipeline.cases_per_run().map(|_| 1);
     let mut source = ByWeight::new(pipeline.scope, per_run).up_to(last.cloned());
+    let solver = |place| Solver::new(pipeline, place, !settings.worst).ok();
+    let has_solver = open.iter().any(|&place| solver(place).is_some());
+    let walking = budget.share(if has_solver { 0.25 } else { 1.0 });
     let passes = pipeline.run(
         &mut source,
         &open,
-        Stage::new(Origin::Walk, Care::Alone, budget),
+        Stage::new(Origin::Walk, Care::Alone, walking),
     )?;
-    for (place, pass) in open.into_iter().zip(passes) {
+    for (&place, pass) in open.iter().zip(passes) {
         if let (Some(found), Some(first)) = (&mut found[place], &pass.tally.finds.least)
             && first.instance <= found.instance
         {
@@ -69,6 +73,18 @@ pub fn conclude(
                 Minimizer::new(pipeline, &mut worker, place).confirm(found)?;
             }
             ledgers[place].enter_probe(pass, settings.keep_going);
+        }
+    }
+
+    for (done, &place) in open.iter().enumerate() {
+        let (ledger, share) = (&mut ledgers[place], 1.0 / (open.len() - done) as f64);
+        if let (Some(found), Some(solver)) = (&mut found[place], solver(place))
+            && !ledger.is_smallest(found)
+            && !found.is_by_reference
+            && found.kind != Kind::Timeout
+            && solver.descend(&mut worker, found, budget.share(share))?
+        {
+            ledger.enter_descent(found.instance.clone());
         }
     }
 
@@ -192,11 +208,13 @@ impl<'m, 'a> Minimizer<'m, 'a> {
             (false, _) => &[Care::Quick, Care::Alone],
         };
         for &care in cares {
-            match self
-                .worker
-                .fails(self.place, failure.cases(), care, budget)
-                .decided()?
-            {
+            let (worker, place) = (&mut *self.worker, self.place);
+            // A solver may have found choices that no sample has.
+            let again = match failure.chosen.is_empty() || care != Care::Alone {
+                true => worker.fails(place, failure.cases(), care, budget),
+                false => worker.fails_with(place, &failure.instance, &failure.chosen, budget),
+            };
+            match again.decided()? {
                 Some(None)
                     if failure.is_by_reference
                         && self.pipeline.reference.is_some_and(|own| !own.is_trusted()) =>

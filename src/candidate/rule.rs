@@ -44,6 +44,7 @@ impl Subject for Member {
             member: self,
             setup,
             shapes: ShapeCache::default(),
+            picks: Vec::new(),
         })
     }
 
@@ -64,6 +65,7 @@ struct RuleRunner<'a> {
     member: &'a Member,
     setup: Setup<'a>,
     shapes: ShapeCache<Compiled>,
+    picks: Vec<i64>,
 }
 
 impl RuleRunner<'_> {
@@ -82,6 +84,14 @@ impl Runner for RuleRunner<'_> {
         budget: Budget,
         responses: &mut Vec<Response>,
     ) -> Result<()> {
+        if !self.picks.is_empty() {
+            let picks = self.picks.clone();
+            responses.push(
+                self.compiled(cases[0], budget)?
+                    .respond_with(cases[0].cells, &picks),
+            );
+            return Ok(());
+        }
         for &case in cases {
             responses.push(
                 self.compiled(case, budget)?
@@ -89,6 +99,10 @@ impl Runner for RuleRunner<'_> {
             );
         }
         Ok(())
+    }
+
+    fn pick(&mut self, picks: &[i64]) {
+        self.picks = picks.to_vec();
     }
 
     fn describe(&mut self, case: Case, choices: &[i64], budget: Budget) -> Option<Value> {
@@ -163,6 +177,16 @@ impl Compiled {
             counts: [0; 2],
             run: None,
         })
+    }
+
+    fn respond_with(&mut self, instance: &[i64], picks: &[i64]) -> Response {
+        let mut choices = least_choices(&self.rule);
+        for ((choice, var), &pick) in choices.iter_mut().zip(self.rule.graph.vars()).zip(picks) {
+            *choice = var.1.nearest(pick).unwrap_or(*choice);
+        }
+        let mut response = Response::of(self.reply(instance, &choices));
+        (response.attempts[0].choices, response.choices) = (choices, Choices::Sample);
+        response
     }
 
     fn reply(&mut self, instance: &[i64], choices: &[i64]) -> Reply {

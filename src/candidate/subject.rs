@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::ir::Field;
 use crate::lang::Rule;
 use crate::problem::{Answer, Format, Problem};
+use crate::questions::Procedure;
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::space::{Case, Instance};
@@ -74,7 +75,7 @@ pub enum Definition<'a> {
     },
     BuiltIn,
     Program(&'a Invocation),
-    Function(#[allow(dead_code)] &'a Function),
+    Function(&'a Function),
     Opaque,
 }
 
@@ -128,8 +129,8 @@ pub trait Runner {
         None
     }
 
-    /// Until they are replaced, a function's first free choices on each case are these. A pick
-    /// that is out of range wraps around.
+    /// Until they are replaced, the first free choices on each case are these, and [`Care::Least`]
+    /// is about the rest. One that is out of range is brought into it.
     fn pick(&mut self, _picks: &[i64]) {}
 
     /// The call of a function on this case, in Python.
@@ -236,6 +237,17 @@ impl Candidate {
 
     pub fn is_program(&self) -> bool {
         self.subject.speed() == Speed::Process
+    }
+
+    /// What formulas about it are made from, if it is a rule or a function.
+    pub fn procedure(&self) -> Option<Procedure<'_>> {
+        match self.subject.definition() {
+            Definition::Rule {
+                rule, parameters, ..
+            } => Some(Procedure::Rule(rule, parameters)),
+            Definition::Function(function) => Some(Procedure::Function(function)),
+            _ => None,
+        }
     }
 
     pub fn is_function(&self) -> bool {

@@ -13,6 +13,7 @@ use crate::candidate::{Candidate, Reply};
 use crate::certificate::format::Program;
 use crate::error::Result;
 use crate::judge::Deciders;
+use crate::pipeline::Failure;
 use crate::pipeline::Outcome;
 use crate::problem::Problem;
 use crate::space::{Instance, Scope};
@@ -69,39 +70,10 @@ pub fn add_audit(
         .collect_vec();
     let (problem, name) = (scope.problem, Some(outcome.candidate.as_str()));
     let within = Some(scope).filter(|_| !outcome.covered.given);
-    let program = match candidate.is_outside() {
-        true => Some(Program {
-            digest: candidate.subject.digest()?,
-            packed: outcome.packed && outcome.counterexample.is_none(),
-        }),
-        false => None,
-    };
     if let Some(found) = &outcome.counterexample {
-        if found.failure.is_by_reference {
-            return Ok(());
-        }
-        let rule = Stored::of(&problem.model, candidate);
-        return destination.add(problem, |writer| match rule {
-            Some(rule) => failing_run(
-                &writer,
-                within,
-                &rule,
-                &found.failure.instance,
-                found.failure.chosen.clone(),
-            ),
-            None => {
-                let said = said(problem, found.failure.reply.clone());
-                wrong_answer(
-                    &writer.of_program(program),
-                    within,
-                    &found.failure.instance,
-                    said,
-                    name,
-                    None,
-                )
-            }
-        });
+        return add_failure(destination, problem, within, candidate, &found.failure);
     }
+    let program = program_of(candidate, outcome.packed)?;
     if recorded.is_empty() {
         return Ok(());
     }
@@ -131,5 +103,39 @@ pub fn add_audit(
             answers.add(&instance, reply, is_sparse)?;
         }
         Ok(answers.finish(name)? + unrecorded + cases.count() as u64)
+    })
+}
+
+fn program_of(candidate: &Candidate, packed: bool) -> Result<Option<Program>> {
+    let digest = candidate.is_outside().then(|| candidate.subject.digest());
+    Ok(digest.transpose()?.map(|digest| Program { digest, packed }))
+}
+
+/// Certifies a counterexample. The checker runs a rule again, and takes any other's reply on trust.
+pub fn add_failure(
+    destination: &mut Destination,
+    problem: &Problem,
+    within: Option<&Scope>,
+    candidate: &Candidate,
+    failure: &Failure,
+) -> Result<()> {
+    if failure.is_by_reference {
+        return Ok(());
+    }
+    let (instance, program) = (&failure.instance, program_of(candidate, false)?);
+    let rule = Stored::of(&problem.model, candidate).filter(|_| program.is_none());
+    destination.add(problem, |writer| match rule {
+        Some(rule) => failing_run(&writer, within, &rule, instance, failure.chosen.clone()),
+        None => {
+            let (said, name) = (said(problem, failure.reply.clone()), Some(&*candidate.name));
+            wrong_answer(
+                &writer.of_program(program),
+                within,
+                instance,
+                said,
+                name,
+                None,
+            )
+        }
     })
 }

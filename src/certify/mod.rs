@@ -9,7 +9,7 @@ mod grounds;
 mod proof;
 mod writer;
 
-pub use audit::{add_answers, add_audit, add_wrong_answer};
+pub use audit::{add_answers, add_audit, add_failure, add_wrong_answer};
 pub use cases::is_plainly_right;
 pub use destination::{Destination, Written};
-pub use proof::{Plan, Stored, failing_run, proved_rule};
+pub use proof::{Plan, Stored, proved_rule};

@@ -17,11 +17,11 @@ use crate::ir::{Node, Translation};
 use crate::lang::Model;
 use crate::parallel::side_by_side;
 use crate::query::{alone, each_piece, witnesses_for};
-use crate::questions::{Method, Piece, Procedure, Question, Questions, RuleUnderTest, Symmetry};
+use crate::questions::{Method, Piece, Question, Questions, RuleUnderTest, Symmetry};
 use crate::source::Source;
 use crate::space::{Block, Instance, Scope};
 
-/// A rule as a certificate stores it.
+/// A rule or a function as a certificate stores it.
 #[derive(Clone, Copy)]
 pub struct Stored<'a> {
     pub name: &'a str,
@@ -30,22 +30,19 @@ pub struct Stored<'a> {
 }
 
 impl<'a> Stored<'a> {
-    /// `None` unless the candidate is a rule.
+    /// `None` unless the candidate is a rule or a function.
     pub fn of(model: &'a Model, candidate: &'a Candidate) -> Option<Self> {
-        let Definition::Rule {
-            rule,
-            parameters,
-            source,
-        } = candidate.subject.definition()
-        else {
-            return None;
+        let source = match candidate.subject.definition() {
+            Definition::Rule { source, .. } => source,
+            Definition::Function(function) => &function.source,
+            _ => return None,
         };
         Some(Self {
             name: &candidate.name,
             source,
             subject: RuleUnderTest {
                 model,
-                procedure: Procedure::Rule(rule, parameters),
+                procedure: candidate.procedure()?,
             },
         })
     }
@@ -81,7 +78,7 @@ impl Translations {
 }
 
 /// Certifies that the rule is wrong with these choices.
-pub fn failing_run(
+pub(super) fn failing_run(
     writer: &Writer,
     scope: Option<&Scope>,
     rule: &Stored,

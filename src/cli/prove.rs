@@ -17,7 +17,7 @@ use crate::space::Scope;
 pub struct Args {
     /// A built-in name, a folder or a .mzn file
     problem: String,
-    /// A rule's name, or a .mzn file
+    /// A Python function as FILE.py:NAME, a rule's name, or a .mzn file
     rule: String,
     #[command(flatten)]
     scope: ScopeFlags,

@@ -278,6 +278,11 @@ impl Model {
         self.goals.objective.as_ref().map(|objective| objective.0)
     }
 
+    /// Without any, there is nothing for a candidate to claim.
+    pub fn has_answers(&self) -> bool {
+        self.sense().is_some() || self.variables.iter().any(|one| one.is_answer)
+    }
+
     pub fn has_tie_break(&self) -> bool {
         self.goals.tie_break.is_some()
     }

@@ -9,7 +9,6 @@ mod failure;
 mod proof;
 mod prover;
 mod race;
-mod smallest;
 mod sweep;
 mod worst;
 

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::ceiling::ceiling;
-use super::failure::expose;
+use super::failure::{expose, last_look};
 use super::prover::{Prover, Seen};
 use super::race::{Route, Settled, settle};
-use super::smallest::Queried;
 use super::worst::{Worst, offer, present, present_approach};
 use crate::audit::{check_samples, find_bad_ratio};
 use crate::certificate::format;
-use crate::certify::{Destination, Plan, failing_run, proved_rule};
+use crate::certify::{Destination, Plan, add_failure, proved_rule};
 use crate::error::{Cause, Decided, Result};
 use crate::ir::Ratio;
 use crate::pipeline::{Aim, Ledger, Outcome, Verdict};
+use crate::query::Queried;
 use crate::query::each_piece;
 use crate::questions::{Method, Question, Symmetry, Table};
 use crate::space::{Block, Instance};
@@ -33,6 +33,8 @@ pub struct Finished {
     pub valid: Option<u64>,
     /// Only the sorted instances were looked at.
     pub symmetry: Option<Symmetry>,
+    /// Why there was no formula for it.
+    pub refusal: Option<String>,
 }
 
 /// How far a proof got in the shape where it stopped.
@@ -67,6 +69,7 @@ pub struct Proof {
     pub outcome: Outcome,
     /// The claim is a worst ratio, not that the rule is right.
     pub about_ratio: bool,
+    pub about_function: bool,
     pub finished: Vec<Finished>,
     pub unfinished: Option<Unfinished>,
     pub worst: Option<Worst>,
@@ -105,32 +108,36 @@ impl Proof {
         }
         for (place, block) in blocks.iter().enumerate() {
             let shape = block.describe(&setup.problem.model);
+            let open = &blocks[place..];
+            let settled = settle(prover, block, &mut seen).and_then(|mut settled| {
+                let failing = settled.failing.take();
+                let exposed =
+                    failing.map(|own| expose(prover, own, Some(&settled), open, &mut ledger));
+                found = exposed.transpose()?;
+                Ok(settled)
+            });
             let Settled {
-                route, symmetry, ..
-            } = match settle(prover, block, &mut seen) {
-                Ok(mut settled) => match settled.failing.take() {
-                    None => settled,
-                    Some(failing) => {
-                        found = Some(expose(
-                            prover,
-                            failing,
-                            &settled,
-                            &blocks[place..],
-                            &mut ledger,
-                        )?);
+                route,
+                symmetry,
+                refusal,
+                ..
+            } = match settled {
+                Ok(_) if found.is_some() => break,
+                Ok(settled) => settled,
+                Err(error) if error.cause() == Cause::Undecided => {
+                    found = last_look(prover, open, &mut ledger).decided()?.flatten();
+                    if found.is_some() {
                         break;
                     }
-                },
-                Err(error) if error.cause() == Cause::Undecided => {
                     let at = Some(format!("at {shape}, ")).filter(|_| !shape.is_empty());
                     ledger.leave_out(format_args!("{}{error}", at.unwrap_or_default()));
                     unfinished = Some(Unfinished {
                         refuted: seen.refuted.clone(),
                         open: seen.open.clone(),
                         enumerated: seen.enumerated,
-                        untried: blocks.len() - place - 1,
+                        untried: open.len() - 1,
                         ceiling: match keeps_time {
-                            true => ceiling(prover, &blocks[place..], &seen, whole_budget)?,
+                            true => ceiling(prover, open, &seen, whole_budget)?,
                             false => None,
                         },
                         shape,
@@ -152,6 +159,7 @@ impl Proof {
                 route,
                 valid,
                 symmetry,
+                refusal,
             });
         }
         let is_proved = finished.len() == blocks.len();
@@ -183,6 +191,7 @@ impl Proof {
         Ok(Self {
             outcome: ledger.close(scope, prover.rule.name, found, setup.settings),
             about_ratio: prover.about_ratio,
+            about_function: prover.rule.subject.is_function(),
             finished,
             unfinished,
             worst,
@@ -195,10 +204,14 @@ impl Proof {
         let (scope, rule) = (prover.pipeline.scope, &prover.rule);
         let jobs = prover.pipeline.setup.settings.jobs;
         if let Some(found) = &self.outcome.counterexample {
-            let (instance, chosen) = (&found.failure.instance, found.failure.chosen.clone());
-            return destination.add(scope.problem, |writer| {
-                failing_run(&writer, Some(scope), rule, instance, chosen)
-            });
+            let candidate = &prover.pipeline.candidates[0];
+            return add_failure(
+                destination,
+                scope.problem,
+                Some(scope),
+                candidate,
+                &found.failure,
+            );
         }
         let (Verdict::Passed, Some(example)) = (self.outcome.verdict, &self.example) else {
             return Ok(());

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::audit::{Comparison, Solver};
 use crate::budget::Budget;
 use crate::certificate::format::Approach;
 use crate::certify::Stored;
@@ -43,6 +44,8 @@ pub struct Seen {
     pub enumerated: f64,
     /// The case split has given up on a shape, and later ones are larger.
     pub is_past_cases: bool,
+    /// In the latest shape it goes through a set, and running it shows only one order of that.
+    pub has_open_order: bool,
 }
 
 impl<'a> Prover<'a> {
@@ -52,7 +55,7 @@ impl<'a> Prover<'a> {
         let rule = Stored::of(&problem.model, candidate).ok_or_else(|| {
             let rules = Some(problem.rule_names().join(", ")).filter(|names| !names.is_empty());
             Error::input(format!(
-                "`{}` is not a rule, so it can be audited but not proved; the rules of {} are: {}",
+                "`{}` is neither a rule nor a Python function, so it can be audited but not proved; the rules of {} are: {}",
                 candidate.name,
                 problem.name,
                 rules.as_deref().unwrap_or("none")
@@ -70,6 +73,14 @@ impl<'a> Prover<'a> {
             rule,
             about_ratio,
         })
+    }
+
+    pub(super) fn comparison(&self) -> Comparison<'a> {
+        Comparison::new(self.pipeline, 0, self.replay_budget())
+    }
+
+    pub(super) fn solver(&self) -> Result<Solver<'a>> {
+        Solver::new(self.pipeline, 0, !self.about_ratio)
     }
 
     /// The last question, as far as it is known before a ratio is.

@@ -50,6 +50,7 @@ struct Progress {
     witnesses: Arc<Mutex<[Vec<Vec<i64>>; 2]>>,
     /// Of a block that is one piece, once it has been looked for.
     symmetry: Option<Option<Symmetry>>,
+    is_compared: bool,
 }
 
 pub struct Settled {
@@ -57,6 +58,8 @@ pub struct Settled {
     /// Only the sorted instances were looked at.
     pub symmetry: Option<Symmetry>,
     pub failing: Option<Instance>,
+    /// Why there was no formula.
+    pub refusal: Option<String>,
 }
 
 impl Progress {
@@ -66,6 +69,7 @@ impl Progress {
                 .symmetry
                 .flatten()
                 .filter(|_| route != Route::Enumeration),
+            refusal: None,
             route,
             failing,
         }
@@ -93,7 +97,12 @@ fn allowance(prover: &Prover, block: &Block) -> Option<Duration> {
 }
 
 pub fn settle(prover: &Prover, block: &Arc<Block>, seen: &mut Seen) -> Result<Settled> {
-    (seen.refuted, seen.open, seen.enumerated) = Default::default();
+    (
+        seen.refuted,
+        seen.open,
+        seen.enumerated,
+        seen.has_open_order,
+    ) = Default::default();
     let mut progress = Progress::default();
     if block.is_open() {
         let failing = query(
@@ -136,16 +145,26 @@ pub fn settle(prover: &Prover, block: &Arc<Block>, seen: &mut Seen) -> Result<Se
             settled => return Ok(progress.settled(Route::Sat, settled?)),
         };
         let lost = turn.filter(|_| refusal.is_none());
-        let enumerated = enumerate(prover, &mut sweep, seen, lost);
+        let enumerated = match sweep.share_done() < 1.0 {
+            true => enumerate(prover, &mut sweep, seen, lost),
+            false => Ok(ControlFlow::Continue(None)),
+        };
         seen.enumerated = sweep.share_done();
         turn = match enumerated {
+            Ok(ControlFlow::Break(None)) if seen.has_open_order => None,
             Ok(ControlFlow::Break(failing)) => {
-                return Ok(progress.settled(Route::Enumeration, failing));
+                return Ok(Settled {
+                    refusal: refusal.map(|why| why.to_string()),
+                    ..progress.settled(Route::Enumeration, failing)
+                });
             }
             Ok(ControlFlow::Continue(turn)) => turn,
-            Err(error) if is_setback(prover, &error) => refusal.map_or(Ok(None), Err)?,
+            Err(error) if is_setback(prover, &error) => None,
             Err(error) => return Err(error),
         };
+        if let Some(refusal) = refusal {
+            return Err(refusal);
+        }
     }
 }
 
@@ -155,7 +174,7 @@ fn is_setback(prover: &Prover, error: &Error) -> bool {
 }
 
 /// Goes on until SAT deserves a much longer turn than the one it `lost`, and gives that turn:
-/// `None` for all the time left.
+/// `None` for all the time left, once the enumeration looks unable to finish.
 fn enumerate(
     prover: &Prover,
     sweep: &mut Sweep,
@@ -165,7 +184,7 @@ fn enumerate(
     let mut slice = FIRST_TURN / 4;
     loop {
         let (started, before) = (prover.budget.work(), sweep.share_done());
-        let until = lost.map_or(prover.budget, |_| prover.budget.within(slice));
+        let until = prover.budget.within(slice);
         if let ControlFlow::Break(failing) = sweep.advance(prover, seen, until)? {
             return Ok(ControlFlow::Break(failing));
         }
@@ -193,8 +212,10 @@ fn query(
     until: Budget,
 ) -> Result<Option<Instance>> {
     let mut visited = 0;
+    prover.solver()?;
     let flow = each_piece(prover.rule.subject, block, until, &mut |mut piece| {
         visited += 1;
+        seen.has_open_order |= !piece.run.orders.is_empty();
         if visited > progress.pieces {
             (piece.witnesses, piece.method) = (progress.witnesses.clone(), method);
             if let Some(failing) = query_piece(prover, &piece, progress, seen, until)? {
@@ -254,6 +275,10 @@ fn query_piece(
     let Some(example) = valid_instance(piece, &mut questions, until)? else {
         return Ok(None);
     };
+    if !progress.is_compared {
+        prover.comparison().on_samples(piece, &example)?;
+        progress.is_compared = true;
+    }
     seen.example.get_or_insert(example);
     let open = progress.open.get_or_insert_with(|| prover.faults());
     let jobs = prover.pipeline.setup.settings.jobs;

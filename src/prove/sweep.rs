@@ -52,10 +52,11 @@ impl Sweep {
         if self.block.instance_count() == u128::MAX {
             return Err(Error::undecided("the shape is too large to enumerate"));
         }
-        let care = if prover.about_ratio {
-            Care::Ratio
-        } else {
-            Care::Thorough
+        // What a function keeps from one call must not reach the next.
+        let care = match prover.rule.subject.is_function() {
+            _ if prover.about_ratio => Care::Ratio,
+            true => Care::Alone,
+            false => Care::Thorough,
         };
         let (mut position, stage) = (
             self.position,

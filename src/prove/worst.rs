@@ -6,12 +6,12 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::prover::{Prover, Seen};
-use super::smallest::{Queried, descend};
 use crate::budget::Budget;
 use crate::certificate::format::{Approach, Said};
 use crate::error::{Decided, Error, Result};
 use crate::ir::{Ratio, Sense, Task};
 use crate::query::{Found, Optimum, alone, find, find_worse};
+use crate::query::{Queried, descend};
 use crate::questions::{Method, Piece, Question, Questions};
 use crate::settings::DEFAULT_WORK;
 use crate::space::{Case, Instance};
@@ -213,10 +213,30 @@ pub fn present_approach(
 fn replay(prover: &Prover, ratio: Ratio, instance: Instance) -> Result<Worst> {
     let (subject, reaches) = (prover.rule.subject, Question::Reaches(ratio));
     let is_beaten = ratio.got != ratio.best;
-    let grace = prover.replay_budget();
-    let piece = alone(subject, &instance, grace)?;
-    let mut questions = Questions::new(&piece)?;
-    questions.require_costs()?;
+    let (setup, grace) = (prover.pipeline.setup, prover.replay_budget());
+    let worst = Worst {
+        values: setup.problem.instance_json(&instance.fields())?,
+        input: setup.input(std::slice::from_ref(&instance))?,
+        choices: Value::Null,
+        approach: None,
+        step: Value::Null,
+        chosen: Vec::new(),
+        witness: Vec::new(),
+        instance,
+        ratio,
+    };
+    let instance = &worst.instance;
+    let lowered = alone(subject, instance, grace).and_then(|piece| {
+        let questions = Questions::new(&piece)?;
+        questions.require_costs().map(|()| (piece, questions))
+    });
+    let (piece, mut questions) = match lowered {
+        // With no formula, the ratio can only have come from running it.
+        Err(error) if error.is_limit() && !grace.is_spent() && !instance.block.is_open() => {
+            return Ok(worst);
+        }
+        lowered => lowered?,
+    };
     let wanted = Vec::from_iter(is_beaten.then(|| questions.condition(reaches)));
     let found = find(&piece, &questions, &wanted, grace, &|| false)?;
     let found = found.ok_or_else(disagreement)?;
@@ -225,24 +245,23 @@ fn replay(prover: &Prover, ratio: Ratio, instance: Instance) -> Result<Worst> {
         return Err(disagreement());
     }
 
-    let setup = prover.pipeline.setup;
     let mut runner = prover.pipeline.candidates[0].subject.start(setup);
-    let bounded = Instance::alone(&setup.problem.model, &instance.fields());
     let shown = if instance.block.is_open() {
-        &bounded
+        &piece.first
     } else {
-        &instance
+        instance
     };
+    if subject.is_function() {
+        prover
+            .comparison()
+            .on_runs(&piece, &[(shown.clone(), chosen.clone())])?;
+    }
     let choices = runner.describe(Case::of(shown), &chosen, grace);
     Ok(Worst {
         ratio: measured,
-        values: setup.problem.instance_json(&instance.fields())?,
-        input: setup.input(std::slice::from_ref(&instance))?,
         choices: choices.unwrap_or_default(),
-        approach: None,
-        step: Value::Null,
-        instance,
         chosen,
         witness,
+        ..worst
     })
 }

@@ -10,8 +10,10 @@ mod optimum;
 mod pieces;
 mod refine;
 mod sat;
+mod smallest;
 
 pub use find::{find, find_worse, first_answer, valid_instance, witnesses_for};
 pub use optimum::Optimum;
 pub use pieces::{alone, each_piece};
 pub use sat::Found;
+pub use smallest::{Queried, descend, may_precede, reach};

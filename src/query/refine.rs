@@ -13,9 +13,11 @@ use crate::certificate::format::Said;
 use crate::engine::Witness;
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Evaluator, Node, Pin};
-use crate::questions::{Piece, Questions};
+use crate::questions::{EVERY_ANSWER, Piece, Questions};
 
 const MAX_WITNESSES: usize = 5000;
+/// Past this many, one expression for all answers is tried in their place.
+const FEW_WITNESSES: usize = 40;
 /// A walk ends after so many steps without a new witness.
 const PATIENCE: usize = 300;
 /// Where a range is wider than this, the walk stays at its low end.
@@ -69,12 +71,22 @@ pub fn find(
         needs_agreeing,
         budget,
     };
+    let mut has_tried_all = false;
     while let Some(found) = solve(&refinement.questions)? {
         let start = (found.instance.cells.clone(), found.choices.clone());
         if let Some(real) = refinement.examine(found, conditions)? {
             return Ok(Some(real));
         }
         refinement.walk(start)?;
+        if !has_tried_all && refinement.known.len() >= FEW_WITNESSES {
+            has_tried_all = true;
+            if let Ok(knowing_all) = questions.knowing(&[EVERY_ANSWER.to_vec()]) {
+                (refinement.questions, refinement.known) =
+                    (knowing_all, vec![EVERY_ANSWER.to_vec()]);
+                piece.witnesses.lock().expect("no query panics")[list]
+                    .clone_from(&refinement.known);
+            }
+        }
     }
     Ok(None)
 }
@@ -117,13 +129,14 @@ impl Refinement<'_> {
             return Ok(Some(found));
         }
         let before = self.known.len();
+        let knows_all = self.known.iter().any(|own| own == EVERY_ANSWER);
         for witness in [agreeing, best.filter(|_| self.needs_best)]
             .into_iter()
             .flatten()
         {
             self.add(witness.vars)?;
         }
-        match self.known.len() > before {
+        match self.known.len() > before && !knows_all {
             true => Ok(None),
             false => Err(Error::contradiction(
                 "a solver's answer overlooks a witness",

@@ -5,6 +5,8 @@
 
 mod formulas;
 mod piece;
+mod samples;
+mod solvable;
 mod sorted;
 mod subject;
 mod table;
@@ -15,3 +17,4 @@ pub use piece::{Method, Piece, first_failed};
 pub use sorted::{MAX_SORTED_ITEMS, Symmetry};
 pub use subject::{Order, Procedure, RuleUnderTest, Translator};
 pub use table::{Reading, Table};
+pub use witnesses::EVERY_ANSWER;

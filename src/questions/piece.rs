@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::samples;
 use crate::certificate::format::{Assertion, Said};
 use crate::error::{Error, Result};
-use crate::ir::{Check, Evaluator, Node, Op, Pin, ProcedureShape, Shape, Translation};
+use crate::ir::{Check, Domain, Evaluator, Node, Op, Pin, ProcedureShape, Shape, Translation};
 use crate::lang::{LoweredClaim, Model};
 use crate::space::Instance;
 
@@ -54,6 +55,22 @@ impl Piece {
     /// Equal for two pieces of one scope exactly when they are the same.
     pub fn key(&self) -> Vec<i64> {
         key(&self.first, &self.bound)
+    }
+
+    /// At most so many of its valid instances, which are drawn by a walk from `start`.
+    pub fn samples(&self, start: &Instance, count: usize, seed: u64) -> Vec<Vec<i64>> {
+        let domain = |cell| domain(&self.first, &self.bound, cell);
+        samples::draw(&self.shape, &start.cells, &domain, count, seed)
+    }
+
+    /// The choices of a run, as its candidate takes them. For a function, those are what its draws
+    /// return.
+    pub fn picks(&self, values: &Evaluator, choices: &[i64]) -> Vec<i64> {
+        let made = self.run.draws.iter().filter(|draw| values.holds(draw[0]));
+        match self.translation {
+            Some(_) => made.map(|draw| values.value(draw[1])).collect(),
+            None => choices.to_vec(),
+        }
     }
 
     /// The values of one run.
@@ -121,13 +138,25 @@ pub fn first_failed<'c>(
     checks.into_iter().find(|check| !values.holds(check.holds))
 }
 
+/// The values that a cell has in a piece.
+pub(super) fn domain(first: &Instance, bound: &[bool], cell: usize) -> Option<Domain> {
+    let mut inputs = first.block.inputs.iter().zip(bound);
+    Some(match inputs.find(|input| input.0.cells.contains(&cell))? {
+        (input, false) if input.fixed.is_none() => input.domain.clone(),
+        _ => Domain::single(first.cells[cell]),
+    })
+}
+
 pub(super) fn key(first: &Instance, bound: &[bool]) -> Vec<i64> {
-    let inputs = first.block.inputs.iter().zip(bound);
-    let values = inputs.flat_map(|(input, &bound)| {
-        let cells = first.cells[input.cells.clone()]
-            .iter()
-            .filter(move |_| bound);
-        cells.copied().chain([bound.into()])
-    });
-    first.block.key.iter().copied().chain(values).collect()
+    let mut key = first.block.key.clone();
+    for (input, &bound) in first.block.inputs.iter().zip(bound) {
+        key.push(bound.into());
+        match input.domain.hull().filter(|_| input.fixed.is_none()) {
+            Some(_) if bound => key.extend(&first.cells[input.cells.clone()]),
+            // A block may have been capped.
+            Some((low, high)) => key.extend([low, high]),
+            None => {}
+        }
+    }
+    key
 }

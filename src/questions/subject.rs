@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::piece::{Method, Piece, key};
+use super::piece::{Method, Piece, domain, key};
+use super::samples;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::{Domain, Node, ProcedureShape, Shape, Translation};
@@ -35,8 +36,8 @@ pub struct Order<'a> {
     pub model: &'a Model,
     /// It has the values of the inputs that are bound.
     pub first: &'a Instance,
-    pub inputs: &'a [Binding<'a>],
-    pub shape: &'a Shape,
+    bound: &'a [bool],
+    shape: &'a Shape,
 }
 
 #[derive(Clone, Copy)]
@@ -100,14 +101,18 @@ impl<'a> RuleUnderTest<'a> {
                         model: self.model,
                         shape: &shape,
                         first,
-                        inputs,
+                        bound,
                     };
                     let translation = translator.translate(order, budget)?;
                     let run = translation.build(shape.answer_cells, &|cell| order.domain(cell));
                     let fits =
                         |run: &ProcedureShape| run.objective.is_none() || shape.objective.is_some();
                     let malformed = || Error::input("the translation is malformed");
-                    (run.filter(fits).ok_or_else(malformed)?, Some(translation))
+                    let run = run.filter(fits).ok_or_else(malformed)?;
+                    if run.rule.graph.overflows() {
+                        return Err(Error::undecided("the function's numbers could overflow"));
+                    }
+                    (run, Some(translation))
                 }
             };
             Ok(Lowered::Done(Some(Piece {
@@ -194,10 +199,17 @@ impl<'a> RuleUnderTest<'a> {
 impl Order<'_> {
     /// The values that a cell has in the piece.
     pub fn domain(self, cell: usize) -> Option<Domain> {
-        let mut inputs = self.first.block.inputs.iter().zip(self.inputs);
-        match inputs.find(|input| input.0.cells.contains(&cell))?.1 {
-            Binding::Symbolic { domain, .. } => Some((*domain).clone()),
-            Binding::Bound(_) => Some(Domain::single(self.first.cells[cell])),
-        }
+        domain(self.first, self.bound, cell)
+    }
+
+    /// At most so many of its valid instances.
+    pub fn samples(self, count: usize) -> Vec<Vec<i64>> {
+        samples::draw(
+            self.shape,
+            &self.first.cells,
+            &|cell| self.domain(cell),
+            count,
+            0,
+        )
     }
 }

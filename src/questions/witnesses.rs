@@ -8,10 +8,14 @@
 
 use itertools::Itertools;
 
+use super::solvable::solvable;
 use crate::ir::{
     Domain, Graph, Leaf, Node, ProcedureShape, Ranked, RuleFailure, Shape, Task, confine, rank,
     var_domains,
 };
+
+/// In place of a witness to "there is an answer": all of them at once, by [`solvable`].
+pub const EVERY_ANSWER: &[i64] = &[];
 
 #[derive(Clone)]
 pub struct Witnesses {
@@ -153,6 +157,12 @@ impl Witnesses {
     /// `None` unless `answer` gives each variable a value of its domain.
     pub(super) fn admit(&mut self, graph: &mut Graph, answer: &[i64]) -> Option<()> {
         let vars = self.model.graph.vars();
+        if let (true, Some((flag, reply))) = (answer == EVERY_ANSWER, &mut self.borne) {
+            (reply.cells.is_empty() && reply.cost.is_none()).then_some(())?;
+            let has_answer = solvable(graph, &self.model)?;
+            flag.set_if(graph, [has_answer, Node::TRUE]);
+            return Some(());
+        }
         let fits = vars
             .iter()
             .zip(answer)

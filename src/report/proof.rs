@@ -22,6 +22,14 @@ fn verdict(proof: &Proof) -> &'static str {
     }
 }
 
+fn noun(proof: &Proof) -> &'static str {
+    if proof.about_function {
+        "function"
+    } else {
+        "rule"
+    }
+}
+
 fn route(route: Route) -> &'static str {
     match route {
         Route::Cases => "cases",
@@ -48,11 +56,14 @@ pub fn json(proof: &Proof) -> Value {
         if let Some(symmetry) = &done.symmetry {
             object["sorted"] = json!(symmetry.sorted);
         }
+        if let Some(why) = &done.refusal {
+            object["no_formula"] = why.as_str().into();
+        }
         object
     };
     let mut object = json!({
         "problem": proof.outcome.problem, "candidate": proof.outcome.candidate, "verdict": verdict(proof),
-        "claim": if proof.about_ratio { "worst-ratio" } else { "correct" }, "about": "rule",
+        "claim": if proof.about_ratio { "worst-ratio" } else { "correct" }, "about": noun(proof),
         "scope": proof.outcome.scope, "exhaustive": proof.outcome.verdict == Verdict::Passed,
         "failures": u8::from(proof.outcome.counterexample.is_some()),
         "shapes": proof.finished.iter().map(shape).collect_vec(),
@@ -160,8 +171,9 @@ pub fn text(proof: &Proof) -> String {
         },
         _ => verdict(proof).to_owned(),
     };
+    let noun = noun(proof);
     let mut text = harmless(&format!(
-        "{}: rule {} {heading}\n",
+        "{}: {noun} {} {heading}\n",
         proof.outcome.problem, proof.outcome.candidate
     ));
     let mut line =
@@ -179,6 +191,11 @@ pub fn text(proof: &Proof) -> String {
             line("finished", &format!("by {}: {}", route(by), shapes(&names)));
         }
     }
+    let refusals = proof
+        .finished
+        .iter()
+        .filter_map(|done| done.refusal.as_ref());
+    refusals.unique().for_each(|why| line("no formula", why));
     let orders = proof
         .finished
         .iter()
@@ -211,11 +228,18 @@ pub fn text(proof: &Proof) -> String {
         });
         line(
             "covered",
-            &format!("{all}, for every choice that the rule leaves free"),
+            &format!("{all}, for every choice that the {noun} leaves free"),
         );
+        let is_enumerated = |done: &Finished| done.route == Route::Enumeration;
         line(
             "note",
-            "this is a proof about the rule; `audit` tests a program",
+            match proof.about_function {
+                false => "this is a proof about the rule; `audit` tests a program",
+                true if proof.finished.iter().all(is_enumerated) => {
+                    "CPython ran it on each instance"
+                }
+                true => "the translation from Python is trusted; it agreed with CPython on samples",
+            },
         );
     }
     vacuity(proof).iter().for_each(|note| line("warning", note));
@@ -236,7 +260,7 @@ pub fn text(proof: &Proof) -> String {
             None => format!("the worst input {which}"),
         };
         let heading = format!(
-            "{which}: the rule gets {}, the best is {}, a ratio of {ratio}",
+            "{which}: the {noun} gets {}, the best is {}, a ratio of {ratio}",
             ratio.got, ratio.best
         );
         text += &format!(
@@ -252,7 +276,7 @@ pub fn text(proof: &Proof) -> String {
             let Ratio { got, best } = ray.limit;
             text += &block(
                 &format!(
-                    "each such step adds {got} to what the rule gets, and {best} to another answer"
+                    "each such step adds {got} to what the {noun} gets, and {best} to another answer"
                 ),
                 &steps,
             );

@@ -51,6 +51,32 @@ impl Scope<'_> {
         Ok(Some(blocks))
     }
 
+    /// The first blocks of the same order, until there are at least so many.
+    pub fn lightest_blocks(&self, count: usize, budget: Budget) -> Result<Vec<Arc<Block>>> {
+        Ok(self.bands(u128::MAX, count, budget)?.blocks)
+    }
+
+    /// Every block with an instance of this weight or less; `None` when there are more than `most`.
+    pub fn blocks_up_to(
+        &self,
+        weight: u128,
+        most: usize,
+        budget: Budget,
+    ) -> Result<Option<Vec<Arc<Block>>>> {
+        let Band { blocks, next } = self.bands(weight, most, budget)?;
+        Ok(next.is_none_or(|next| next > weight).then_some(blocks))
+    }
+
+    fn bands(&self, last: u128, count: usize, budget: Budget) -> Result<Band> {
+        let (mut blocks, mut next) = (Vec::new(), Some(0));
+        while let Some(weight) = next.filter(|&own| own <= last && blocks.len() < count) {
+            let band = self.band(weight..=weight, budget)?;
+            blocks.extend(band.blocks);
+            next = band.next;
+        }
+        Ok(Band { blocks, next })
+    }
+
     pub(super) fn band(&self, weights: RangeInclusive<u128>, budget: Budget) -> Result<Band> {
         let inputs = vec![None; self.order.len()];
         let mut search = Search {

@@ -27,11 +27,10 @@ impl<'a> Arguments<'a> {
     pub fn new(model: &'a Model, function: &Function) -> Self {
         let place = |name: &String| model.inputs().iter().position(|input| input.name == *name);
         let variables = model.variables();
-        let has_answers = model.sense().is_some() || variables.iter().any(|one| one.is_answer);
         let needs = variables.iter().flat_map(|one| one.needs.iter().copied());
         Self {
             taken: (function.signature.parameters.iter().filter_map(place)).collect(),
-            needs: has_answers.then(|| needs.unique().collect()),
+            needs: model.has_answers().then(|| needs.unique().collect()),
             block: None,
             forms: Vec::new(),
             needed: Vec::new(),

@@ -8,6 +8,7 @@ mod pool;
 mod records;
 mod runner;
 mod subject;
+mod translator;
 
 pub use pool::Function;
 pub use subject::split_name;

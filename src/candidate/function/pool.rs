@@ -14,11 +14,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::records::{Record, parse};
+use super::translator::Translations;
 use crate::budget::Budget;
 use crate::candidate::program::{self, Ending, Invocation, Limits, Server};
 use crate::error::{Error, Result};
 use crate::lang::Model;
 use crate::python;
+use crate::source::Source;
 
 const IMPORT_TIME: Duration = Duration::from_secs(120);
 
@@ -32,6 +34,9 @@ pub struct Function {
     setting: String,
     pub(super) signature: Signature,
     idle: Mutex<Vec<Server>>,
+    /// The file, as a certificate stores it.
+    pub source: Source,
+    pub translations: Translations,
 }
 
 #[derive(Default, Deserialize)]
@@ -79,6 +84,8 @@ impl Function {
             setting: format!("{setting}\n"),
             signature: Signature::default(),
             idle: Mutex::default(),
+            source: Source::open(Path::new(file))?,
+            translations: Translations::default(),
             python,
         };
         let mut worker = function.start(budget)?;
@@ -90,8 +97,7 @@ impl Function {
     }
 
     /// The result of `translate.translate(target, question)`, called in a fork of a worker.
-    #[allow(dead_code)]
-    pub fn ask(&self, question: &Value, budget: Budget) -> Result<Value> {
+    pub(super) fn ask(&self, question: &Value, budget: Budget) -> Result<Value> {
         let limits = Limits {
             output_bytes: 1 << 30,
             ..Limits::of_a_run(Duration::MAX)

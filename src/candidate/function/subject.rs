@@ -1,12 +1,17 @@
-//! What the pipeline knows of a function.
+//! What the pipeline and a proof know of a function.
+
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
 use super::pool::Function;
 use super::runner::FunctionRunner;
+use crate::budget::Budget;
 use crate::candidate::program::Language;
 use crate::candidate::subject::{Definition, Runner, Setup, Speed, Subject};
 use crate::error::Result;
+use crate::ir::Translation;
+use crate::questions::{Order, Translator};
 
 /// The two parts of `FILE.py:NAME`, if the text has that form.
 pub fn split_name(text: &str) -> Option<(&str, &str)> {
@@ -41,5 +46,15 @@ impl Subject for Function {
 
     fn definition(&self) -> Definition<'_> {
         Definition::Function(self)
+    }
+}
+
+impl Translator for Function {
+    fn translate(&self, order: Order, budget: Budget) -> Result<Arc<Translation>> {
+        (self.translations).get(order, &|request, budget| self.ask(request, budget), budget)
+    }
+
+    fn extend(&self, key: &[i64], cells: &[i64], limit: &str) -> Result<()> {
+        self.translations.extend(key, cells, limit)
     }
 }

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::find::find;
+use super::pieces::each_piece;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Graph, INFINITY, Node};
-use crate::query::{each_piece, find};
+use crate::lang::Model;
 use crate::questions::{Method, Piece, Question, Questions, RuleUnderTest, Symmetry};
 use crate::space::{Block, Cursor, Instance};
 
@@ -28,6 +30,24 @@ pub fn reach(instance: &Instance) -> i64 {
     instance.weight().min(INFINITY as u128 - 1) as i64
 }
 
+/// The part of a block that may hold an earlier instance, and its least weight.
+pub fn may_precede(
+    model: &Model,
+    block: &Arc<Block>,
+    instance: &Instance,
+    budget: Budget,
+) -> Result<Option<(Arc<Block>, u128)>> {
+    // Lowering the preconditions of every heavy block would cost more than the search.
+    let is_light = |block: &Arc<Block>| {
+        block.cell_count() as u128 <= instance.weight() + block.inputs.len() as u128
+    };
+    let Some(block) = block.capped(reach(instance)).filter(is_light) else {
+        return Ok(None);
+    };
+    let lightest = *Cursor::new(model, block.clone(), budget)?.weights().start();
+    Ok((lightest <= instance.weight()).then_some((block, lightest)))
+}
+
 /// Lowers `best` to the first instance of these blocks on which some `wanted` question has an
 /// answer. `shrink` may take each new one further. After an error, `best` is the best so far.
 pub fn descend(
@@ -39,19 +59,10 @@ pub fn descend(
     budget: Budget,
 ) -> Result<()> {
     for queried in blocks.iter().filter(|_| !wanted.is_empty()) {
-        let Some(block) = queried.block.capped(reach(best)) else {
+        let Some((block, lightest)) = may_precede(subject.model, queried.block, best, budget)?
+        else {
             continue;
         };
-        // Lowering the preconditions of every heavy block would cost more than the search.
-        if block.cell_count() as u128 > best.weight() + block.inputs.len() as u128 {
-            continue;
-        }
-        let lightest = *Cursor::new(subject.model, block.clone(), budget)?
-            .weights()
-            .start();
-        if lightest > best.weight() {
-            continue;
-        }
         // With several arrays, the first of an instance's orders need not be a sorted one.
         let symmetry = queried.symmetry.filter(|symmetry| symmetry.is_alone);
         let _ = each_piece(subject, &block, budget, &mut |mut piece| {
