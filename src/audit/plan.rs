@@ -1,12 +1,15 @@
 //! The plan of an audit: which sources are tried, in what order, for how long.
 //!
 //! Cheap evidence comes first: the lightest instances, thousands of small random ones, then the
-//! extremes, and last the costly middle.
+//! extremes, the costly middle, and last a solver for what no draw would meet.
+
+use std::time::Duration;
 
 use itertools::Itertools;
 
 use super::minimize::conclude;
 use super::samples::check_samples;
+use super::solver::Solver;
 use crate::budget::Budget;
 use crate::candidate::{Candidate, Care};
 use crate::error::{Decided, Result};
@@ -26,6 +29,7 @@ const LONG_SWEEP: u128 = 1 << 22;
 const PROBE: u64 = 20_000;
 /// Judging one can take hundreds of megabytes.
 const EXTREMES_AT_ONCE: usize = 2;
+const SOLVER_WORK: Duration = Duration::from_secs(6);
 
 /// One outcome for each candidate.
 pub fn audit(pipeline: Pipeline) -> Result<Vec<Outcome>> {
@@ -60,7 +64,13 @@ pub fn audit(pipeline: Pipeline) -> Result<Vec<Outcome>> {
             if pipeline.setup.problem.model.claim().is_some() {
                 hunt.climb(budget.share(0.6))?;
             }
-            hunt.explore(budget)?;
+            // Under `--time` the solver's part must be kept for it. Else it comes on top.
+            let is_shared = settings.time.is_some() && !hunt.solvers().is_empty();
+            hunt.explore(budget.share(if is_shared { 0.6 } else { 1.0 }))?;
+            hunt.ask_solvers(match is_shared {
+                true => budget,
+                false => budget.renewed().within(SOLVER_WORK),
+            })?;
         }
         Coverage::Exhaustive => {
             hunt.try_lightest_alone(budget.share(0.2))?;
@@ -82,7 +92,7 @@ pub struct Hunt<'a> {
     pub keep_going: bool,
 }
 
-impl Hunt<'_> {
+impl<'a> Hunt<'a> {
     /// The places of the candidates that are still open, or of the programs and functions among them.
     fn open(&self, only_outside: bool) -> Vec<usize> {
         let is_open = |(ledger, candidate): (&Ledger, &Candidate)| {
@@ -268,6 +278,30 @@ impl Hunt<'_> {
             let mut climber = self.pipeline.climber(place)?;
             let pass = self.pipeline.run(&mut climber, &[place], stage)?.remove(0);
             self.ledgers[place].enter(pass);
+        }
+        Ok(())
+    }
+
+    /// The open candidates that a formula can be about. A named oracle leaves out all other engines.
+    fn solvers(&self) -> Vec<(usize, Solver<'a>)> {
+        let is_wanted = |&place: &usize| {
+            self.ledgers[place].least().is_none() && self.pipeline.setup.settings.oracles.is_empty()
+        };
+        let solver = |place| Some((place, Solver::new(self.pipeline, place, true).ok()?));
+        self.open(false)
+            .into_iter()
+            .filter(is_wanted)
+            .filter_map(solver)
+            .collect()
+    }
+
+    fn ask_solvers(&mut self, budget: Budget) -> Result<()> {
+        let (solvers, mut worker) = (self.solvers(), self.pipeline.worker());
+        for (done, &(place, solver)) in solvers.iter().enumerate() {
+            let share = budget.share(1.0 / (solvers.len() - done) as f64);
+            if let Some(failure) = solver.hunt(&mut worker, share)? {
+                self.ledgers[place].offer(failure);
+            }
         }
         Ok(())
     }

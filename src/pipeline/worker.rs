@@ -145,8 +145,7 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// The same for one call of a function whose free choices are `picks`, and then the least.
-    #[allow(dead_code)]
+    /// The same for one run whose free choices are `picks`, and then the least.
     pub fn fails_with(
         &mut self,
         place: usize,
