@@ -108,6 +108,12 @@ fn the_guides_for_a_wrong_solution_and_for_setting_a_problem_run() {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn the_guide_for_studying_a_heuristic_runs() {
+    run_page("docs/guides/studying-a-heuristic.md");
+}
+
+#[test]
 fn the_tutorials_rust_example_is_the_one_that_is_tested() {
     let (_, example) = include_str!("tutorial.rs").split_once("\n\n").unwrap();
     assert!(read("docs/tutorial.md").contains(example));
