@@ -48,6 +48,8 @@ class Embedded:
 
 
 def main() -> None:
+    if sys.hexversion < 0x030900F0:
+        sys.exit("a function needs Python 3.9 or later")
     socket, records = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

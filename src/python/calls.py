@@ -73,7 +73,8 @@ class Run:
         chooser, terms, file = self.chooser, self.terms, self.file
         self.is_detailed = sum(line[0] == "[" for line in lines[:4]) == 1
         chooser.listener = self._note_draw if self.is_detailed else None
-        end, generator = time.perf_counter() + terms["slice"], numpy_state()
+        start, generator = time.perf_counter(), numpy_state()
+        end = start + terms["slice"]
         is_untouched, picks = True, terms["picks"]
         for line in lines:
             if line[0] != "[":
@@ -81,12 +82,14 @@ class Run:
                 continue
             chooser.begin(picks, line)
             text = self._attempt(line)
-            if chooser.picks or chooser.is_loose:
+            if chooser.picks:
                 text = self._other_attempts(line, text)
             else:
-                text += '"all"\n'
+                text += '"sample"\n' if chooser.is_loose else '"all"\n'
             if is_untouched and not watch.is_untouched():
                 is_untouched, text = False, text + '"touched"\n'
+                # It may have filled a table for later calls, which a new run would fill again.
+                end += 2 * (time.perf_counter() - start)
             write(file, text)
             if time.perf_counter() > end or (terms["ends_at_trace"] and not is_untouched):
                 break
@@ -174,8 +177,10 @@ class Run:
         self.draws += 1
         if self.draws <= MAX_SHOWN_DRAWS:
             label = f"draw {self.draws} ({name}, line {line})"
+            # Where it is JSON, as a number or a list of them is, a report takes it as such.
+            text = json.dumps(result[:200]) if isinstance(result, str) else shown(result)
             picks = self.chooser.picks[:MAX_SHOWN_DRAWS]
-            write(self.file, record("drew", [label, shown(result), picks]))
+            write(self.file, record("drew", [label, text, picks]))
 
 
 _JSON = {False: "false", True: "true"}

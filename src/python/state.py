@@ -27,6 +27,7 @@ _INERT = (
     *(type(None), numbers.Number, str, bytes, range, re.Pattern, enum.Enum, types.GenericAlias),
     *(types.GetSetDescriptorType, types.MemberDescriptorType, types.MethodDescriptorType),
 )
+_INERT_MODULES = ("typing", "logging", "_collections")
 _CONTAINERS = (list, set, deque, bytearray, dict, defaultdict, OrderedDict, Counter)
 #: With these, code can reach what it does not name.
 _REFLECTION = {"globals", "eval", "exec", "__globals__", "__import__", "import_module", "modules"}
@@ -68,7 +69,7 @@ class Watch:
 
     def _parts(self, value: Any) -> Iterator[object]:
         """Watches the value if it can change, and gives what it refers to."""
-        if isinstance(value, _INERT) or type(value).__module__ in ("typing", "_collections"):
+        if isinstance(value, _INERT) or type(value).__module__ in _INERT_MODULES:
             return
         if type(value) in _CONTAINERS:
             self._watch(value, value.copy())

@@ -10,6 +10,7 @@ use crate::pipeline::{Counterexample, Failure, WorstSeen};
 
 /// Grids larger than this are shown one after the other.
 const MAX_SIDE: usize = 50;
+const CALL_WIDTH: usize = 110;
 const RULES_CHOICES: &str = "the rule's choices";
 
 pub fn json(found: &Counterexample) -> Value {
@@ -86,7 +87,7 @@ fn call(call: &FailingCall, cases: usize) -> String {
     let returned = returned.map(|value| format!("\n# returned {}", value.replace('\n', "\n# ")));
     block(
         heading,
-        &(call.text.clone() + &returned.collect::<String>()),
+        &(wrapped(&call.text) + &returned.collect::<String>()),
     )
 }
 
@@ -124,6 +125,25 @@ pub fn worst_text(worst: &WorstSeen) -> String {
         block(&heading, &found.input),
         best.format("")
     )
+}
+
+/// Breaks long calls after their commas, so that none is cut short and they still can be pasted.
+fn wrapped(calls: &str) -> String {
+    let (mut text, mut width) = (String::new(), 0);
+    for piece in calls.split_inclusive([' ', '\n']) {
+        if width + piece.len() > CALL_WIDTH && text.ends_with(", ") {
+            text.pop();
+            text += "\n    ";
+            width = 4;
+        }
+        text += piece;
+        width = if piece.ends_with('\n') {
+            0
+        } else {
+            width + piece.len()
+        };
+    }
+    text
 }
 
 /// Nothing for a candidate that has none.

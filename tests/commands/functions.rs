@@ -95,6 +95,19 @@ fn a_fault_is_pinned_on_its_instance_and_shows_its_call() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_long_call_can_be_pasted() {
+    let folder = Folder::new();
+    folder.write("m.mzn", "array[1..200] of 77..77: a;");
+    folder.write("f.py", "def f(a): return False");
+    let run = folder.run("audit m.mzn f.py:f --exhaustive");
+    let call = run.exits(1).stdout.split_once("the call\n").unwrap().1;
+    let call = call.split_once("# returned").unwrap().0.trim();
+    folder.write("pasted.py", format!("def f(a): print(sum(a))\n{call}"));
+    Run::of(&mut folder.command("python3", "pasted.py")).prints("15400\n");
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_timeout_counts_only_if_it_comes_back() {
     audit(
         &folder(),
