@@ -9,7 +9,7 @@ use crate::budget::Budget;
 use crate::certificate::format::Approach;
 use crate::engine::{Point, Search};
 use crate::error::{Error, Result};
-use crate::ir::{Node, Ratio, Sense};
+use crate::ir::{Node, Ratio};
 use crate::questions::{Piece, Questions};
 use crate::split::{Trend, along};
 
@@ -89,9 +89,6 @@ pub fn solve(
 /// What grows as a run gets worse than `ratio`.
 pub fn excess(questions: &Questions, ratio: Ratio) -> Vec<(i64, Node)> {
     let (above, below) = ratio.reduced();
-    match questions.costs {
-        Some((Sense::Minimize, [own, rival])) => vec![(below, own), (-above, rival)],
-        Some((Sense::Maximize, [own, rival])) => vec![(above, own), (-below, rival)],
-        None => Vec::new(),
-    }
+    let sides = questions.clone().sides().into_iter().flatten();
+    [below, -above].into_iter().zip(sides).collect()
 }

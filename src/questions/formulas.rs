@@ -241,14 +241,20 @@ impl Questions {
         self.costs.map(drop).ok_or_else(no_objective)
     }
 
+    /// The objective that is the larger where the rule is beaten, and the other.
+    pub fn sides(&mut self) -> Option<[Node; 2]> {
+        Some(match self.costs? {
+            (Sense::Minimize, [own, rival]) => [own, rival],
+            (Sense::Maximize, [own, rival]) => [rival, own].map(|cost| self.graph.negate(cost)),
+        })
+    }
+
     /// The fractions are compared crosswise, so a zero below the line needs no special case.
     fn beaten_by(&mut self, ratio: Ratio, compare: fn(&mut Graph, Node, Node) -> Node) -> Node {
-        let graph = &mut self.graph;
-        let [high, low] = match self.costs {
-            Some((Sense::Minimize, [own, rival])) => [own, rival],
-            Some((Sense::Maximize, [own, rival])) => [graph.negate(rival), graph.negate(own)],
-            None => return self.ways[3],
+        let Some([high, low]) = self.sides() else {
+            return self.ways[3];
         };
+        let graph = &mut self.graph;
         let (above, below) = ratio.reduced();
         let (found, allowed) = (graph.sum([(below, high)], 0), graph.sum([(above, low)], 0));
         let too_far = [compare(graph, allowed, found), graph.lt(low, Node::FALSE)];
@@ -288,7 +294,7 @@ impl Questions {
 
     /// For a proof by cases.
     pub fn formula(&self, conditions: &[Node]) -> Result<Formula> {
-        Formula::new(&self.graph, self.required(conditions))
+        Formula::new(&self.graph, &self.required(conditions))
     }
 
     pub fn encode(&self, conditions: &[Node]) -> Result<Encoder> {

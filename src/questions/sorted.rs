@@ -14,7 +14,7 @@ use crate::certificate::format::Sorted;
 use crate::error::{Error, Result};
 use crate::ir::{Node, Op};
 use crate::lang::Model;
-use crate::split::{Copier, Ordered, Renaming};
+use crate::split::{Copier, Ordered, Renaming, tidy};
 
 /// The check takes time in proportion to the number of orders.
 pub const MAX_SORTED_ITEMS: usize = 9;
@@ -91,7 +91,10 @@ impl Symmetry {
         let is_key = |&input: &usize| {
             let own = &inputs[input];
             let is_list = own.dims.len() == 1 && own.universe.is_none();
-            is_list && own.fixed.is_none() && (2..=MAX_SORTED_ITEMS).contains(&own.cells.len())
+            is_list
+                && own.fixed.is_none()
+                && !piece.bound[input]
+                && (2..=MAX_SORTED_ITEMS).contains(&own.cells.len())
         };
         let named = model
             .inputs()
@@ -102,6 +105,9 @@ impl Symmetry {
         };
         let mut questions = Questions::new(piece)?;
         let (roots, count) = (questions.meaning(last), inputs[input].cells.len());
+        let mut graph = questions.graph.clone();
+        let copies = tidy(&questions.graph, &roots, &mut graph, &|leaf| leaf);
+        let roots = roots.iter().map(|root| copies[root.index()]).collect_vec();
         let cells = |input: usize| questions.cells[inputs[input].cells.clone()].to_vec();
         let is_free = |cells: &Vec<Node>| {
             let is_input = |&cell: &Node| matches!(questions.graph.op(cell), Op::Input(_));
@@ -111,7 +117,7 @@ impl Symmetry {
             keys: cells(input),
             is_falling: sorted.falling,
         };
-        let Some(mut copier) = Copier::new(&questions.graph, &roots, Some(&order)) else {
+        let Some(mut copier) = Copier::new(&graph, &roots, Some(&order)) else {
             return Ok(None);
         };
         let as_long = (0..inputs.len()).filter(|&other| {

@@ -24,6 +24,8 @@ pub enum Split {
     Extreme(usize),
     /// The value of a small variable.
     Choose(usize),
+    /// Whether a small variable has this value.
+    Test(usize, i64),
     /// Which alternative of a disjunction holds.
     Either(usize),
 }
@@ -35,6 +37,7 @@ pub enum Branch {
     /// A maximum or minimum, and the first of its operands that attains it.
     Attained(Node, usize),
     Value(Node, i64),
+    Excluded(Node, i64),
     Assumed(Demand),
 }
 
@@ -48,6 +51,8 @@ pub struct Case<'f> {
     demanded: Vec<[u64; 2]>,
     unmet: Vec<Demand>,
     is_false: bool,
+    /// A variable was left with one value in this round, so it takes another.
+    has_chosen: bool,
 }
 
 impl<'f> Case<'f> {
@@ -61,6 +66,7 @@ impl<'f> Case<'f> {
             demanded: vec![[0; 2]; formula.graph.node_count()],
             unmet: Vec::new(),
             is_false: false,
+            has_chosen: false,
         };
         case.derive();
         case
@@ -111,10 +117,18 @@ impl<'f> Case<'f> {
                     .map(|first| Branch::Attained(node, first))
                     .collect())
             }
-            Split::Choose(index) => {
+            Split::Choose(index) | Split::Test(index, _) => {
                 let var = node(index)?;
                 if !formula.is_chosen(var) || self.values.is_known(var) {
                     return Err("the node is no small variable without a value");
+                }
+                if let Split::Test(_, value) = *split {
+                    // To exclude a value would tell it from those that it is taken to be alike to.
+                    let fits = !formula.is_alike(var) && self.values.options(var).contains(&value);
+                    let cases = vec![Branch::Value(var, value), Branch::Excluded(var, value)];
+                    return fits
+                        .then_some(cases)
+                        .ok_or("the variable cannot be tested for this value");
                 }
                 let values = self.options(var).into_iter();
                 Ok(values.map(|value| Branch::Value(var, value)).collect())
@@ -137,9 +151,9 @@ impl<'f> Case<'f> {
     /// Among values that can be swapped and that no variable has yet, the least stands for all.
     fn options(&mut self, var: Node) -> Vec<i64> {
         let formula = self.values.formula;
-        let mut values = formula.graph.domain(var).values().collect_vec();
+        let mut values = self.values.options(var);
         let is_invariant = |demand: &Demand| formula.is_invariant[demand.0.index()];
-        if formula.alike.contains(&var) && self.assumed.iter().all(is_invariant) {
+        if formula.is_alike(var) && self.assumed.iter().all(is_invariant) {
             let taken = formula
                 .alike
                 .iter()
@@ -197,15 +211,22 @@ impl<'f> Case<'f> {
                 });
             }
             Branch::Value(var, value) => values.set_number(var, value),
+            Branch::Excluded(var, value) => values.exclude(var, value),
             Branch::Assumed(demand) => self.assumed.push(demand),
         }
         true
     }
 
     fn derive(&mut self) {
-        self.values.round += 1;
-        self.unmet.clear();
-        self.is_false = !(0..self.assumed.len()).all(|place| self.demand(self.assumed[place]));
+        loop {
+            self.values.round += 1;
+            self.unmet.clear();
+            self.has_chosen = false;
+            self.is_false = !(0..self.assumed.len()).all(|place| self.demand(self.assumed[place]));
+            if self.is_false || !self.has_chosen {
+                break;
+            }
+        }
     }
 
     /// Adds the facts that follow from a demand, and notes what is left of it. False if it plainly
@@ -219,6 +240,32 @@ impl<'f> Case<'f> {
         match self.values.number(node) {
             Some(number) => (number != 0) == truth,
             None => with_stack(|| self.unfold(node, truth)),
+        }
+    }
+
+    /// Takes the values in use from the small variables, and notes if they must use up the rest.
+    fn keep_apart(&mut self, nodes: &[Node]) {
+        let values = &mut self.values;
+        let taken = nodes
+            .iter()
+            .filter_map(|&node| values.number(node))
+            .collect_vec();
+        let mut open = nodes.to_vec();
+        open.retain(|&node| !values.is_known(node) && values.formula.is_chosen(node));
+        for (&var, &value) in open.iter().cartesian_product(&taken) {
+            if !values.is_known(var) {
+                values.exclude(var, value);
+            }
+        }
+        self.has_chosen |= open.iter().any(|&var| values.is_known(var));
+        let mut left = open
+            .iter()
+            .flat_map(|&var| values.options(var))
+            .collect_vec();
+        left.sort_unstable();
+        left.dedup();
+        if !self.has_chosen && left.len() == open.len() && open.len() > 1 {
+            self.relaxation.note_permutation(values, open, left);
         }
     }
 
@@ -245,7 +292,12 @@ impl<'f> Case<'f> {
                 }
             }
             (Op::Var(_), _) if formula.is_chosen(node) => {
-                self.values.set_number(node, truth.into())
+                self.values.set_number(node, truth.into());
+                self.has_chosen = true;
+            }
+            (Op::AllDifferent(nodes), true) => {
+                self.keep_apart(nodes);
+                is_exact = false;
             }
             (&Op::Le([a, b]), true) => differences[0] = Some((a, b, 0)),
             (&Op::Le([a, b]), false) => differences[0] = Some((b, a, -1)),

@@ -6,7 +6,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::renaming::{Copier, Renaming};
+use super::renaming::{Copier, Renaming, bare_copy};
+use super::tidy::tidy;
 use crate::error::{Error, Result};
 use crate::ir::{Bounds, Domain, Graph, INFINITY, Node, Op};
 
@@ -21,6 +22,8 @@ const ANY: Bounds = Bounds {
 pub struct Formula {
     pub graph: Graph,
     pub goal: Node,
+    /// For each node of the graph that it was made from, its own, or false if it needs none.
+    pub copies: Vec<Node>,
     /// What the goal is computed from.
     pub cone: Vec<Node>,
     /// The inputs and the wide variables, and then one node for each quotient.
@@ -35,11 +38,16 @@ pub struct Formula {
 
 impl Formula {
     /// "All of `conditions` hold."
-    pub fn new(graph: &Graph, conditions: impl IntoIterator<Item = Node>) -> Result<Self> {
-        if graph.has_cut_number() {
+    pub fn new(from: &Graph, conditions: &[Node]) -> Result<Self> {
+        let (mut graph, leaves) = bare_copy(from);
+        let copies = tidy(from, conditions, &mut graph, &|leaf| leaves[&leaf]);
+        if from.has_cut_number() || graph.has_cut_number() {
             return Err(Error::undecided("a number in the query is past ±2^62"));
         }
-        let (mut graph, mut conditions) = (graph.clone(), conditions.into_iter().collect_vec());
+        let mut conditions = conditions
+            .iter()
+            .map(|node| copies[node.index()])
+            .collect_vec();
         let mut columns = graph.cone(conditions.iter().copied());
         columns.retain(|&node| match graph.op(node) {
             Op::Var(_) => graph.domain(node).size() > MAX_CHOICES,
@@ -75,6 +83,7 @@ impl Formula {
         let mut formula = Self {
             graph,
             goal,
+            copies,
             cone,
             columns,
             leaves,
@@ -116,6 +125,10 @@ impl Formula {
     /// Whether it is a variable that is given its values one by one.
     pub fn is_chosen(&self, node: Node) -> bool {
         matches!(self.graph.op(node), Op::Var(_)) && !self.column_of.contains_key(&node)
+    }
+
+    pub fn is_alike(&self, var: Node) -> bool {
+        self.alike.contains(&var)
     }
 
     /// Of a leaf, or of the quotient of a division or a remainder.

@@ -11,6 +11,7 @@ mod proof;
 mod ray;
 mod relax;
 mod renaming;
+mod tidy;
 mod values;
 
 pub use case::{Case, Demand, Split};
@@ -18,6 +19,7 @@ pub use formula::Formula;
 pub use proof::{Step, check};
 pub use ray::{Trend, along};
 pub use renaming::{Copier, Ordered, Renaming};
+pub use tidy::tidy;
 pub use values::Values;
 
 /// Proofs and graphs can be deeper than a thread's stack.

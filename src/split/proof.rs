@@ -45,6 +45,7 @@ impl fmt::Display for Step {
             }
             Split::Extreme(node) => write!(f, "extreme {node}"),
             Split::Choose(node) => write!(f, "choose {node}"),
+            Split::Test(node, value) => write!(f, "test {node} = {value}"),
             Split::Either(node) => write!(f, "either {node}"),
         }?;
         match first {
@@ -77,6 +78,7 @@ impl Step {
             }
             ["extreme", node] => Split::Extreme(node.parse().ok()?),
             ["choose", node] => Split::Choose(node.parse().ok()?),
+            ["test", node, "=", value] => Split::Test(node.parse().ok()?, value.parse().ok()?),
             ["either", node] => Split::Either(node.parse().ok()?),
             _ => return None,
         };

@@ -4,6 +4,7 @@
 //! sound, and that is what happens on overflow.
 
 use super::facts::add_to;
+use super::renaming::shifted;
 use super::values::Values;
 use super::with_stack;
 use crate::ir::{Node, Op};
@@ -23,6 +24,8 @@ pub struct Relaxation {
     /// For each node, and then for its negative.
     memos: Vec<[Memo; 2]>,
     spare: Vec<Vec<i64>>,
+    /// In that round, these variables have these values between them.
+    permutation: (u64, Vec<Node>, Vec<i64>),
 }
 
 fn side(sign: i64) -> usize {
@@ -35,6 +38,47 @@ impl Relaxation {
             width: values.formula.columns.len() + 1,
             memos: vec![Default::default(); values.formula.graph.node_count()],
             spare: Vec::new(),
+            permutation: Default::default(),
+        }
+    }
+
+    /// Each of `left` is the value of exactly one of `vars`.
+    pub fn note_permutation(&mut self, values: &Values, vars: Vec<Node>, left: Vec<i64>) {
+        self.permutation = (values.round, vars, left);
+    }
+
+    /// Where a sum looks up one array with every variable of the permutation, the order does not
+    /// matter: those terms become the items that are left.
+    fn rearrange(&self, values: &Values, terms: &mut Vec<(i64, Node)>) {
+        let ((round, vars, left), graph) = (&self.permutation, &values.formula.graph);
+        if *round != values.round || terms.len() < vars.len() {
+            return;
+        }
+        // A term's variable, and all else about it.
+        let parts = |&(weight, term): &(i64, Node)| match graph.op(term) {
+            Op::Element(nodes) => {
+                let (var, shift) = shifted(graph, nodes[0]);
+                Some((var, (weight, shift, &nodes[1..])))
+            }
+            _ => None,
+        };
+        let firsts = terms
+            .iter()
+            .filter_map(parts)
+            .filter(|term| term.0 == vars[0]);
+        for (_, kind @ (weight, shift, items)) in firsts.collect::<Vec<_>>() {
+            let place = |&var: &Node| {
+                terms
+                    .iter()
+                    .position(|term| parts(term) == Some((var, kind)))
+            };
+            let places: Option<Vec<usize>> = vars.iter().map(place).collect();
+            for (place, value) in places.into_iter().flatten().zip(left) {
+                terms[place] = (
+                    weight,
+                    items[(value + shift).clamp(0, items.len() as i64 - 1) as usize],
+                );
+            }
         }
     }
 
@@ -97,12 +141,9 @@ impl Relaxation {
                 constant,
             } => {
                 let weights = weights.iter().map(|weight| sign * weight);
-                self.sum(
-                    values,
-                    &mut weights.zip(terms.iter().copied()),
-                    sign * constant,
-                    forms,
-                )
+                let mut terms = weights.zip(terms.iter().copied()).collect();
+                self.rearrange(values, &mut terms);
+                self.sum(values, &mut terms.into_iter(), sign * constant, forms)
             }
             op @ (Op::Max(nodes) | Op::Min(nodes)) if matches!(op, Op::Max(_)) == (sign > 0) => {
                 for &node in nodes {
@@ -113,6 +154,10 @@ impl Relaxation {
             }
             // What depends on the inputs alone is about to be decided.
             _ if !graph.uses_vars(node) => None,
+            Op::Element(_) if values.lookup(node).is_some() => {
+                let items: Vec<Node> = values.lookup(node)?.1.iter().map(|item| item.1).collect();
+                self.common(values, sign, &items, forms)
+            }
             Op::Max(nodes) | Op::Min(nodes) => self.common(values, sign, nodes, forms),
             op @ (Op::Ite(_) | Op::Element(_)) => {
                 self.common(values, sign, &op.operands()[1..], forms)

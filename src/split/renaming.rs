@@ -45,16 +45,34 @@ pub struct Copier<'g> {
     images: Vec<Image>,
 }
 
+/// A node as another plus a constant.
+pub(super) fn shifted(graph: &Graph, node: Node) -> (Node, i64) {
+    match graph.op(node) {
+        Op::Sum {
+            terms,
+            weights,
+            constant,
+        } if weights[..] == [1] => (terms[0], *constant),
+        _ => (node, 0),
+    }
+}
+
+/// A graph with the same leaves and nothing else, and each leaf's copy.
+pub(super) fn bare_copy(from: &Graph) -> (Graph, FxHashMap<Node, Node>) {
+    let (mut into, mut leaves) = (Graph::default(), FxHashMap::default());
+    for (slot, input) in from.input_nodes() {
+        leaves.insert(input, into.input(slot, &from.domain(input)));
+    }
+    for (var, domain) in from.vars() {
+        leaves.insert(*var, into.var(domain.clone()));
+    }
+    (into, leaves)
+}
+
 impl<'g> Copier<'g> {
     /// `None` when a number would overflow.
     pub fn new(from: &'g Graph, roots: &[Node], order: Option<&Ordered>) -> Option<Self> {
-        let (mut into, mut leaves) = (Graph::default(), FxHashMap::default());
-        for (var, domain) in from.vars() {
-            leaves.insert(*var, into.var(domain.clone()));
-        }
-        for (slot, input) in from.input_nodes() {
-            leaves.insert(input, into.input(slot, &from.domain(input)));
-        }
+        let (into, leaves) = bare_copy(from);
         let keys = order.iter().flat_map(|order| &order.keys);
         let mut copier = Self {
             from,
@@ -91,7 +109,7 @@ impl<'g> Copier<'g> {
             let node = self.cone[position];
             self.images[node.index()] = self.copy(node, renaming, origins)?;
         }
-        (!self.into.has_cut_number()).then_some(())
+        (!self.from.has_cut_number() && !self.into.has_cut_number()).then_some(())
     }
 
     fn node(&mut self, image: Image) -> Node {
@@ -276,14 +294,7 @@ impl<'g> Copier<'g> {
                 self.build(op, copies)
             }
             Op::Element(nodes) => {
-                let (var, shift) = match from.op(nodes[0]) {
-                    Op::Sum {
-                        terms,
-                        weights,
-                        constant,
-                    } if weights[..] == [1] => (terms[0], *constant),
-                    _ => (nodes[0], 0),
-                };
+                let (var, shift) = shifted(from, nodes[0]);
                 // The index is clamped, so an end may stand for more values than its own.
                 let (bounds, last) = (from.bounds(nodes[0]), nodes.len() as i64 - 2);
                 (vars.contains(&var) && bounds.low >= 0 && bounds.high <= last).then_some(())?;

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::facts::{Facts, Range, add_to};
 use super::formula::Formula;
+use super::renaming::shifted;
 use super::with_stack;
 use crate::ir::{Bounds, Domain, INFINITY, Node, Op};
 
@@ -25,6 +26,7 @@ enum Value {
 #[derive(Clone, Copy)]
 pub struct Mark {
     known: usize,
+    excluded: usize,
     forms: usize,
     rows: usize,
 }
@@ -34,10 +36,12 @@ pub struct Values<'f> {
     pub(super) facts: Facts,
     /// A node that is unknown is looked at once in each round.
     pub(super) round: u64,
-    /// The definition of a quotient went against the facts.
+    /// The definition of a quotient went against the facts, or a variable has no value left.
     pub(super) is_absurd: bool,
     values: Vec<Value>,
     known: Vec<Node>,
+    /// Values that small variables cannot have.
+    excluded: Vec<(Node, i64)>,
     forms: Vec<i64>,
     /// The latest sum that was formed.
     sum: Vec<i64>,
@@ -52,6 +56,7 @@ impl<'f> Values<'f> {
             is_absurd: false,
             values: vec![Value::Unknown(0); formula.graph.node_count()],
             known: Vec::new(),
+            excluded: Vec::new(),
             forms: Vec::new(),
             sum: vec![0; formula.columns.len() + 1],
         }
@@ -60,6 +65,7 @@ impl<'f> Values<'f> {
     pub(super) fn mark(&self) -> Mark {
         Mark {
             known: self.known.len(),
+            excluded: self.excluded.len(),
             forms: self.forms.len(),
             rows: self.facts.rows().len(),
         }
@@ -69,6 +75,7 @@ impl<'f> Values<'f> {
         for node in self.known.drain(mark.known..) {
             self.values[node.index()] = Value::Unknown(0);
         }
+        self.excluded.truncate(mark.excluded);
         self.forms.truncate(mark.forms);
         self.facts.truncate(mark.rows);
         self.is_absurd = false;
@@ -85,6 +92,46 @@ impl<'f> Values<'f> {
 
     pub(super) fn set_equal(&mut self, node: Node, known: Node) {
         self.set(node, self.values[known.index()]);
+    }
+
+    /// The values that are left for a small variable that has none yet.
+    pub fn options(&self, var: Node) -> Vec<i64> {
+        let domain = self.formula.graph.domain(var);
+        let values = domain.values();
+        values
+            .filter(|&value| !self.excluded.contains(&(var, value)))
+            .collect()
+    }
+
+    /// Takes a value from a small variable that has none yet, and gives it the last one left.
+    pub(super) fn exclude(&mut self, var: Node, value: i64) {
+        if !self.excluded.contains(&(var, value)) {
+            self.excluded.push((var, value));
+            match self.options(var)[..] {
+                [last] => self.set_number(var, last),
+                // Its domain had only that value.
+                [] => {
+                    self.is_absurd = true;
+                    self.set_number(var, value);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// For an `Element` whose index is a small variable without a value, but for a shift: that
+    /// variable, and each value that is left for it with the item that it selects.
+    pub fn lookup(&self, node: Node) -> Option<(Node, Vec<(i64, Node)>)> {
+        let graph = &self.formula.graph;
+        let Op::Element(nodes) = graph.op(node) else {
+            return None;
+        };
+        let (var, shift) = shifted(graph, nodes[0]);
+        (!self.is_known(var) && self.formula.is_chosen(var)).then_some(())?;
+        let item =
+            |value: i64| nodes[1 + (value + shift).clamp(0, nodes.len() as i64 - 2) as usize];
+        let options = self.options(var).into_iter();
+        Some((var, options.map(|value| (value, item(value))).collect()))
     }
 
     #[inline]
@@ -206,7 +253,13 @@ impl<'f> Values<'f> {
             Op::Or(nodes) => return self.junction(nodes, 1),
             Op::Ite(_) | Op::Element(_) => {
                 self.evaluate(op.operands()[0]);
-                let selected = self.selected(node)?;
+                let Some(selected) = self.selected(node) else {
+                    // It may not matter which item a variable selects.
+                    let items = self.lookup(node)?.1;
+                    items.iter().for_each(|item| self.evaluate(item.1));
+                    let values = items.iter().map(|item| self.values[item.1.index()]);
+                    return values.into_iter().all_equal_value().ok();
+                };
                 self.evaluate(selected);
                 return Some(self.values[selected.index()]);
             }
@@ -291,6 +344,13 @@ impl<'f> Values<'f> {
     }
 
     pub fn are_equal(&mut self, a: Node, b: Node) -> Option<bool> {
+        for (var, other) in [(a, b), (b, a)] {
+            if let (false, Value::Number(value)) = (self.is_known(var), self.values[other.index()])
+                && self.excluded.contains(&(var, value))
+            {
+                return Some(false);
+            }
+        }
         let range = self.difference(a, b);
         let differ = range.is_at_least(1) || range.is_at_most(-1);
         decide(range.is_at_least(0) && range.is_at_most(0), differ)

@@ -130,6 +130,13 @@ impl<'f> Guide<'f> {
             .all(|&each| graph.uses_inputs(each))
     }
 
+    /// As [`Values::lookup`], where the variable is one of a rule's choices.
+    fn choice(&self, values: &Values, node: Node) -> Option<(Node, Vec<(i64, Node)>)> {
+        let is_choice =
+            |var: Node| self.stage[var.index()] <= self.first_free && !self.formula.is_alike(var);
+        values.lookup(node).filter(|found| is_choice(found.0))
+    }
+
     /// The first node, in the order of evaluation, that waits for nothing but a split.
     fn blocker(&self, values: &mut Values, mut node: Node) -> Node {
         while !values.is_known(node) {
@@ -137,6 +144,17 @@ impl<'f> Guide<'f> {
             let operands = op.operands().iter().copied();
             let earliest = |node: &Node| (self.stage[node.index()], *node);
             let next = match op {
+                // A choice among items is made once they are known, since most are then alike.
+                Op::Element(_) if self.choice(values, node).is_some() => {
+                    let items = self
+                        .choice(values, node)
+                        .into_iter()
+                        .flat_map(|choice| choice.1);
+                    items
+                        .map(|item| item.1)
+                        .filter(|&item| !values.is_known(item))
+                        .min_by_key(earliest)
+                }
                 Op::Ite([condition, ..]) => values.selected(node).or(Some(*condition)),
                 Op::Element(nodes) => (values.selected(node))
                     .or(Some(nodes[0]).filter(|&index| !values.is_known(index))),
@@ -157,6 +175,17 @@ impl<'f> Guide<'f> {
 
     fn resolve(&mut self, values: &mut Values, node: Node) -> Option<Result<(Split, usize)>> {
         let graph = &self.formula.graph;
+        if let Some((var, items)) = self.choice(values, node).filter(|_| !values.is_known(node)) {
+            let numbers = items.iter().map(|item| values.number(item.1)).collect_vec();
+            let company = |place: &usize| {
+                numbers
+                    .iter()
+                    .filter(|&other| *other == numbers[*place])
+                    .count()
+            };
+            let rarest = (0..items.len()).min_by_key(company)?;
+            return Some(Ok((Split::Test(var.index(), items[rarest].0), 0)));
+        }
         let (a, b, most) = match *graph.op(node) {
             _ if values.is_known(node) => (node, None, values.range(node).low?),
             Op::Var(_) if !self.formula.is_chosen(node) => return None,

@@ -37,7 +37,7 @@ pub struct Search<'a> {
     /// How many rows of the case the linear program has.
     rows: usize,
     /// A sum of nodes to make large. Where it has no limit, the solution is a ray.
-    gain: &'a [(i64, Node)],
+    gain: Vec<(i64, Node)>,
     proof: Option<&'a mut dyn Write>,
     budget: Budget,
     is_given_up: bool,
@@ -64,7 +64,7 @@ impl<'a> Search<'a> {
             guide: Guide::new(formula, choices),
             lp: Lp::new(formula.columns.len()),
             rows: 0,
-            gain: &[],
+            gain: Vec::new(),
             proof: None,
             budget,
             is_given_up: false,
@@ -74,13 +74,17 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn gaining(self, gain: &'a [(i64, Node)]) -> Self {
+    pub fn gaining(self, gain: &[(i64, Node)]) -> Self {
+        let copy =
+            |&(weight, node): &(i64, Node)| Some((weight, *self.formula.copies.get(node.index())?));
+        let gain = gain.iter().filter_map(copy).collect();
         Self { gain, ..self }
     }
 
     /// The nodes from this position on are lemmas, which are looked at only where they are broken.
     pub fn with_lemmas_from(mut self, position: usize) -> Self {
-        self.guide.first_lemma = position;
+        let stated = self.formula.copies.iter().take(position).max();
+        self.guide.first_lemma = stated.map_or(0, |node| node.index() + 1);
         self
     }
 
@@ -304,12 +308,20 @@ impl<'a> Search<'a> {
                 start: point[column].into(),
             },
             None => {
+                let left = formula
+                    .is_chosen(node)
+                    .then(|| self.case.values.options(node)[0]);
                 let chosen = self
                     .case
                     .values
                     .number(node)
                     .filter(|_| matches!(graph.op(node), Op::Var(_)));
-                Trend::constant(chosen.or(graph.domain(node).nearest(0)).unwrap_or(0))
+                Trend::constant(
+                    chosen
+                        .or(left)
+                        .or(graph.domain(node).nearest(0))
+                        .unwrap_or(0),
+                )
             }
         };
         let vars = graph.vars().iter().map(|var| trend(var.0)).collect();

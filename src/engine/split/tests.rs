@@ -112,6 +112,11 @@ impl Builder {
         }
     }
 
+    fn compare(&mut self, a: Node, b: Node) -> Node {
+        let relations = [Graph::le, Graph::lt, Graph::eq, Graph::ne];
+        relations[self.rng.random_range(0..4)](&mut self.graph, a, b)
+    }
+
     fn flag(&mut self, depth: u32) -> Node {
         let (items, kinds) = (self.ints(depth), if depth == 0 { 6 } else { 10 });
         let flag = match self.rng.random_range(0..kinds) {
@@ -120,7 +125,13 @@ impl Builder {
             4 => self.graph.all_different(&items),
             5 => (self.graph).member(items[0], &Domain::from_ranges([(-2, 0), (3, INFINITY)])),
             kind => {
-                let [a, b] = [self.flag(depth - 1), self.flag(depth - 1)];
+                let [a, b] = match self.rng.random_range(0..3) {
+                    0 => [
+                        self.compare(items[0], items[1]),
+                        self.compare(items[1], items[0]),
+                    ],
+                    _ => [self.flag(depth - 1), self.flag(depth - 1)],
+                };
                 match kind {
                     6 => self.graph.xor(a, b),
                     7 => self.graph.and([a, b]),
@@ -159,6 +170,25 @@ impl Builder {
         }
     }
 
+    /// Jobs in an order, with bounds on sums over some of its places.
+    fn sequence(&mut self) -> Vec<Node> {
+        let (vars, jobs) = (self.vars.clone(), self.inputs.clone());
+        let low = self.graph.bounds(vars[0]).low + self.rng.random_range(0..5) / 4;
+        let mut conditions = vec![self.graph.all_different(&vars)];
+        for _ in 0..2 {
+            let weight = self.rng.random_range(-2..3);
+            let terms = vars[self.rng.random_range(0..2)..].iter().map(|&var| {
+                let index = self.graph.shift(var, -low);
+                let own = weight + self.rng.random_range(0..6) / 5;
+                (own, self.graph.element(index, &jobs))
+            });
+            let terms = terms.collect_vec();
+            let (sum, limit) = (self.graph.sum(terms, 0), self.int(1));
+            conditions.push(self.graph.lt(sum, limit));
+        }
+        conditions
+    }
+
     fn has_near_solution(&self, conditions: &[Node]) -> bool {
         let near = |&leaf: &Node| {
             self.graph
@@ -184,11 +214,12 @@ fn agrees(seeds: std::ops::Range<u64>) {
     let (total, mut solved, mut refuted) = (seeds.end - seeds.start, 0, 0);
     for seed in seeds {
         let mut builder = Builder::new(seed, seed % 2 == 0);
-        let conditions = match seed % 3 {
+        let conditions = match seed % 5 {
             0 => builder.schedule(),
+            1 => builder.sequence(),
             _ => (0..4).map(|place| builder.flag(1 + place % 2)).collect(),
         };
-        let formula = Formula::new(&builder.graph, conditions.clone()).unwrap();
+        let formula = Formula::new(&builder.graph, &conditions).unwrap();
         let (mut proof, budget) = (Vec::new(), Budget::UNLIMITED.within(PATIENCE));
         let found = Search::new(&formula, seed as usize % 4, budget).write_to(&mut proof);
         match found {
@@ -249,7 +280,7 @@ fn parity_is_refuted_on_an_open_range() {
     let (two, shifted) = (graph.constant(2), graph.sum([(1, x), (2, y)], 0));
     let [own, other] = [x, shifted].map(|dividend| graph.modulo(dividend, two));
     let differ = graph.ne(own, other);
-    let (formula, mut proof) = (Formula::new(&graph, [differ]).unwrap(), Vec::new());
+    let (formula, mut proof) = (Formula::new(&graph, &[differ]).unwrap(), Vec::new());
     let found = Search::new(&formula, 0, Budget::UNLIMITED).write_to(&mut proof);
     assert!(found.unwrap().is_none());
     checked(&formula, std::str::from_utf8(&proof).unwrap()).unwrap();
