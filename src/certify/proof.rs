@@ -17,7 +17,7 @@ use crate::ir::{Node, Translation};
 use crate::lang::Model;
 use crate::parallel::side_by_side;
 use crate::query::{alone, each_piece, witnesses_for};
-use crate::questions::{Method, Piece, Question, Questions, RuleUnderTest, Symmetry};
+use crate::questions::{Method, Piece, Question, Questions, RuleUnderTest, Symmetries, Symmetry};
 use crate::source::Source;
 use crate::space::{Block, Instance, Scope};
 
@@ -100,7 +100,7 @@ pub(super) fn failing_run(
 pub enum Plan<'a> {
     /// The checker repeats the enumeration that found a ratio.
     Enumeration,
-    Questions(Method, Option<&'a Symmetry>),
+    Questions(Method, Option<&'a Symmetries>),
 }
 
 /// Certifies that the rule is right, or no worse than it is on `instance`. There is a plan for each
@@ -129,7 +129,7 @@ pub fn proved_rule(
             sorted: None,
             ground,
         };
-        let &Plan::Questions(method, symmetry) = plan else {
+        let &Plan::Questions(method, symmetries) = plan else {
             let _ = each_piece(rule.subject, block, writer.budget, &mut |piece| {
                 translations.keep(&piece);
                 Ok(ControlFlow::<()>::Continue(()))
@@ -141,6 +141,7 @@ pub fn proved_rule(
         let missing = each_piece(rule.subject, block, writer.budget, &mut |mut piece| {
             translations.keep(&piece);
             piece.method = method;
+            let symmetry = symmetries.and_then(|shown| shown.of(&piece));
             refute_piece(
                 writer,
                 &piece,

@@ -10,7 +10,7 @@ use crate::budget::Budget;
 use crate::error::{Decided, Result};
 use crate::ir::{Ratio, Sense};
 use crate::query::{each_piece, find, first_answer};
-use crate::questions::{Method, Question};
+use crate::questions::{Method, Question, Symmetries};
 use crate::space::Block;
 
 /// The bounds that are tried, as the larger objective over the smaller.
@@ -40,7 +40,13 @@ pub fn ceiling(
     let Some(floor) = limit.or(seen.worst.as_ref().map(|record| record.0)) else {
         return Ok(None);
     };
-    let (mut shown, mut symmetries) = (None, vec![None; blocks.len()]);
+    let (mut shown, mut symmetries) = (
+        None,
+        blocks
+            .iter()
+            .map(|_| Symmetries::default())
+            .collect::<Vec<_>>(),
+    );
     for (high, low) in LADDER {
         let ratio = match prover.rule.subject.model.sense() {
             Some(Sense::Maximize) => Ratio {
@@ -55,12 +61,11 @@ pub fn ceiling(
         if !ratio.is_worse_than(floor) {
             break;
         }
-        for (place, (block, symmetry)) in blocks.iter().zip(&mut symmetries).enumerate() {
-            let has_faults = shown.is_none() && (place > 0 || seen.refuted != prover.faults());
+        for (block, symmetries) in blocks.iter().zip(&mut symmetries) {
             let flow = each_piece(prover.rule.subject, block, budget, &mut |mut piece| {
                 piece.method = Method::Cases(None);
-                let mut questions = questions(prover, &piece, symmetry, budget)?;
-                let mut faults = if has_faults {
+                let mut questions = questions(prover, &piece, symmetries, budget)?;
+                let mut faults = if shown.is_none() {
                     prover.faults()
                 } else {
                     Vec::new()

@@ -10,14 +10,14 @@ use super::prover::{Prover, Seen};
 use super::race::{Route, Settled, settle};
 use super::worst::{Worst, offer, present, present_approach};
 use crate::audit::{check_samples, find_bad_ratio};
-use crate::certificate::format;
+use crate::certificate::format::{self, Sorted};
 use crate::certify::{Destination, Plan, add_failure, proved_rule};
 use crate::error::{Cause, Decided, Result};
 use crate::ir::Ratio;
 use crate::pipeline::{Aim, Ledger, Outcome, Verdict};
 use crate::query::Queried;
 use crate::query::each_piece;
-use crate::questions::{Method, Question, Symmetry, Table};
+use crate::questions::{Method, Question, Symmetries, Table};
 use crate::space::{Block, Instance};
 
 /// A shape's valid instances are counted if it has no more positions than this.
@@ -32,7 +32,7 @@ pub struct Finished {
     block: Arc<Block>,
     pub valid: Option<u64>,
     /// Only the sorted instances were looked at.
-    pub symmetry: Option<Symmetry>,
+    symmetry: Option<Symmetries>,
     /// Why there was no formula for it.
     pub refusal: Option<String>,
 }
@@ -51,6 +51,10 @@ pub struct Unfinished {
 }
 
 impl Finished {
+    pub fn sorted(&self) -> Option<&Sorted> {
+        self.symmetry.as_ref()?.sorted()
+    }
+
     /// `None` if it was enumerated.
     fn queried(&self) -> Option<Queried<'_>> {
         Some(Queried {
@@ -140,7 +144,7 @@ impl Proof {
                             true => ceiling(prover, open, &seen, whole_budget)?,
                             false => None,
                         },
-                        shape,
+                        shape: seen.unfinished.clone(),
                     });
                     break;
                 }

@@ -37,7 +37,9 @@ pub struct Seen {
     pub worst: Option<(Ratio, Instance)>,
     /// A ray along which the ratio tends to one that is worse still, and where it starts.
     pub approach: Option<(Approach, Instance)>,
-    /// Of the latest shape: the questions that are refuted and those that are not, and the share of
+    /// The shape that was last worked on.
+    pub unfinished: String,
+    /// Of that shape: the questions that are refuted and those that are not, and the share of
     /// its instances that were enumerated.
     pub refuted: Vec<Question>,
     pub open: Vec<Question>,

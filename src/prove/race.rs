@@ -10,9 +10,9 @@ use super::prover::{Prover, Seen};
 use super::sweep::Sweep;
 use super::worst::climb;
 use crate::budget::Budget;
-use crate::error::{Cause, Decided, Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::query::{each_piece, first_answer, valid_instance};
-use crate::questions::{MAX_SORTED_ITEMS, Method, Piece, Question, Questions, Symmetry};
+use crate::questions::{Method, Piece, Question, Questions, Symmetries};
 use crate::space::{Block, Instance};
 
 const FIRST_TURN: Duration = Duration::from_secs(3);
@@ -32,8 +32,6 @@ const MIN_WIDE_BLOCK: u128 = 1 << 20;
 const WORK_PER_VALUE: Duration = Duration::from_millis(500);
 const MAX_ALLOWANCE: Duration = Duration::from_secs(60);
 const SECONDS_PER_INSTANCE: f64 = 1e-6;
-/// With more items than this, showing a symmetry can take longer than SAT's whole turn.
-const MAX_SORTED_FOR_SAT: usize = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
@@ -48,15 +46,14 @@ struct Progress {
     pieces: usize,
     open: Option<Vec<Question>>,
     witnesses: Arc<Mutex<[Vec<Vec<i64>>; 2]>>,
-    /// Of a block that is one piece, once it has been looked for.
-    symmetry: Option<Option<Symmetry>>,
+    symmetries: Symmetries,
     is_compared: bool,
 }
 
 pub struct Settled {
     pub route: Route,
     /// Only the sorted instances were looked at.
-    pub symmetry: Option<Symmetry>,
+    pub symmetry: Option<Symmetries>,
     pub failing: Option<Instance>,
     /// Why there was no formula.
     pub refusal: Option<String>,
@@ -65,10 +62,7 @@ pub struct Settled {
 impl Progress {
     fn settled(self, route: Route, failing: Option<Instance>) -> Settled {
         Settled {
-            symmetry: self
-                .symmetry
-                .flatten()
-                .filter(|_| route != Route::Enumeration),
+            symmetry: Some(self.symmetries).filter(|_| route != Route::Enumeration),
             refusal: None,
             route,
             failing,
@@ -103,6 +97,7 @@ pub fn settle(prover: &Prover, block: &Arc<Block>, seen: &mut Seen) -> Result<Se
         seen.enumerated,
         seen.has_open_order,
     ) = Default::default();
+    seen.unfinished = block.describe(prover.rule.subject.model);
     let mut progress = Progress::default();
     if block.is_open() {
         let failing = query(
@@ -127,7 +122,7 @@ pub fn settle(prover: &Prover, block: &Arc<Block>, seen: &mut Seen) -> Result<Se
     }
     // One route does all of a shape, so that its certificate can take the same one.
     let mut progress = Progress {
-        symmetry: progress.symmetry,
+        symmetries: progress.symmetries,
         ..Progress::default()
     };
     let mut sweep = Sweep::new(block);
@@ -223,7 +218,7 @@ fn query(
             }
             *progress = Progress {
                 pieces: visited,
-                symmetry: progress.symmetry.take(),
+                symmetries: std::mem::take(&mut progress.symmetries),
                 ..Progress::default()
             };
         }
@@ -236,31 +231,20 @@ fn query(
 pub fn questions(
     prover: &Prover,
     piece: &Piece,
-    symmetry: &mut Option<Option<Symmetry>>,
+    symmetries: &mut Symmetries,
     until: Budget,
 ) -> Result<Questions> {
     let mut questions = Questions::new(piece)?;
     if prover.about_ratio {
         questions.require_costs()?;
     }
-    if symmetry.is_none() && piece.is_whole() {
-        let most = match piece.method {
-            Method::Sat => MAX_SORTED_FOR_SAT,
-            Method::Cases(_) => MAX_SORTED_ITEMS,
-        };
-        let found = Symmetry::find(
-            prover.rule.subject.model,
-            piece,
-            prover.last(),
-            most,
-            until.share(0.75),
-        );
-        *symmetry = Some(found.decided()?.flatten());
-    }
-    symmetry
-        .iter()
-        .flatten()
-        .for_each(|symmetry| symmetry.narrow(piece, &mut questions));
+    let shown = symmetries.look(
+        prover.rule.subject.model,
+        piece,
+        prover.last(),
+        until.share(0.75),
+    )?;
+    shown.inspect(|symmetry| symmetry.narrow(piece, &mut questions));
     Ok(questions)
 }
 
@@ -271,7 +255,9 @@ fn query_piece(
     seen: &mut Seen,
     until: Budget,
 ) -> Result<Option<Instance>> {
-    let mut questions = questions(prover, piece, &mut progress.symmetry, until)?;
+    seen.unfinished = piece.describe(prover.rule.subject.model);
+    (seen.refuted, seen.open) = Default::default();
+    let mut questions = questions(prover, piece, &mut progress.symmetries, until)?;
     let Some(example) = valid_instance(piece, &mut questions, until)? else {
         return Ok(None);
     };
@@ -283,12 +269,10 @@ fn query_piece(
     let open = progress.open.get_or_insert_with(|| prover.faults());
     let jobs = prover.pipeline.setup.settings.jobs;
     let found = first_answer(piece, &mut questions, open, jobs, until);
-    if piece.is_whole() {
-        (seen.open, seen.refuted) = prover
-            .faults()
-            .into_iter()
-            .partition(|each| open.contains(each));
-    }
+    (seen.open, seen.refuted) = prover
+        .faults()
+        .into_iter()
+        .partition(|each| open.contains(each));
     match found? {
         None if prover.about_ratio => climb(piece, &mut questions, seen, until).map(|()| None),
         found => Ok(found.map(|found| found.instance)),

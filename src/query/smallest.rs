@@ -12,7 +12,7 @@ use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Graph, INFINITY, Node};
 use crate::lang::Model;
-use crate::questions::{Method, Piece, Question, Questions, RuleUnderTest, Symmetry};
+use crate::questions::{Method, Piece, Question, Questions, RuleUnderTest, Symmetries, Symmetry};
 use crate::space::{Block, Cursor, Instance};
 
 /// After this many steps down, the weight is bisected, so that a wide range cannot make it creep.
@@ -22,7 +22,7 @@ const PLAIN_STEPS: usize = 6;
 pub struct Queried<'a> {
     pub block: &'a Arc<Block>,
     pub method: Method,
-    pub symmetry: Option<&'a Symmetry>,
+    pub symmetry: Option<&'a Symmetries>,
 }
 
 /// No instance with a cell beyond this comes before `instance`.
@@ -63,10 +63,11 @@ pub fn descend(
         else {
             continue;
         };
-        // With several arrays, the first of an instance's orders need not be a sorted one.
-        let symmetry = queried.symmetry.filter(|symmetry| symmetry.is_alone);
         let _ = each_piece(subject, &block, budget, &mut |mut piece| {
             piece.method = queried.method;
+            // With several arrays, the first of an instance's orders need not be a sorted one.
+            let symmetry = queried.symmetry.and_then(|shown| shown.of(&piece));
+            let symmetry = symmetry.filter(|symmetry| symmetry.is_alone);
             let together = if piece.method == Method::Sat {
                 wanted.len()
             } else {

@@ -14,7 +14,7 @@ mod witnesses;
 
 pub use formulas::{Question, Questions};
 pub use piece::{Method, Piece, first_failed};
-pub use sorted::{MAX_SORTED_ITEMS, Symmetry};
+pub use sorted::{Symmetries, Symmetry};
 pub use subject::{Order, Procedure, RuleUnderTest, Translator};
 pub use table::{Reading, Table};
 pub use witnesses::EVERY_ANSWER;

@@ -5,19 +5,72 @@
 //! folded, and every question must come out as the very formula that it is on sorted instances.
 //! Which arrays move, and how the answer follows, is guessed: any renaming that passes is a proof.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ops::RangeInclusive;
+
 use itertools::Itertools;
 
 use super::formulas::{Question, Questions};
-use super::piece::Piece;
+use super::piece::{Method, Piece};
 use crate::budget::Budget;
 use crate::certificate::format::Sorted;
-use crate::error::{Error, Result};
+use crate::error::{Decided, Error, Result};
 use crate::ir::{Node, Op};
 use crate::lang::Model;
 use crate::split::{Copier, Ordered, Renaming, tidy};
 
 /// The check takes time in proportion to the number of orders.
-pub const MAX_SORTED_ITEMS: usize = 9;
+const MAX_SORTED_ITEMS: usize = 9;
+/// With fewer items SAT gains nothing, and with more the check can take longer than its whole turn.
+const SORTED_FOR_SAT: RangeInclusive<usize> = 4..=7;
+
+/// What was shown, or not, for the pieces of one block, each known by the inputs that it binds. It
+/// holds for any part of the block that narrows all cells of an input alike.
+#[derive(Default)]
+pub struct Symmetries(BTreeMap<Vec<Option<i64>>, Option<Symmetry>>);
+
+fn bound_cells(piece: &Piece) -> Vec<Option<i64>> {
+    let mut cells = Vec::new();
+    for (input, &bound) in piece.first.block.inputs.iter().zip(&piece.bound) {
+        cells.extend(
+            input
+                .cells
+                .clone()
+                .map(|cell| bound.then_some(piece.first.cells[cell])),
+        );
+    }
+    cells
+}
+
+impl Symmetries {
+    /// Looks once for each piece. Running out of time only means that nothing is shown.
+    pub fn look(
+        &mut self,
+        model: &Model,
+        piece: &Piece,
+        last: Question,
+        budget: Budget,
+    ) -> Result<Option<&Symmetry>> {
+        if let Entry::Vacant(place) = self.0.entry(bound_cells(piece)) {
+            place.insert(
+                Symmetry::find(model, piece, last, budget)
+                    .decided()?
+                    .flatten(),
+            );
+        }
+        Ok(self.of(piece))
+    }
+
+    pub fn of(&self, piece: &Piece) -> Option<&Symmetry> {
+        self.0.get(&bound_cells(piece))?.as_ref()
+    }
+
+    /// The order of the first piece that has one.
+    pub fn sorted(&self) -> Option<&Sorted> {
+        self.0.values().flatten().next().map(|own| &own.sorted)
+    }
+}
 
 /// That it was shown, and for which order.
 #[derive(Clone)]
@@ -57,16 +110,14 @@ impl Motion {
 }
 
 impl Symmetry {
-    /// Tries each array of 2 to `most` items. `last` is the last question that will be asked.
-    pub fn find(
-        model: &Model,
-        piece: &Piece,
-        last: Question,
-        most: usize,
-        budget: Budget,
-    ) -> Result<Option<Self>> {
+    /// Tries each array. `last` is the last question that will be asked.
+    fn find(model: &Model, piece: &Piece, last: Question, budget: Budget) -> Result<Option<Self>> {
+        let sizes = match piece.method {
+            Method::Sat => SORTED_FOR_SAT,
+            Method::Cases(_) => 2..=MAX_SORTED_ITEMS,
+        };
         let inputs = model.inputs().iter().zip(&piece.first.block.inputs);
-        for (declared, _) in inputs.filter(|input| input.1.cells.len() <= most) {
+        for (declared, _) in inputs.filter(|input| sizes.contains(&input.1.cells.len())) {
             for falling in [true, false] {
                 let by = declared.name.clone();
                 if let Some(shown) =
@@ -80,7 +131,7 @@ impl Symmetry {
     }
 
     /// `None` unless it is shown that sorting the items so changes the answer to no question.
-    pub fn show(
+    fn show(
         model: &Model,
         piece: &Piece,
         last: Question,

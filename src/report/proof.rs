@@ -53,8 +53,8 @@ fn vacuity(proof: &Proof) -> Option<String> {
 pub fn json(proof: &Proof) -> Value {
     let shape = |done: &Finished| {
         let mut object = json!({"shape": done.shape, "by": route(done.route), "valid": done.valid});
-        if let Some(symmetry) = &done.symmetry {
-            object["sorted"] = json!(symmetry.sorted);
+        if let Some(sorted) = done.sorted() {
+            object["sorted"] = json!(sorted);
         }
         if let Some(why) = &done.refusal {
             object["no_formula"] = why.as_str().into();
@@ -196,16 +196,9 @@ pub fn text(proof: &Proof) -> String {
         .iter()
         .filter_map(|done| done.refusal.as_ref());
     refusals.unique().for_each(|why| line("no formula", why));
-    let orders = proof
-        .finished
-        .iter()
-        .filter_map(|done| done.symmetry.as_ref());
-    for by in orders.map(|symmetry| &symmetry.sorted.by).unique() {
-        let is_by = |done: &&Finished| {
-            done.symmetry
-                .as_ref()
-                .is_some_and(|own| own.sorted.by == *by)
-        };
+    let orders = proof.finished.iter().filter_map(Finished::sorted);
+    for by in orders.map(|sorted| &sorted.by).unique() {
+        let is_by = |done: &&Finished| done.sorted().is_some_and(|own| own.by == *by);
         let names = proof
             .finished
             .iter()

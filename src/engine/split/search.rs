@@ -310,7 +310,8 @@ impl<'a> Search<'a> {
             None => {
                 let left = formula
                     .is_chosen(node)
-                    .then(|| self.case.values.options(node)[0]);
+                    .then(|| self.case.values.options(node));
+                let left = left.and_then(|left| left.first().copied());
                 let chosen = self
                     .case
                     .values
