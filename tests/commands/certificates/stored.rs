@@ -5,7 +5,7 @@ use std::fs;
 
 use crate::folder::{Folder, in_checkout};
 
-const MADE_BY: [(&str, &str); 9] = [
+const MADE_BY: [(&str, &str); 10] = [
     (
         "v1/snake-sweep",
         "audit snake fast --range n=1..2 --exhaustive",
@@ -30,6 +30,10 @@ const MADE_BY: [(&str, &str); 9] = [
         "prove makespan lpt --worst --range machines=2 --range n=3 --range length=1..2",
     ),
     ("v2/coins-linear", "solve $MODELS/coins in --with ilp"),
+    (
+        "v3/makespan-claim",
+        "audit makespan lpt --claim 'got = best' --range machines=2 --range n=5",
+    ),
 ];
 
 const CURRENT: &str = "v2/";
