@@ -69,7 +69,7 @@ pub fn expose(
     let by_cases = Method::Cases(budget.remaining().map(|left| left / 8));
     if (settled.is_some_and(|own| own.route == Route::Cases)
         && descend_by(by_cases, budget.share(0.25))?)
-        || (is_queried && descend_by(Method::Sat, budget)?)
+        || (is_queried && descend_by(Method::Sat, budget.share(0.7))?)
     {
         if prover
             .comparison()
@@ -80,7 +80,7 @@ pub fn expose(
             ledger.enter_descent(best.clone());
         }
     } else if !prover.about_ratio {
-        // Where no formula can be had, every earlier instance is tried.
+        // Where no solver gets there, every earlier instance is tried.
         let mut walk = ByWeight::new(pipeline.scope, None).up_to(Some(best.clone()));
         let pass = pipeline
             .run(

@@ -28,6 +28,7 @@ from .state import Watch
 
 #: Our own frames must not count against the function's recursion.
 OWN_FRAMES = 20
+TRANSLATOR = f"{__package__}.translate"
 
 
 class Worker:
@@ -81,8 +82,9 @@ class Worker:
             write(self.records, record("imported", imported))
 
     def ask(self, question: object) -> None:
-        translate = importlib.import_module(f"{__package__}.translate").translate
-        write(self.records, record("answer", translate(self.load()[0], question)))
+        target, translate = self.load()[0], importlib.import_module(TRANSLATOR).translate
+        answer = translate(target, question, self.chooser.was_loose_at_import)
+        write(self.records, record("answer", answer))
 
     def in_child(self, work: Callable[..., None], *arguments: object) -> int:
         """Gives the status that `wait` reports."""
@@ -116,6 +118,8 @@ def serve(requests: BinaryIO, records: int) -> None:
         if "run" in request:
             reply["status"] = worker.in_child(worker.run, request["run"], body)
         elif "ask" in request:
+            if TRANSLATOR not in sys.modules:
+                worker.preload([TRANSLATOR])
             reply["status"] = worker.in_child(worker.ask, request["ask"])
         else:
             if "import" in request:

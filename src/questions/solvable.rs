@@ -7,6 +7,8 @@
 //!
 //! Stored proofs depend on the nodes that it makes, so they must not change.
 
+use std::hash::Hash;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -241,14 +243,50 @@ impl Frontier {
 }
 
 /// Gives each new key the next number.
-fn number<K: std::hash::Hash + Eq + Clone>(
-    known: &mut (FxHashMap<K, usize>, Vec<K>),
-    key: K,
-) -> usize {
-    *known.0.entry(key).or_insert_with_key(|key| {
-        known.1.push(key.clone());
-        known.1.len() - 1
-    })
+struct Numbering<K>(FxHashMap<K, usize>, Vec<K>);
+
+impl<K: Hash + Eq + Clone> Numbering<K> {
+    fn new() -> Self {
+        Self(FxHashMap::default(), Vec::new())
+    }
+
+    fn of(&mut self, key: K) -> usize {
+        *self.0.entry(key).or_insert_with_key(|key| {
+            self.1.push(key.clone());
+            self.1.len() - 1
+        })
+    }
+}
+
+/// For each state above a level, and each branch, the states that can follow. An input has a branch
+/// for each value, and a variable just one.
+type Moves = Vec<Vec<Vec<usize>>>;
+
+fn union<'s>(sets: impl Iterator<Item = &'s Vec<usize>>) -> Vec<usize> {
+    sets.flatten().copied().sorted_unstable().dedup().collect()
+}
+
+/// Drops the states that lead nowhere, and joins those with the same future. Sets of states would
+/// otherwise differ in what no longer matters.
+fn reduce(layers: &mut [Moves], last_states: usize) {
+    let mut classes = vec![vec![0]; last_states];
+    for moves in layers.iter_mut().rev() {
+        let mut futures = Numbering::new();
+        let class = |branches: &Vec<Vec<usize>>| {
+            let future = branches
+                .iter()
+                .map(|next| union(next.iter().map(|&own| &classes[own])));
+            let future = future.collect_vec();
+            Vec::from_iter(
+                future
+                    .iter()
+                    .any(|own| !own.is_empty())
+                    .then(|| futures.of(future)),
+            )
+        };
+        classes = moves.iter().map(class).collect();
+        *moves = futures.1;
+    }
 }
 
 /// `None` if the model is too wide for this.
@@ -261,40 +299,37 @@ pub fn solvable(graph: &mut Graph, model: &Task) -> Option<Node> {
         steps: 0,
     };
     let (levels, first) = frontier.plan(model)?;
-    let (mut states, mut vertices) = (vec![first], vec![vec![0]]);
-    // For each level and vertex, its children: one for each value of an input, and else just one.
-    let mut layers: Vec<Vec<Vec<usize>>> = Vec::new();
+    let (mut states, mut all_moves) = (vec![first], Vec::new());
     for level in &levels {
-        let (mut next_states, mut next_vertices) = Default::default();
-        let mut moves: Vec<Vec<Option<usize>>> = Vec::new();
+        let (mut next, mut moves) = (Numbering::new(), Moves::new());
         for state in &states {
             frontier.spend(level.values.len() * (1 + state.constraints.len()))?;
             let after = (0..level.values.len()).map(|place| frontier.next(state, level, place));
-            moves.push(
-                after
-                    .map(|own| Some(number(&mut next_states, own?)))
-                    .collect(),
-            );
-        }
-        let places = 0..level.values.len();
-        let branches = match model.graph.op(level.leaf) {
-            Op::Input(_) => places.map(|place| place..place + 1).collect(),
-            _ => vec![places],
-        };
-        let mut layer = Vec::new();
-        for vertex in &vertices {
-            frontier.spend(level.values.len() * vertex.len())?;
-            let children = branches.iter().map(|places| {
-                let reached = vertex
-                    .iter()
-                    .flat_map(|&state: &usize| &moves[state][places.clone()]);
-                let reached = reached.flatten().copied().sorted_unstable().dedup();
-                number(&mut next_vertices, reached.collect_vec())
+            let after = after.map(|own| own.map(|own| next.of(own)));
+            moves.push(match model.graph.op(level.leaf) {
+                Op::Input(_) => after.map(Vec::from_iter).collect(),
+                _ => vec![after.flatten().collect()],
             });
-            layer.push(children.collect());
+        }
+        all_moves.push(moves);
+        states = next.1;
+    }
+    reduce(&mut all_moves, states.len());
+    if states.is_empty() {
+        return Some(Node::FALSE);
+    }
+    // For each level and vertex, its child on each branch.
+    let (mut vertices, mut layers) = (vec![vec![0]], Vec::<Vec<Vec<usize>>>::new());
+    for moves in &all_moves {
+        let (mut next, mut layer) = (Numbering::new(), Vec::new());
+        for vertex in &vertices {
+            frontier.spend(moves[0].len() * vertex.len())?;
+            let child =
+                |branch: usize| next.of(union(vertex.iter().map(|&own| &moves[own][branch])));
+            layer.push((0..moves[0].len()).map(child).collect());
         }
         layers.push(layer);
-        (states, vertices) = (next_states.1, next_vertices.1);
+        vertices = next.1;
     }
     let truth = |vertex: &Vec<usize>| {
         if vertex.is_empty() {
@@ -324,4 +359,54 @@ pub fn solvable(graph: &mut Graph, model: &Task) -> Option<Node> {
         nodes = layer.into_iter().map(test).collect();
     }
     nodes.first().copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::budget::Budget;
+    use crate::ir::Evaluator;
+    use crate::lang::Lowered;
+    use crate::problem::Problem;
+    use crate::space::Scope;
+
+    /// Tries every answer on every instance.
+    #[test]
+    fn it_holds_exactly_where_some_answer_is_feasible() {
+        for (name, ranges) in [
+            ("snake", &["n=1..3"][..]),
+            ("margins", &["n=1..2"]),
+            ("coin-change", &["n=1..2", "coins=1..3", "amount=0..5"]),
+            ("tsp", &["n=2..3", "distance=1..1"]),
+        ] {
+            let problem = Problem::open(&format!("builtin:{name}"), &[]).unwrap();
+            let ranges = ranges.iter().map(|&range| range.to_owned()).collect_vec();
+            let scope = Scope::new(&problem, &ranges).unwrap();
+            for block in scope.blocks(Budget::UNLIMITED).unwrap().unwrap() {
+                let (first, bound) = (block.first(), vec![false; block.inputs.len()]);
+                let lower = |inputs: &[_]| problem.model.lower(inputs, Budget::UNLIMITED);
+                let Lowered::Done(shape) = block.lower(&first, &bound, lower).unwrap() else {
+                    panic!("{name} needs a bound input");
+                };
+                let (task, mut graph) = (Task::of(&shape), Graph::default());
+                let root = solvable(&mut graph, &task).unwrap();
+                let mut diagram = Evaluator::new(&graph, [root]);
+                let mut model = Evaluator::new(&task.graph, task.roots());
+                let domains = var_domains(&task);
+                let answers = domains.iter().map(Domain::values).multi_cartesian_product();
+                let free = block.free_cells().collect_vec();
+                let values = free.iter().map(|cell| cell.1.domain.values());
+                for values in values.multi_cartesian_product() {
+                    let mut cells = first.clone();
+                    (free.iter().zip(values)).for_each(|(cell, value)| cells[cell.0] = value);
+                    let has_answer = answers.clone().any(|answer| {
+                        let values = model.run(&cells, &answer);
+                        task.constraints.iter().all(|&own| values.holds(own))
+                    });
+                    let said = diagram.run(&cells, &[]).holds(root);
+                    assert_eq!(said, has_answer, "{name} on {cells:?}");
+                }
+            }
+        }
+    }
 }

@@ -9,6 +9,7 @@ mod errors;
 mod exact;
 mod export;
 mod folder;
+mod function_proofs;
 mod functions;
 mod gallery;
 mod judges;

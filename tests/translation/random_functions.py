@@ -122,7 +122,8 @@ FORMS = {
         max(d, key=d.get, default=0); sum(v * v for v in {set}); sum(1 for v in {items} if {bool});
         max(range(3), key=lambda at: a[at] / (at + k + 1)); len(str(k * 5)); ord("abc"[k]);
         random.randint(0, k); random.randrange(3); random.choice(a); random.choice({list} + [2]);
-        min(sys.maxsize, {int}); functools.partial(max, k)({int}); len(c); sum(d.values())
+        max(range(3), key=a.__getitem__); operator.attrgetter("u")(Point({int}));
+        random.Random(5).randrange(2); min(sys.maxsize, {int}); functools.partial(max, k)({int}); len(c); sum(d.values())
     """,
     "bool": """
         ({int} < {int}); ({int} <= {int}); ({int} == {int}); ({int} != {int}); ({int} >= {int});

@@ -109,7 +109,7 @@ FUNCTIONS: dict[Any, Entry] = {
     functools.partial: primitives.partial_,
     functools.cache: lambda function, /: primitives.cached(function),
     functools.lru_cache: primitives.lru_cache,
-    operator.itemgetter: prelude.itemgetter,
+    **_named_alike(operator, "itemgetter attrgetter"),
     operator.getitem: get_item,
     operator.neg: partial(unary, "neg"),
     **{getattr(operator, name): partial(binary, name) for name in OPERATORS.values()},
@@ -148,7 +148,7 @@ def in_python_by_name(name: str, function: Entry) -> Entry:
     return invoke
 
 
-_SEARCHES: dict[str, Entry] = {"index": prelude.index, "count": prelude.count_equal}
+_SEARCHES: dict[str, Entry] = {"__getitem__": get_item, "index": prelude.index, "count": prelude.count_equal}
 _ROW: dict[str, Entry] = {
     **_SEARCHES,
     "append": append,
@@ -182,6 +182,7 @@ _FROZENSET: dict[str, Entry] = {
 }
 _DICT: dict[str, Entry] = {
     **{part: partial(View, part=part) for part in ("keys", "values", "items")},
+    "__getitem__": get_item,
     "get": primitives.get,
     "setdefault": prelude.setdefault,
     "pop": prelude.pop_key,

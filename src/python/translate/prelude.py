@@ -370,3 +370,11 @@ def cmp_to_key(order: Callable[[Item, Item], int]) -> Callable[[Item], Compared]
 
 def itemgetter(*keys: Item) -> Callable[[Item], Item]:
     return lambda item: item[keys[0]] if len(keys) == 1 else tuple([item[key] for key in keys])
+
+
+def attrgetter(*names: str) -> Callable[[Item], Item]:
+    def get(item: Item) -> Item:
+        found = [reduce(getattr, name.split("."), item) for name in names]
+        return found[0] if len(names) == 1 else tuple(found)
+
+    return get

@@ -76,9 +76,12 @@ def _pass(target: Target, request: Request) -> dict[str, Any]:
     }
 
 
-def translate(target: Target, request: Request) -> dict[str, Any]:
+def translate(target: Target, request: Request, is_random: bool = False) -> dict[str, Any]:
+    """`is_random` says that the import drew random numbers, so that another may give other globals."""
     sys.setrecursionlimit(MAX_FRAMES)
     try:
+        if is_random:
+            raise Refusal("a file whose import draws random numbers is not translated")
         for _ in range(MAX_PASSES):
             translation = _pass(target, request)
             if all(cut > run.rounds.get(label, 0) for label, cut in run.cuts.items()):

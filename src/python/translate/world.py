@@ -92,6 +92,8 @@ class World:
 
     def _adopt(self, value: Any) -> Value:
         kind = type(value)
+        if kind is random.Random:
+            return random
         if kind is tuple or (isinstance(value, tuple) and self._is_record(kind)):
             return like(value, map(self.adopt, value))
         if kind in (list, deque):
@@ -117,6 +119,15 @@ class World:
 
     def _caller(self, native: Any) -> library.Entry:
         name, owner = getattr(native, "__name__", "it"), getattr(native, "__self__", None)
+        # The user's own come first, since one may have been put in the place of a library's.
+        if _is_translated(native) and (node := sources.definition(native)):
+            return self._translated(native, node)
+        if type(native) is _CACHE and not native.cache_parameters()["typed"]:
+            return primitives.cached(self.adopt(native.__wrapped__), None, is_lasting=True).call
+        if type(native) is MethodType and _is_translated(native.__func__):
+            return partial(self.adopt(native.__func__).call, self.adopt(owner))
+        if native is getattr:
+            return _checked(self._named_attribute, name)
         if isinstance(native, (type, FunctionType, BuiltinFunctionType)):
             if native in library.FUNCTIONS:
                 return self._entry(library.FUNCTIONS[native], name)
@@ -129,14 +140,11 @@ class World:
                 )
             if native in library.PURE:
                 return library.in_python_by_name(name, native)
-        if isinstance(owner, random.Random) and name in library.DRAWS:
+        # Every outcome of a draw is covered, so neither the generator nor its seed matters.
+        if native is random.Random or (type(owner) is random.Random and name == "seed"):
+            return lambda *_: random if native is random.Random else None
+        if type(owner) is random.Random and name in library.DRAWS:
             return partial(self.adopt(library.DRAWS[name]).call, Function(primitives.below))
-        if _is_translated(native) and (node := sources.definition(native)):
-            return self._translated(native, node)
-        if type(native) is _CACHE and not native.cache_parameters()["typed"]:
-            return primitives.cached(self.adopt(native.__wrapped__), None, is_lasting=True).call
-        if type(native) is MethodType and _is_translated(native.__func__):
-            return partial(self.adopt(native.__func__).call, self.adopt(owner))
         if isinstance(native, type):
             if issubclass(native, BaseException):
                 return lambda *_, **__: Opaque(native)
@@ -282,6 +290,9 @@ class World:
         if kind in (*_PLAIN, *_TABLES, list, tuple, deque) and not hasattr(kind, name):
             crash(AttributeError)
         refuse(f"`.{name}` of {name_of(value)}")
+
+    def _named_attribute(self, value: Value, name: Value, /) -> Value:
+        return self.attribute(value, name if type(name) is str else refuse("this `getattr`"))
 
     def _text_method(self, text: str, name: str, /, *args: Value, **named: Value) -> Value:
         if name == "join":
