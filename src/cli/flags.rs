@@ -59,7 +59,7 @@ pub struct RunFlags {
     /// Engines that must each decide every instance: sat, ilp, search, elimination, brute
     #[arg(long, value_name = "ENGINES", value_delimiter = ',', value_parser = engine)]
     pub oracle: Vec<EngineKind>,
-    /// The limit for one run of a program
+    /// The limit for one run of a program, or one call of a function
     #[arg(long, value_parser = duration, default_value = "2s")]
     pub timeout: Duration,
     /// The text format that programs read and print

@@ -1,5 +1,7 @@
 //! `gainsay prove`
 
+use std::time::Duration;
+
 use super::certificate::{self, CertificateFlag};
 use super::flags::{self, BudgetFlags, ClaimFlag, ScopeFlags};
 use super::output::{Exit, complain, print, print_json};
@@ -26,6 +28,9 @@ pub struct Args {
     worst: bool,
     #[command(flatten)]
     claim: ClaimFlag,
+    /// The limit for one call of a function, where it is run
+    #[arg(long, value_parser = flags::duration, default_value = "2s")]
+    timeout: Duration,
     /// The text format in which instances and answers are shown
     #[arg(long, value_name = "NAME")]
     format: Option<String>,
@@ -41,6 +46,7 @@ pub fn run(args: &Args, json: bool, budget: Budget) -> Result<Exit> {
     let scope = Scope::new(&problem, &args.scope.range)?.with_open_ends();
     let settings = Settings {
         format: args.format.clone(),
+        timeout: args.timeout,
         coverage: Coverage::Exhaustive,
         ..args.budget.settings(budget)
     };

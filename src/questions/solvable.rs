@@ -384,8 +384,10 @@ mod tests {
             let scope = Scope::new(&problem, &ranges).unwrap();
             for block in scope.blocks(Budget::UNLIMITED).unwrap().unwrap() {
                 let (first, bound) = (block.first(), vec![false; block.inputs.len()]);
-                let lower = |inputs: &[_]| problem.model.lower(inputs, Budget::UNLIMITED);
-                let Lowered::Done(shape) = block.lower(&first, &bound, lower).unwrap() else {
+                let lowered = block.lower(&first, &bound, |inputs| {
+                    problem.model.lower(inputs, Budget::UNLIMITED)
+                });
+                let Lowered::Done(shape) = lowered.unwrap() else {
                     panic!("{name} needs a bound input");
                 };
                 let (task, mut graph) = (Task::of(&shape), Graph::default());

@@ -114,6 +114,18 @@ fn the_guide_for_studying_a_heuristic_runs() {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn the_readme_runs() {
+    run_page("README.md");
+}
+
+#[test]
+#[ignore = "needs z3 and cadical"]
+fn the_page_on_proofs_runs() {
+    run_page("docs/proofs.md");
+}
+
+#[test]
 fn the_tutorials_rust_example_is_the_one_that_is_tested() {
     let (_, example) = include_str!("tutorial.rs").split_once("\n\n").unwrap();
     assert!(read("docs/tutorial.md").contains(example));

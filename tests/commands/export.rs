@@ -48,6 +48,78 @@ fn each_export_maps_the_models_variables() {
 }
 
 #[test]
+#[ignore = "needs z3, cadical and Python"]
+fn z3_and_cadical_agree_with_a_proof() {
+    let folder = Folder::new();
+    folder.write("greedies.py", include_str!("programs/greedies.py"));
+    let jobs = "--range machines=2 --range n=5 --range length=1..4";
+    for (problem, rule, scope, is_right) in [
+        ("margins", "least-commitment", "--range n=3", true),
+        ("margins", "row-by-row", "--range n=2", false),
+        ("snake", "columns", "--range n=4", true),
+        ("snake", "greedies.py:is_snake", "--range n=4", true),
+        (
+            "intervals",
+            "greedies.py:earliest_finish",
+            "--range n=3",
+            true,
+        ),
+        ("knapsack", "density", "--range n=2", false),
+        ("coin-change", "largest-first", "--range n=2", false),
+        ("makespan", "lpt", jobs, false),
+        (
+            "makespan",
+            "greedies.py:lpt",
+            &format!("{jobs} --claim '6 * got <= 7 * best'"),
+            true,
+        ),
+        (
+            "makespan",
+            "greedies.py:lpt",
+            &format!("{jobs} --claim '6 * got < 7 * best'"),
+            false,
+        ),
+        (
+            "makespan",
+            "lpt",
+            "--range machines=2 --range n=4 --range length=1..",
+            true,
+        ),
+        (
+            "makespan",
+            "lpt",
+            "--range machines=2 --range n=5 --range length=1..",
+            false,
+        ),
+    ] {
+        folder
+            .run(&format!("prove {problem} {rule} {scope}"))
+            .exits((!is_right).into());
+        let export = |kind| {
+            folder.run(&format!(
+                "export {problem} --rule {rule} {scope} --as {kind}"
+            ))
+        };
+        folder.write("question.smt2", &export("smt2").exits(0).stdout);
+        Run::of(&mut folder.command("z3", "question.smt2")).prints(if is_right {
+            "unsat\n"
+        } else {
+            "sat\n"
+        });
+        if scope.ends_with("..") {
+            export("cnf").exits(2).says("clauses need finite ranges");
+            continue;
+        }
+        folder.write("question.cnf", &export("cnf").exits(0).stdout);
+        Run::of(&mut folder.command("cadical", "-q question.cnf")).exits(if is_right {
+            20
+        } else {
+            10
+        });
+    }
+}
+
+#[test]
 #[ignore = "needs cadical, CBC and GLPK"]
 fn cadical_agrees_on_feasibility_and_on_the_optimum() {
     const SATISFIABLE: i32 = 10;

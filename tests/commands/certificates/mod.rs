@@ -7,6 +7,7 @@ mod folders;
 mod linear;
 mod records;
 mod stored;
+mod theorems;
 
 use std::fs;
 use std::process::Command;

@@ -5,7 +5,7 @@ use std::fs;
 
 use crate::folder::{Folder, in_checkout};
 
-const MADE_BY: [(&str, &str); 10] = [
+const MADE_BY: [(&str, &str); 14] = [
     (
         "v1/snake-sweep",
         "audit snake fast --range n=1..2 --exhaustive",
@@ -34,9 +34,25 @@ const MADE_BY: [(&str, &str); 10] = [
         "v3/makespan-claim",
         "audit makespan lpt --claim 'got = best' --range machines=2 --range n=5",
     ),
+    (
+        "v3/makespan-theorem",
+        "prove makespan lpt --worst --range machines=2 --range n=5 --range length=1..",
+    ),
+    (
+        "v3/makespan-approach",
+        "prove makespan turns.py:in_turn --worst --range machines=2 --range n=3 --range length=1..",
+    ),
+    (
+        "v3/shop-function",
+        "prove $MODELS/../../commands/theorems/flow-shop greedies.py:johnson --range n=3 --range a=1.. --range b=1..",
+    ),
+    (
+        "v3/snake-function",
+        "prove snake greedies.py:is_snake --range n=3",
+    ),
 ];
 
-const CURRENT: &str = "v2/";
+const CURRENT: &str = "v3/";
 
 /// `GAINSAY_RENEW=1` writes those of the current version anew, which is right only until its release.
 #[test]
@@ -46,6 +62,11 @@ fn the_pinned_certificates_verify() {
     folder.write("cut", "3\n1 3 3\n1 3 3\n");
     folder.write("board", "2 4\n##.#\n#..#\n");
     folder.write("grids", "2\n2\n##\n#.\n3\n.#.\n###\n");
+    folder.write("greedies.py", include_str!("../programs/greedies.py"));
+    folder.write(
+        "turns.py",
+        "def in_turn(length):\n    return max(sum(length[::2]), sum(length[1::2]))\n",
+    );
     for (name, line) in MADE_BY {
         let stored = in_checkout("tests/certificates").join(name);
         let quoted = shlex::try_quote(stored.to_str().unwrap()).unwrap();
