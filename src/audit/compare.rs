@@ -1,8 +1,9 @@
-//! Holds a function's translation to CPython, on sampled runs, before anything rests on it. A
-//! difference is a fault of ours.
+//! Holds a function's translation to CPython, before anything rests on it: on sampled runs, and
+//! on a solver's run through each branch that those miss. A difference is a fault of ours.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
@@ -11,7 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::budget::Budget;
 use crate::candidate::{Candidate, Care, Kind, Reply, Setup};
 use crate::certificate::format::Said;
-use crate::error::{Error, Result};
+use crate::error::{Decided, Error, Result};
 use crate::ir::Evaluator;
 use crate::pipeline::Pipeline;
 use crate::problem::Statement;
@@ -22,6 +23,8 @@ use crate::space::{Block, Case, Instance};
 const SAMPLES: usize = 200;
 /// A run with free choices costs a process.
 const SAMPLES_WITH_CHOICES: usize = 24;
+/// For runs through the other branches. To show that there are none would earn nothing.
+const BRANCH_WORK: Duration = Duration::from_millis(300);
 
 /// It has nothing to do for a rule.
 #[derive(Clone, Copy)]
@@ -83,11 +86,46 @@ impl<'a> Comparison<'a> {
                 choices.collect(),
             )
         });
-        self.on_runs(piece, &runs.collect_vec())
+        let mut runs = runs.collect_vec();
+        self.reach_other_branches(piece, &mut runs)?;
+        self.on_runs(piece, &runs).map(drop)
     }
 
-    /// Each run is an instance and the values of the choices.
-    pub fn on_runs(self, piece: &Piece, mut runs: &[(Instance, Vec<i64>)]) -> Result<()> {
+    fn reach_other_branches(
+        self,
+        piece: &Piece,
+        runs: &mut Vec<(Instance, Vec<i64>)>,
+    ) -> Result<()> {
+        let mut missed = piece.run.branches.clone();
+        let mut values = Evaluator::new(&piece.run.rule.graph, missed.clone());
+        let (budget, mut done) = (self.budget.within(BRANCH_WORK), 0);
+        loop {
+            for (instance, choices) in &runs[std::mem::replace(&mut done, runs.len())..] {
+                values.run(&instance.cells, choices);
+                missed.retain(|&branch| !values.holds(branch));
+            }
+            if missed.is_empty() {
+                return Ok(());
+            }
+            let found = Questions::new(piece).and_then(|mut questions| {
+                let any = questions.graph.or(missed.clone());
+                find(piece, &questions, &[any], budget, &|| false)
+            });
+            let Some(Some(found)) = found.map_err(Error::size_as_undecided).decided()? else {
+                return Ok(());
+            };
+            let model = &self.setup.problem.model;
+            runs.push((
+                Instance::alone(model, &found.instance.fields()),
+                found.choices,
+            ));
+        }
+    }
+
+    /// Each run is an instance and the values of the choices. Gives whether Python made these very
+    /// runs, and not ones with another order of a set.
+    pub fn on_runs(self, piece: &Piece, mut runs: &[(Instance, Vec<i64>)]) -> Result<bool> {
+        let mut are_same = true;
         let mut runner = self.candidate.subject.start(self.setup);
         while let [(first, choices), ..] = runs {
             self.budget.check()?;
@@ -108,7 +146,9 @@ impl<'a> Comparison<'a> {
                     piece.evaluate(&instance.cells, choices)?,
                     &response.attempts[0].reply,
                 );
-                if !agrees(piece, instance, &run, reply, self.budget)? {
+                let is_same = is_same(piece, &run, reply);
+                are_same &= is_same;
+                if !is_same && !is_other_order(piece, instance, &run, reply, self.budget)? {
                     return Err(Error::contradiction(format!(
                         "the translation of {} differs from Python on {}: it gives {:?}, and Python {reply:?}",
                         self.candidate.name,
@@ -119,7 +159,7 @@ impl<'a> Comparison<'a> {
             }
             runs = &runs[responses.len()..];
         }
-        Ok(())
+        Ok(are_same)
     }
 }
 
@@ -153,27 +193,29 @@ fn stated(reply: &Reply) -> Stated {
     }
 }
 
-fn agrees(
+fn is_same(piece: &Piece, run: &Evaluator, reply: &Reply) -> bool {
+    match (piece.said(run), stated(reply)) {
+        // A proof says nothing about time.
+        _ if matches!(reply, Reply::Fault(Kind::Timeout, _)) => true,
+        (Said::Fault(_), Stated::Fault) | (Said::Impossible, Stated::Impossible) => true,
+        (Said::Possible(_), Stated::Values(values)) => {
+            piece.pins(run).iter().map(|pin| pin.1).eq(values)
+        }
+        _ => false,
+    }
+}
+
+/// Whether some order of its sets gives what Python gave.
+fn is_other_order(
     piece: &Piece,
     instance: &Instance,
     run: &Evaluator,
     reply: &Reply,
     budget: Budget,
 ) -> Result<bool> {
-    let stated = stated(reply);
-    let is_same = match (piece.said(run), &stated) {
-        // A proof says nothing about time.
-        _ if matches!(reply, Reply::Fault(Kind::Timeout, _)) => true,
-        (Said::Fault(_), Stated::Fault) | (Said::Impossible, Stated::Impossible) => true,
-        (Said::Possible(_), Stated::Values(values)) => {
-            piece.pins(run).iter().map(|pin| &pin.1).eq(values)
-        }
-        _ => false,
-    };
-    if is_same || first_failed(&piece.run.orders, run).is_none() {
-        return Ok(is_same);
+    if first_failed(&piece.run.orders, run).is_none() {
+        return Ok(false);
     }
-    // Some order of its sets must give what Python gave.
     let mut questions = Questions::new(piece)?;
     let (crashes, answers) = (questions.condition(Question::Crash), questions.present[0]);
     let own = piece.run.rule.answer.iter().chain(&piece.run.objective);
@@ -183,7 +225,7 @@ fn agrees(
         .copied()
         .zip(instance.cells.iter().copied())
         .collect_vec();
-    match stated {
+    match stated(reply) {
         Stated::Fault => pins.push((crashes, 1)),
         Stated::Impossible => pins.extend([(crashes, 0), (answers, 0)]),
         Stated::Values(values) => {

@@ -282,14 +282,15 @@ impl<'a> Hunt<'a> {
         Ok(())
     }
 
-    /// The open candidates that a formula can be about. A named oracle leaves out all other engines.
+    /// The candidates that a formula can be about, and that have runs left to try. A named oracle leaves out all other engines.
     fn solvers(&self) -> Vec<(usize, Solver<'a>)> {
         let is_wanted = |&place: &usize| {
-            self.ledgers[place].least().is_none() && self.pipeline.setup.settings.oracles.is_empty()
+            let ledger = &self.ledgers[place];
+            let has_gaps = ledger.is_open(false) || ledger.tally().gaps.sampled > 0;
+            has_gaps && ledger.least().is_none() && self.pipeline.setup.settings.oracles.is_empty()
         };
         let solver = |place| Some((place, Solver::new(self.pipeline, place, true).ok()?));
-        self.open(false)
-            .into_iter()
+        (0..self.ledgers.len())
             .filter(is_wanted)
             .filter_map(solver)
             .collect()

@@ -53,6 +53,9 @@ pub struct Translation {
     draws: Vec<[usize; 2]>,
     /// When the order of a set is used, and where.
     orders: Vec<(usize, String)>,
+    /// When each part of the source is reached. No proof is about these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    branches: Vec<usize>,
     /// No run passes a limit. Whoever has shown that sets it, and a checker ignores it.
     #[serde(skip)]
     pub is_complete: AtomicBool,
@@ -70,6 +73,8 @@ pub struct ProcedureShape {
     pub draws: Vec<[Node; 2]>,
     /// Each holds in the runs that do not use that order.
     pub orders: Vec<Check>,
+    /// Each holds in the runs that reach some part of a function's source.
+    pub branches: Vec<Node>,
 }
 
 impl From<RuleShape> for ProcedureShape {
@@ -80,6 +85,7 @@ impl From<RuleShape> for ProcedureShape {
             limits: Vec::new(),
             draws: Vec::new(),
             orders: Vec::new(),
+            branches: Vec::new(),
             rule,
         }
     }
@@ -125,6 +131,7 @@ impl Translation {
             },
             limits: made.never(&self.limits)?,
             orders: made.never(&self.orders)?,
+            branches: made.truths(&self.branches)?,
             rule: RuleShape {
                 soundness: made.never(&self.crashes)?,
                 impossible: made.truth(self.impossible)?,

@@ -165,6 +165,10 @@ impl Ledger {
         self.cleared = Some(to);
     }
 
+    pub fn is_cleared_up_to(&self, instance: &Instance) -> bool {
+        self.cleared.as_ref() == Some(instance)
+    }
+
     /// Takes back all that rests on the reference, which has given a wrong answer.
     pub fn distrust_reference(&mut self) {
         if self.least().is_some_and(|least| least.is_by_reference) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::ceiling::ceiling;
-use super::failure::{expose, last_look};
+use super::failure::{DRAWN_VALUES, expose, look};
 use super::prover::{Prover, Seen};
 use super::race::{Route, Settled, settle};
 use super::worst::{Worst, offer, present, present_approach};
@@ -14,7 +14,7 @@ use crate::certificate::format::{self, Sorted};
 use crate::certify::{Destination, Plan, add_failure, proved_rule};
 use crate::error::{Cause, Decided, Result};
 use crate::ir::Ratio;
-use crate::pipeline::{Aim, Ledger, Outcome, Verdict};
+use crate::pipeline::{Aim, Ledger, Outcome, Pipeline, Verdict};
 use crate::query::Queried;
 use crate::query::each_piece;
 use crate::questions::{Method, Question, Symmetries, Table};
@@ -25,6 +25,9 @@ const MAX_COUNTED: u64 = 1 << 22;
 /// The search for a bad ratio ends after so much work without a worse one, or so much in all.
 const SEARCH_PATIENCE: Duration = Duration::from_millis(100);
 const SEARCH_WORK: Duration = Duration::from_secs(10);
+/// For running it: before the first of several shapes, and where no route is left.
+const FIRST_LOOK: Duration = Duration::from_millis(200);
+const LAST_LOOK: Duration = Duration::from_secs(3);
 
 pub struct Finished {
     pub shape: String,
@@ -102,15 +105,26 @@ impl Proof {
             budget: whole_budget.share(if keeps_time { 0.8 } else { 1.0 }),
             ..*prover
         };
-        // A search finds a bad instance sooner than a solver does, but needs finite ranges to draw from.
-        if prover.about_ratio && !keeps_time && !blocks.is_empty() {
+        // A search finds a bad instance sooner than a solver does.
+        if prover.about_ratio && !blocks.is_empty() {
             let budget = prover.budget.share(0.15).within(SEARCH_WORK);
-            let found = find_bad_ratio(prover.pipeline, SEARCH_PATIENCE, budget).decided()?;
+            let pipeline = Pipeline {
+                scope: &scope.capped(DRAWN_VALUES)?,
+                ..prover.pipeline
+            };
+            let found = find_bad_ratio(pipeline, SEARCH_PATIENCE, budget).decided()?;
             if let Some((ratio, instance)) = found.flatten() {
-                offer(&mut seen, ratio, instance)?;
+                let own = scope.locate(&instance.fields())?;
+                offer(&mut seen, ratio, own.unwrap_or(instance))?;
             }
+        } else if blocks.len() > 1 {
+            let budget = prover.budget.share(0.1).within(FIRST_LOOK);
+            found = look(prover, &blocks, &mut ledger, budget)
+                .decided()?
+                .flatten();
         }
-        for (place, block) in blocks.iter().enumerate() {
+        let is_refuted = found.is_some();
+        for (place, block) in blocks.iter().enumerate().filter(|_| !is_refuted) {
             let shape = block.describe(&setup.problem.model);
             let open = &blocks[place..];
             let settled = settle(prover, block, &mut seen).and_then(|mut settled| {
@@ -129,7 +143,8 @@ impl Proof {
                 Ok(_) if found.is_some() => break,
                 Ok(settled) => settled,
                 Err(error) if error.cause() == Cause::Undecided => {
-                    found = last_look(prover, open, &mut ledger).decided()?.flatten();
+                    let budget = prover.budget.within(LAST_LOOK);
+                    found = look(prover, open, &mut ledger, budget).decided()?.flatten();
                     if found.is_some() {
                         break;
                     }

@@ -44,8 +44,8 @@ pub struct Seen {
     pub refuted: Vec<Question>,
     pub open: Vec<Question>,
     pub enumerated: f64,
-    /// The case split has given up on a shape, and later ones are larger.
-    pub is_past_cases: bool,
+    /// With this much work the case split has given up on a shape, and later ones are larger.
+    pub lost_allowance: Duration,
     /// In the latest shape it goes through a set, and running it shows only one order of that.
     pub has_open_order: bool,
 }

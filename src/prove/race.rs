@@ -24,14 +24,15 @@ const MAX_ENUMERATED: u128 = 1 << 36;
 const MIN_SPARSE: u128 = 1 << 26;
 const FEW_VALID: u64 = 1 << 17;
 const COUNTING_WORK: Duration = Duration::from_millis(60);
-/// The case split goes first where a cell has this many values, and a block this many instances.
+/// The case split goes first where a cell has this many values, and an enumeration would take this long.
 const MIN_WIDTH: u64 = 8;
-const MIN_WIDE_BLOCK: u128 = 1 << 20;
+const MIN_ALLOWANCE: Duration = Duration::from_millis(200);
 /// Its time does not grow with the ranges, as that of the others does. So it is allowed this much
 /// work for each value of the widest cell, up to a limit, and no more than an enumeration takes.
 const WORK_PER_VALUE: Duration = Duration::from_millis(500);
 const MAX_ALLOWANCE: Duration = Duration::from_secs(60);
 const SECONDS_PER_INSTANCE: f64 = 1e-6;
+const SECONDS_PER_CALL: f64 = 2e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
@@ -73,21 +74,27 @@ impl Progress {
 /// How much work the case split may look like needing on a finite block, if it is tried at all.
 fn allowance(prover: &Prover, block: &Block) -> Option<Duration> {
     let width = block.free_cells().map(|cell| cell.1.domain.size()).max()?;
-    let enumeration =
-        Duration::try_from_secs_f64(block.instance_count() as f64 * SECONDS_PER_INSTANCE);
+    let each = match prover.rule.subject.is_function() {
+        true => SECONDS_PER_CALL,
+        false => SECONDS_PER_INSTANCE,
+    };
+    let enumeration = Duration::try_from_secs_f64(block.instance_count() as f64 * each).ok();
+    if width < MIN_WIDTH || enumeration.is_some_and(|work| work < MIN_ALLOWANCE) {
+        return None;
+    }
     let limits = [
         u32::try_from(width)
             .ok()
             .map(|width| WORK_PER_VALUE * width),
-        enumeration.ok(),
+        enumeration,
         prover.budget.remaining().map(|left| left / 4),
     ];
-    (width >= MIN_WIDTH && block.instance_count() >= MIN_WIDE_BLOCK).then(|| {
+    Some(
         limits
             .into_iter()
             .flatten()
-            .fold(MAX_ALLOWANCE, Duration::min)
-    })
+            .fold(MAX_ALLOWANCE, Duration::min),
+    )
 }
 
 pub fn settle(prover: &Prover, block: &Arc<Block>, seen: &mut Seen) -> Result<Settled> {
@@ -110,13 +117,13 @@ pub fn settle(prover: &Prover, block: &Arc<Block>, seen: &mut Seen) -> Result<Se
         )?;
         return Ok(progress.settled(Route::Cases, failing));
     }
-    if let Some(allowance) = allowance(prover, block).filter(|_| !seen.is_past_cases) {
+    if let Some(allowance) = allowance(prover, block).filter(|&own| own > 4 * seen.lost_allowance) {
         let (method, until) = (
             Method::Cases(Some(allowance)),
             prover.budget.within(2 * allowance),
         );
         match query(prover, block, method, &mut progress, seen, until) {
-            Err(error) if is_setback(prover, &error) => seen.is_past_cases = true,
+            Err(error) if is_setback(prover, &error) => seen.lost_allowance = allowance,
             failing => return Ok(progress.settled(Route::Cases, failing?)),
         }
     }

@@ -251,10 +251,13 @@ fn replay(prover: &Prover, ratio: Ratio, instance: Instance) -> Result<Worst> {
     } else {
         instance
     };
-    if subject.is_function() {
-        prover
-            .comparison()
-            .on_runs(&piece, &[(shown.clone(), chosen.clone())])?;
+    let run = [(shown.clone(), chosen.clone())];
+    if subject.is_function() && !prover.comparison().on_runs(&piece, &run)? && is_beaten {
+        return Err(Error::undecided(format!(
+            "the order of a set matters: on {} it has the ratio {measured} with an order that Python \
+             allows, though not with the one that it takes here; sort the set, or choose from it with `random`",
+            worst.values
+        )));
     }
     let choices = runner.describe(Case::of(shown), &chosen, grace);
     Ok(Worst {

@@ -20,7 +20,9 @@ def choice(below: Below, seq: Sequence[T]) -> T:
 
 
 def randrange(below: Below, start: int, stop: int | None = None, step: int = 1) -> int:
-    return choice(below, range(0, start, step) if stop is None else range(start, stop, step))
+    if stop is None:
+        return choice(below, range(start) if step == 1 else ())
+    return choice(below, range(start, stop, step))
 
 
 def randint(below: Below, a: int, b: int) -> int:
@@ -35,8 +37,8 @@ def shuffle(below: Below, x: MutableSequence[T]) -> None:
 
 def sample(below: Below, population: Sequence[T], k: int) -> list[T]:
     """The first k steps of `shuffle`. Only what moves is copied, since a range may be huge."""
-    if not 0 <= k <= len(population):
-        raise ValueError("Sample larger than population or is negative")
+    if not isinstance(population, Sequence) or not 0 <= k <= len(population):
+        raise ValueError("there is no such sample")
     moved: dict[int, int] = {}
     taken = []
     for i in range(k):

@@ -11,11 +11,13 @@ from __future__ import annotations
 import enum
 import functools
 import numbers
+import operator
 import re
 import sys
 import types
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from .loading import Target, is_users
@@ -37,6 +39,8 @@ class Watch:
     def __init__(self, target: Target) -> None:
         self._live: list[object] = []
         self._copies: list[object] = []
+        #: The items of the live containers. Equality misses their order, and takes True for 1.
+        self._views: list[Iterable[object]] = []
         self._modules = len(sys.modules)
         self._is_blind = False
         #: Whether it can reach a generator of numpy's, whose draws nothing would notice.
@@ -51,13 +55,15 @@ class Watch:
                 seen[id(value)] = value
                 waiting.extend(self._parts(value))
         self._is_blind |= bool(waiting)
+        self._items = list(chain.from_iterable(self._views))
 
     def is_untouched(self) -> bool:
         """Items that are the same objects compare at once, and each container is listed."""
         if self._is_blind or len(sys.modules) != self._modules:
             return False
         try:
-            return self._live == self._copies
+            items = chain.from_iterable(self._views)
+            return self._live == self._copies and all(map(operator.is_, items, self._items))
         except Exception:  # noqa: BLE001
             return False
 
@@ -66,9 +72,13 @@ class Watch:
             self._watched.add(id(live))
             self._live.append(live)
             self._copies.append(copy)
+            if isinstance(live, Iterable):
+                self._views += [live, live.values()] if isinstance(live, Mapping) else [live]
 
     def _parts(self, value: Any) -> Iterator[object]:
         """Watches the value if it can change, and gives what it refers to."""
+        if isinstance(value, enum.Enum):
+            yield value.value
         if isinstance(value, _INERT) or type(value).__module__ in _INERT_MODULES:
             return
         if type(value) in _CONTAINERS:
@@ -77,7 +87,7 @@ class Watch:
             yield from value.values() if isinstance(value, dict) else ()
             yield getattr(value, "default_factory", None)
         elif isinstance(value, (tuple, frozenset)):
-            yield from value
+            yield from (*value, type(value))
         elif isinstance(value, types.FunctionType):
             yield from self._function_parts(value)
         elif isinstance(value, (types.MethodType, types.BuiltinFunctionType)):

@@ -152,7 +152,7 @@ impl Questions {
                 let is_false = denial(&mut graph, claim, costs).ok_or_else(overflow)?;
                 ways[3] = graph.and(present.into_iter().chain([is_best, is_false]));
             }
-            (Some(_), None) if !run.stated.is_empty() => return Err(no_objective()),
+            (Some(_), None) if present[0] != Node::FALSE => return Err(no_objective()),
             _ => {}
         }
         Ok(Self {

@@ -201,6 +201,7 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
     if outcome.verdict == Verdict::Failed {
         return warnings;
     }
+    warnings.extend(outcome.scope.warnings());
     if outcome.is_thin {
         warnings.push(format!(
             "thin evidence: the time allowed only {}; raise --time or narrow --range",

@@ -14,9 +14,14 @@ fn verdict(findings: &Findings) -> &'static str {
     }
 }
 
+fn warnings(findings: &Findings) -> impl Iterator<Item = String> {
+    findings.scope.iter().flat_map(|scope| scope.warnings())
+}
+
 pub fn json(findings: &Findings) -> Value {
     let mut object = json!({
         "problem": findings.problem, "verdict": verdict(findings), "scope": findings.scope,
+        "warnings": warnings(findings).collect::<Vec<_>>(),
         "established": findings.established, "not_certified": findings.not_certified,
         "trusted": findings.trusted, "refutations": findings.refutations,
         "linear_proofs": findings.linear_proofs, "case_splits": findings.case_splits,
@@ -50,7 +55,10 @@ pub fn text(findings: &Findings) -> String {
     let checked = checked.into_iter().filter(|kind| kind.0 > 0);
     let checked = checked.map(|(count, kind)| counted(count, kind) + ", step by step");
     for (heading, lines) in [
-        ("scope", &Vec::from_iter(findings.scope.as_ref().map(scope))),
+        (
+            "scope",
+            &(findings.scope.iter().map(scope).chain(warnings(findings))).collect::<Vec<_>>(),
+        ),
         ("established", &findings.established),
         ("not certified", &findings.not_certified),
         ("checked", &Vec::from_iter(checked)),

@@ -43,11 +43,13 @@ fn checked(proof: &Proof) -> Option<u64> {
     proof.finished.iter().map(|shape| shape.valid).sum()
 }
 
-/// A typo in an assumption can empty most shapes, and the proof with them.
-fn vacuity(proof: &Proof) -> Option<String> {
+fn warnings(proof: &Proof) -> Vec<String> {
+    // A typo in an assumption can empty most shapes, and the proof with them.
     let empty = proof.finished.iter().filter(|done| done.valid == Some(0));
     let names = empty.map(|done| done.shape.as_str()).collect_vec();
-    (!names.is_empty()).then(|| format!("no instance is valid in {}", shapes(&names)))
+    let vacuity =
+        (!names.is_empty()).then(|| format!("no instance is valid in {}", shapes(&names)));
+    proof.outcome.scope.warnings().chain(vacuity).collect()
 }
 
 pub fn json(proof: &Proof) -> Value {
@@ -67,7 +69,7 @@ pub fn json(proof: &Proof) -> Value {
         "scope": proof.outcome.scope, "exhaustive": proof.outcome.verdict == Verdict::Passed,
         "failures": u8::from(proof.outcome.counterexample.is_some()),
         "shapes": proof.finished.iter().map(shape).collect_vec(),
-        "warnings": Vec::from_iter(vacuity(proof)),
+        "warnings": warnings(proof),
     });
     if let Some(checked) = checked(proof).filter(|_| proof.outcome.verdict == Verdict::Passed) {
         object["checked"] = checked.into();
@@ -128,7 +130,9 @@ fn progress(proof: &Proof) -> Vec<(&'static str, String)> {
     let at = Some(format!("at {}: ", left.shape)).filter(|_| !left.shape.is_empty());
     let at = at.unwrap_or_default();
     let that = |questions: &[Question]| {
-        let texts = questions.iter().map(|question| format!("that {question}"));
+        let texts = questions
+            .iter()
+            .map(|question| format!("that {question}").replace("rule", noun(proof)));
         (!questions.is_empty()).then(|| format!("{at}{}", texts.format("; ")))
     };
     let enumerated = (left.enumerated > 0.0).then(|| {
@@ -235,7 +239,9 @@ pub fn text(proof: &Proof) -> String {
             },
         );
     }
-    vacuity(proof).iter().for_each(|note| line("warning", note));
+    warnings(proof)
+        .iter()
+        .for_each(|note| line("warning", note));
     if let Some(found) = &proof.outcome.counterexample {
         text += &format!("\n{}", counterexample::text(found));
     }

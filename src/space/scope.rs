@@ -24,6 +24,19 @@ pub struct Statement {
     /// What answers are held to in place of optimality and the tie-break.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claim: Option<String>,
+    /// For each range that goes past its input's declared domain, what is left of it.
+    #[serde(skip)]
+    pub narrowed: BTreeMap<String, String>,
+}
+
+impl Statement {
+    /// So that no range is taken for more than was covered.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.narrowed.iter().map(|(name, left)| {
+            let range = &self.range[name];
+            format!("the range of {name} is {range}, but its declared domain leaves {left}")
+        })
+    }
 }
 
 pub struct Scope<'p> {
@@ -97,6 +110,7 @@ impl<'p> Scope<'p> {
             range: BTreeMap::new(),
             assume: problem.assumptions.clone(),
             claim: model.claim().map(|claim| claim.text().to_owned()),
+            narrowed: BTreeMap::new(),
         };
         for (key, source) in texts {
             let measured = key
@@ -179,14 +193,53 @@ impl<'p> Scope<'p> {
                     || (0..inputs.len()).any(|other| needs(other).contains(&input))
             })
             .collect();
-        Ok(Self {
+        let mut scope = Self {
             problem,
             statement,
             ranges,
             order,
             structural,
-            open_ends: OpenEnds::Refused,
-        })
+            open_ends: OpenEnds::Kept,
+        };
+        scope.statement.narrowed = scope.narrowed().unwrap_or_default();
+        scope.open_ends = OpenEnds::Refused;
+        Ok(scope)
+    }
+
+    /// By the first block and the last. A fault in either is left for whoever generates from it.
+    fn narrowed(&self) -> Option<BTreeMap<String, String>> {
+        let end = |is_last: bool| {
+            let pick = |domain: &Domain| {
+                domain
+                    .hull()
+                    .map(|ends| if is_last { ends.1 } else { ends.0 })
+            };
+            let block = self.block(
+                &mut |_, _, lengths| Some(IndexRange::of_length(lengths.nth(0)? as usize)),
+                &mut |_, input| Some(vec![pick(&input.domain)?; input.cells.len()]),
+            );
+            block.ok().flatten()
+        };
+        let blocks = [false, true].into_iter().filter_map(end).collect_vec();
+        let (model, mut narrowed) = (&self.problem.model, BTreeMap::new());
+        for (place, declared) in model.inputs().iter().enumerate() {
+            let Some(range) = self.ranges[place][0].as_ref().filter(|_| !declared.is_set) else {
+                continue;
+            };
+            let last = blocks.last()?;
+            let known = last.inputs.iter().map(|input| input.fixed.as_ref());
+            let range = model.evaluate_set(range, &known.collect_vec()).ok()?;
+            let range = range.intersection(&Domain::range(-INFINITY, INFINITY));
+            let left = blocks.iter().map(|block| &block.inputs[place].domain);
+            if left.clone().all(|left| !range.is_subset(left)) {
+                let text = match left.clone().all_equal_value() {
+                    Ok(left) if !left.is_open() => format!("only {left}"),
+                    _ => "less".to_owned(),
+                };
+                narrowed.insert(declared.name.clone(), text);
+            }
+        }
+        Some(narrowed)
     }
 
     /// Allows ranges without an end. Instances of such a scope cannot be listed or drawn.

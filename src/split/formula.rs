@@ -124,7 +124,7 @@ impl Formula {
 
     /// Whether it is a variable that is given its values one by one.
     pub fn is_chosen(&self, node: Node) -> bool {
-        matches!(self.graph.op(node), Op::Var(_)) && !self.column_of.contains_key(&node)
+        matches!(self.graph.op(node), Op::Var(index) if self.graph.vars()[*index].1.size() <= MAX_CHOICES)
     }
 
     pub fn is_alike(&self, var: Node) -> bool {

@@ -18,7 +18,7 @@ use crate::certificate::format::{self, Claim, DIGESTS, MANIFEST, Manifest, PROBL
 use crate::encode::cnf;
 use crate::error::{Cause, Error, Result};
 use crate::problem::{Files, Problem};
-use crate::space::Scope;
+use crate::space::{Scope, Statement};
 
 /// One result, or one for each member of a collection. It is an error when `root` is no
 /// certificate, or one of a later version.
@@ -155,7 +155,10 @@ fn check(
     };
     let mut findings = Findings {
         problem: manifest.problem.clone(),
-        scope: manifest.scope.clone(),
+        scope: (manifest.scope.clone().zip(scope.as_ref())).map(|(stated, own)| Statement {
+            narrowed: own.statement.narrowed.clone(),
+            ..stated
+        }),
         trusted: vec![format!(
             "that the problem you mean is the one in {}",
             (problem

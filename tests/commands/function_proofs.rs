@@ -113,6 +113,34 @@ fn values_behave_as_in_python() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_corner_of_python_that_one_instance_reaches_is_not_proved_away() {
+    let (folder, source) = (folder(), include_str!("programs/corners.py"));
+    folder.write("corners.py", source);
+    folder.write("one.mzn", "0..100000000: x;");
+    let names = source
+        .lines()
+        .filter_map(|line| line.strip_prefix("def ")?.strip_suffix("(x):"));
+    for name in names {
+        let is_refused = name.starts_with("refused_");
+        let run = folder.run(&format!("prove one.mzn corners.py:{name} --time 3s"));
+        match is_refused {
+            true => run.exits(3).says("is not translated"),
+            false => run.exits(1).says("x = 77777777"),
+        };
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_bare_yes_meets_no_claim() {
+    let folder = folder();
+    folder.write("yes.py", "def yes():\n    return True\n");
+    let line = "prove makespan yes.py:yes --range n=3 --range machines=2 --claim 'got < best'";
+    folder.refuses(line, "need the candidate's objective");
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_fault_that_no_draw_meets_is_found_by_a_proof_and_by_an_audit() {
     let folder = folder();
     let needle = json!({"x": 314159, "y": 271828});
@@ -146,14 +174,14 @@ fn a_loop_goes_as_far_as_any_instance_takes_it() {
 fn what_is_not_translated_is_named_and_then_enumerated() {
     let folder = folder();
     let proof = proved(&folder, "small.mzn t.py:uses_a_library", "enumeration");
-    let why = "t.py:59: `statistics.median` is not translated";
+    let why = "t.py:58: `statistics.median` is not translated";
     assert_eq!(proof["shapes"][0]["no_formula"], why);
     let proof = proved(
         &folder,
         "small.mzn t.py:keeps_state --range a=0..0",
         "enumeration",
     );
-    let why = "t.py:54: a change to what outlives the call is not translated";
+    let why = "t.py:53: a change to what outlives the call is not translated";
     assert_eq!(proof["shapes"][0]["no_formula"], why);
     proved(&folder, "small.mzn t.py:library_on_a_dead_path", "sat");
     let values = json!({"x": 1, "y": 4});
@@ -165,14 +193,19 @@ fn what_is_not_translated_is_named_and_then_enumerated() {
     );
     let run = folder.run("prove wide.mzn t.py:right_with_a_library");
     run.exits(3)
-        .says("t.py:73: `statistics.mean` is not translated");
+        .says("t.py:72: `statistics.mean` is not translated");
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn the_order_of_a_set_is_neither_assumed_nor_blamed() {
     let run = folder().run("prove small.mzn t.py:relies_on_the_order_of_a_set");
-    run.exits(3).says("t.py:77: the order of a set matters");
+    run.exits(3).says("t.py:76: the order of a set matters");
+    let folder = folder();
+    folder.write("m.mzn", "1..5: a; var 0..1: x; solve minimize 1 + a * x;");
+    folder.write("f.py", "def f():\n    return {'x': next(iter({0, 1}))}\n");
+    let run = folder.run("prove m.mzn f.py:f --worst");
+    run.exits(3).says("the order of a set matters");
 }
 
 #[test]
@@ -205,6 +238,15 @@ fn a_translation_that_differs_from_python_is_our_fault() {
     );
     let run = folder.run("prove small.mzn swapped.py:f");
     run.exits(4).says("differs from Python");
+    // No sample reaches this branch.
+    folder.write(
+        "rare.py",
+        "def f(x):\n    if x == 654321:\n        return True\n\n\n\
+         own = tuple(False if part is True else part for part in f.__code__.co_consts)\n\
+         f.__code__ = f.__code__.replace(co_consts=own)\n",
+    );
+    let run = folder.run("prove wide.mzn rare.py:f");
+    run.exits(4).says("differs from Python on {\"x\":654321");
 }
 
 #[test]

@@ -148,6 +148,39 @@ fn state_between_calls_is_a_sequence_and_hides_no_fault() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_change_that_equality_misses_is_state_and_a_bad_draw_is_a_crash() {
+    let source = "import random
+ORDER, FLAGS = {1: 1, 2: 2}, [1]
+
+def reorders(a):
+    first = next(iter(ORDER))
+    ORDER[1] = ORDER.pop(1)
+    return a != 3 or first != 1
+
+def retypes(a):
+    was, FLAGS[0] = FLAGS[0], True
+    return a != 3 or was is True
+
+def samples_a_dict(a):
+    return a != 3 or len(random.sample({0: 5, 1: 6}, 1)) == 1
+";
+    let folder = Folder::new();
+    folder.write("m.mzn", "0..5: a;").write("f.py", source);
+    for (name, kind) in [
+        ("reorders", "invalid"),
+        ("retypes", "invalid"),
+        ("samples_a_dict", "crash"),
+    ] {
+        let run = folder.run(&format!(
+            "audit m.mzn f.py:{name} --exhaustive --no-save --json"
+        ));
+        run.exits(1)
+            .reports(&[failed(json!({"kind": kind, "values": {"a": 3}}))]);
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn every_free_choice_is_tried_and_other_randomness_is_never_certified() {
     let names = ["unlucky", "uses_a_float_draw", "draws_until_it_succeeds"];
     let sampled = || json!({"verdict": "undecided", "exhaustive": false, "checked": INSTANCES});

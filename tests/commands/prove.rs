@@ -154,10 +154,12 @@ const LPT: &str = "prove makespan lpt --range machines=2 --range n=5 --range len
 #[test]
 fn a_claim_that_no_formula_can_state_is_enumerated() {
     let proof = Folder::new().json(&format!("{LPT} --claim 'got <= 1.2 * best'"), 0);
+    let shape = &proof["shapes"][0];
     assert_eq!(
-        proof["shapes"],
-        json!([{"shape": "n = 5", "by": "enumeration", "valid": 1024}])
+        (&shape["by"], &shape["valid"]),
+        (&json!("enumeration"), &json!(1024))
     );
+    assert!(shape["no_formula"].as_str().unwrap().contains("a float"));
 }
 
 #[test]
@@ -198,9 +200,12 @@ fn a_model_that_is_undefined_on_a_valid_instance_is_an_error() {
 }
 
 #[test]
-fn only_a_rule_can_be_proved() {
+fn only_a_rule_or_a_function_can_be_proved() {
     let folder = Folder::new();
-    folder.refuses("prove snake fast", "`fast` is not a rule");
+    folder.refuses(
+        "prove snake fast",
+        "`fast` is neither a rule nor a Python function",
+    );
     folder.refuses("prove snake columns --worst", "snake has none");
 }
 

@@ -15,7 +15,7 @@ from functools import partial
 from typing import Any
 
 from . import terms
-from .paths import crash, crash_if, each, fork, refuse, run
+from .paths import Dead, Refusal, crash, crash_if, each, fork, refuse, run
 from .terms import FALSE, TRUE, Term, const
 from .values import (
     Bool,
@@ -42,11 +42,15 @@ MAX_BITS = 62
 
 def natively(function: Callable[..., Any], *args: Value, **named: Value) -> Value:
     try:
-        return function(*args, **named)
+        result = function(*args, **named)
+    except (Dead, Refusal):
+        raise
     except (MemoryError, RecursionError):
         refuse("a call that exhausts the memory")
     except Exception as error:  # noqa: BLE001
         crash(type(error))
+    # It has no place in any order.
+    return refuse("NaN") if type(result) is float and math.isnan(result) else result
 
 
 def cases_of(value: Value, what: str) -> Guarded:
@@ -163,6 +167,8 @@ _EXACT: dict[str, Callable[[Term, Term], Term]] = {
 
 def quotient(above: Term, below: Term, kind: type) -> Quotient:
     crash_if(terms.eq(below, FALSE), ZeroDivisionError)
+    if kind is float and math.inf in (_reach(above), _reach(below)):
+        refuse("on an open range, a float")
     above = terms.ite(terms.lt(below, FALSE), terms.sub(FALSE, above), above)
     return Quotient(above, terms.greatest(magnitude(below), TRUE), kind)
 

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
-import math
 import operator
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable
 from functools import partial
+from types import BuiltinFunctionType, FunctionType
+from typing import Any
 
 from . import terms
 from .arithmetic import compare, in_python, is_number, natively
 from .iteration import as_sequence, each_item, length, name_of, unfit
-from .objects import Cursor, Function, Instance, Range, Stream, View, call
+from .objects import Cursor, Function, Instance, Range, Stream, View, call, definer
 from .paths import Jump, block, branch, crash, each, refuse, refuse_if
 from .sequences import Sequence
 from .tables import Table
 from .terms import FALSE, TRUE, Term, const
 from .values import (
     Either,
+    Foreign,
     Int,
     Opaque,
     Quotient,
@@ -30,9 +32,18 @@ from .values import (
     term_of,
 )
 
+_CALLABLES = (type(None), type, FunctionType, BuiltinFunctionType)
+
 
 def _by_options(test: Callable[[Value, Value], Term], a: Value, b: Value) -> Term:
     return term_of(each(a, lambda x: each(b, lambda y: boolean(test(x, y)))))
+
+
+def _is_unknown(value: Value) -> bool:
+    """Whether its class may give the operators any meaning."""
+    if type(value) is Function:
+        return not isinstance(value.native, _CALLABLES)
+    return type(value) is Foreign and value.kind is not object
 
 
 def truth(value: Value) -> Term:
@@ -49,7 +60,7 @@ def truth(value: Value) -> Term:
         return terms.not_(terms.eq(value.above, FALSE))
     if kind is Table:
         return terms.any_of(condition for condition, _ in value.present())
-    if kind is Opaque or (kind is Instance and value.method("__bool__")):
+    if kind is Opaque or _is_unknown(value) or (kind is Instance and value.method("__bool__")):
         refuse(f"the truth of {name_of(value)}")
     if kind in (Range, View) or (kind is Instance and value.method("__len__")):
         return terms.lt(FALSE, length(value))
@@ -78,9 +89,9 @@ def _family(value: Value) -> object:
     return tuple if issubclass(kind, tuple) else kind if kind in (list, deque) else None
 
 
-def fields_of(value: Instance) -> tuple[Value, ...]:
-    """What a dataclass is compared by."""
-    fields = (field for field in dataclasses.fields(value.kind) if field.compare)
+def fields_of(value: Instance, method: str) -> tuple[Value, ...]:
+    """What that method of a dataclass compares. It may be inherited, and know fewer fields."""
+    fields = (own for own in dataclasses.fields(definer(value.kind, method)) if own.compare)
     return tuple(value.attribute(field.name).read() for field in fields)
 
 
@@ -98,8 +109,6 @@ def equal(a: Value, b: Value) -> Term:
         return terms.eq(term_of(a), term_of(b))
     if Either in (type(a), type(b)):
         return _by_options(equal, a, b)
-    if any(type(own) is float and math.isnan(own) for own in (a, b)):
-        refuse("a comparison with NaN")
     if is_concrete(a) and is_concrete(b):
         return truth(natively(operator.eq, a, b))
     if is_number(a) and is_number(b):
@@ -108,13 +117,13 @@ def equal(a: Value, b: Value) -> Term:
         return terms.all_of(map(equal, a, b)) if len(a) == len(b) else FALSE
     for own, other in ((a, b), (b, a)):
         is_vague = type(own) in (Opaque, View, Range) and other is not None
-        if is_vague or (type(own) is Instance and own.method("__eq__")):
+        if is_vague or _is_unknown(own) or (type(own) is Instance and own.method("__eq__")):
             refuse(f"`==` on {name_of(own)}")
         if is_number(own) and isinstance(other, (int, float, complex)):
             # Such as a member of an IntEnum.
             return term_of(in_python("`==`", operator.eq, a, b))
     if _is_generated(a, "__eq__") and kind_of(a) is kind_of(b):
-        return equal(fields_of(a), fields_of(b))
+        return equal(fields_of(a, "__eq__"), fields_of(b, "__eq__"))
     if _family(a) is not _family(b):
         return FALSE
     if _family(a) is None:
@@ -161,7 +170,7 @@ def less(a: Value, b: Value, or_equal: bool = False) -> Term:
         return truth(natively(getattr(operator, name), a, b))
     if type(a) is Instance and kind_of(a) is kind_of(b):
         if _is_generated(a, f"__{name}__"):
-            return less(fields_of(a), fields_of(b), or_equal)
+            return less(fields_of(a, f"__{name}__"), fields_of(b, f"__{name}__"), or_equal)
         if a.method(f"__{name}__"):
             return _decided(call(a.method(f"__{name}__"), a, b))
     family = _family(a)
@@ -203,6 +212,13 @@ def _decided(result: Value) -> Term:
     return term_of(result) if kind_of(result) is bool else refuse("an order that gives no `bool`")
 
 
+def _is_hashed_as_compared(kind: Any) -> bool:
+    """Whether it is a dataclass whose hash cannot change, and agrees with its `==`."""
+    owner = definer(kind, "__hash__")
+    is_plain = all(field.hash is None for field in dataclasses.fields(owner))
+    return owner is definer(kind, "__eq__") and owner.__dataclass_params__.frozen and is_plain
+
+
 def hashable(key: Value) -> Value:
     kind = type(key)
     if kind is Either:
@@ -214,7 +230,13 @@ def hashable(key: Value) -> Value:
         key.each_item(hashable)
     elif kind in (Sequence, Table, Instance) and key.kind.__hash__ is None:
         crash(TypeError)
-    elif kind in (Opaque, View, Range) or (kind is Instance and key.method("__hash__")):
+    elif _is_generated(key, "__hash__") and _is_hashed_as_compared(key.kind):
+        hashable(fields_of(key, "__hash__"))
+    elif (
+        kind in (Opaque, View, Range)
+        or _is_unknown(key)
+        or (kind is Instance and key.kind.__hash__ is not object.__hash__)
+    ):
         refuse(f"a key that is {name_of(key)}")
     elif is_concrete(key):
         natively(hash, key)

@@ -12,7 +12,7 @@ from .arithmetic import by_cases, in_python, is_number, operate
 from .comparison import equal, hashable
 from .iteration import as_sequence, as_tuple, collect, each_item, name_of, unfit
 from .objects import Instance, Range, call
-from .paths import branch, crash, crash_if, each, refuse, refuse_if, when
+from .paths import branch, crash, crash_if, each, refuse, refuse_if, run, when
 from .sequences import Sequence, clipped
 from .tables import Entry, Table
 from .terms import FALSE, Term, const
@@ -47,6 +47,19 @@ def index_of(value: Value) -> Term:
     return term_of(
         each(value, lambda own: own if is_integer(own) else unfit(own, "an index that is"))
     )
+
+
+def size_of(value: Value) -> Term:
+    """The value, where Python wants an integer that fits a machine word."""
+    size = index_of(value)
+    refuse_if(const(max(size.high, -size.low) >= terms.INFINITY), "a size with no bound")
+    return size
+
+
+def text_of(*values: Value) -> Value:
+    if run.has_own_text and not all(is_number(own) or kind_of(own) is str for own in values):
+        refuse("a text that an object may make itself")
+    return Opaque(str)
 
 
 def new_table(kind: type) -> Table:

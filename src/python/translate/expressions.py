@@ -10,15 +10,15 @@ from typing import Any
 from . import terms
 from .arithmetic import natively, unary
 from .comparison import contains, equal, greater, hashable, identical, less, truth
-from .containers import Slice, binary, get_item, new_set, new_table, set_item
-from .iteration import as_tuple, collect, each_item, fixed_items
+from .containers import Slice, binary, get_item, new_set, new_table, set_item, text_of
+from .iteration import as_tuple, begun, collect, each_item, fixed_items
 from .objects import Body, Indifference, Instance, Stream, call
-from .paths import branch, crash_if, each, refuse
+from .paths import branch, crash_if, each, refuse, refuse_if, run
 from .scopes import Scope, default_names, define, outside
 from .sequences import Sequence
 from .tables import Table
 from .terms import Term, const
-from .values import Either, Opaque, Value, boolean, is_concrete, is_integer, kind_of, term_of
+from .values import Opaque, Value, boolean, is_concrete, is_integer, options_of, term_of
 
 OPERATORS: dict[type, str] = {
     ast.Add: "add",
@@ -39,10 +39,9 @@ _UNARY = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 
 
 def _differ(a: Value, b: Value) -> Term:
-    if type(a) is Either:
-        return term_of(each(a, lambda own: boolean(_differ(own, b))))
-    if type(a) is Instance and a.method("__ne__"):
-        refuse("`__ne__`")
+    for there, own in options_of(a) + options_of(b):
+        if type(own) is Instance and own.method("__ne__"):
+            refuse_if(there, "`__ne__`")
     return terms.not_(equal(a, b))
 
 
@@ -123,7 +122,12 @@ def _call(node: ast.Call, scope: Scope) -> Value:
     function, args = evaluate(node.func, scope), _tuple(node.args, scope)
     named = {own.arg or refuse("`**`"): evaluate(own.value, scope) for own in node.keywords}
     scope.visit(node)
-    return call(function, *(args if type(args) is tuple else fixed_items(args, "`*`")), **named)
+    args = args if type(args) is tuple else fixed_items(args, "`*`")
+    run.callbacks += not scope.file
+    try:
+        return call(function, *args, **named)
+    finally:
+        run.callbacks -= not scope.file
 
 
 def _dict(pairs: Value) -> Table:
@@ -142,7 +146,7 @@ def _dict_display(node: ast.Dict, scope: Scope) -> Table:
 
 def _generator(node: Any, scope: Scope) -> Stream:
     """Of any comprehension. Python evaluates the first iterable at once, and the rest on demand."""
-    first, clauses = evaluate(node.generators[0].iter, scope), node.generators
+    first, clauses = begun(evaluate(node.generators[0].iter, scope)), node.generators
     targets = (own for clause in clauses for own in ast.walk(clause.target))
     names = {own.id for own in targets if isinstance(own, ast.Name)}
     parts = [node.key, node.value] if isinstance(node, ast.DictComp) else None
@@ -167,9 +171,13 @@ def _generator(node: Any, scope: Scope) -> Stream:
 
             each_item(evaluate(clause.iter, inner) if depth else first, visit, indifference)
 
-        loop(0)
+        run.depth += 1
+        try:
+            loop(0)
+        finally:
+            run.depth -= 1
 
-    return Stream(push, is_of_set=kind_of(first) in (set, frozenset))
+    return Stream(push, is_of_set=type(first) is Stream and first.is_of_set)
 
 
 def _lambda(node: ast.Lambda, scope: Scope) -> Value:
@@ -190,10 +198,10 @@ def _formatted(node: ast.FormattedValue, scope: Scope) -> Value:
         convert = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion)
         return natively(format, convert(value) if convert else value, form)
     if form != "":
-        natively(
-            format, 0, form if is_integer(value) and is_concrete(form) else refuse("this format")
-        )
-    return Opaque(str)
+        if not (is_integer(value) and is_concrete(form)) or form[-1] == "c" or node.conversion > 0:
+            refuse("this format")
+        natively(format, 0, form)
+    return text_of(value)
 
 
 def _text(node: ast.JoinedStr, scope: Scope) -> Value:

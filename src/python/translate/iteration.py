@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from functools import partial
 
 from . import terms
@@ -42,6 +43,30 @@ def each_item(value: Value, body: Body, indifference: Indifference = None) -> No
         each_item(call(value.method("__iter__"), value), body)
     else:
         unfit(value, "iteration over")
+
+
+def begun(value: Value) -> Value:
+    """Stands for `iter(value)`, made now and gone through later."""
+    kind = type(value)
+    if kind is Either:
+        return each(value, begun)
+    if kind is Instance and value.method("__iter__"):
+        return begun(call(value.method("__iter__"), value))
+    if kind in (Table, View):
+        table = value if kind is Table else value.table
+        has_changed = partial(table.resized_since, len(table.resizes))
+    elif kind is Sequence and value.kind is deque:
+        has_changed = partial(lambda old: const(value.home.changes != old), value.home.changes)
+    elif kind in (Sequence, Range, Stream, Cursor) or isinstance(value, (tuple, range, str)):
+        return value
+    else:
+        return unfit(value, "iteration over")
+
+    def push(body: Body, indifference: Indifference) -> None:
+        refuse_if(has_changed(), "a change under an iterator")
+        each_item(value, body, indifference)
+
+    return Stream(push, is_of_set=kind_of(value) in (set, frozenset))
 
 
 def unfit(value: Value, what: str) -> Value:
@@ -107,6 +132,7 @@ def _each_in_table(view: View, body: Body, indifference: Indifference) -> None:
         items = table.present()
     else:
         items = table.members_in_any_order() if indifference is None else table.members()
+        run.unordered += indifference is not None
     for condition, item in items:
         when(condition, visit, item)
 

@@ -25,10 +25,11 @@ from .. import chance
 from . import prelude, primitives
 from .arithmetic import in_python, rounded, unary
 from .comparison import hashable, truth
-from .containers import append, binary, extend, get_item, index_of, new_set
+from .containers import append, binary, extend, get_item, index_of, new_set, size_of
 from .expressions import OPERATORS, TESTS
-from .iteration import collect, length
+from .iteration import collect
 from .objects import View
+from .paths import refuse
 from .sorting import extreme
 from .terms import FALSE, Term
 from .values import Value, boolean, integer
@@ -55,7 +56,7 @@ _RELATIONS = {
 }
 
 FUNCTIONS: dict[Any, Entry] = {
-    len: lambda value, /: integer(length(value)),
+    len: primitives.len_,
     range: primitives.range_,
     list: lambda items=(), /: collect(items),
     tuple: primitives.tuple_,
@@ -84,8 +85,8 @@ FUNCTIONS: dict[Any, Entry] = {
     map: prelude.map_,
     filter: prelude.filter_,
     isinstance: primitives.isinstance_,
-    print: lambda *_, sep=None, end=None, file=None, flush=None: None,
-    sys.setrecursionlimit: lambda _, /: None,
+    print: primitives.print_,
+    sys.setrecursionlimit: primitives.set_recursion_limit,
     copy.copy: primitives.copy_,
     math.floor: partial(rounded, math.floor),
     math.ceil: partial(rounded, math.ceil),
@@ -111,9 +112,34 @@ FUNCTIONS: dict[Any, Entry] = {
     functools.lru_cache: primitives.lru_cache,
     **_named_alike(operator, "itemgetter attrgetter"),
     operator.getitem: get_item,
+    operator.index: lambda value, /: integer(index_of(value)),
+    prelude.machine_word: lambda value, /: integer(size_of(value)),
     operator.neg: partial(unary, "neg"),
     **{getattr(operator, name): partial(binary, name) for name in OPERATORS.values()},
     **{getattr(operator, name): _test(TESTS[node]) for name, node in _RELATIONS.items()},
+}
+
+#: The arguments that each may be given by name.
+KEYWORDS = {
+    **dict.fromkeys(("sorted", "sort"), "key reverse"),
+    **dict.fromkeys(("min", "max"), "key default"),
+    **dict.fromkeys(("sum", "enumerate", "prod"), "start"),
+    **dict.fromkeys(("nsmallest", "nlargest"), "key"),
+    **dict.fromkeys(("permutations", "combinations", "combinations_with_replacement"), "r"),
+    **dict.fromkeys(
+        ("bisect_left", "bisect_right", "insort_left", "insort_right"),
+        "lo hi key" if sys.version_info >= (3, 10) else "lo hi",
+    ),
+    "accumulate": "func initial",
+    "count": "start step",
+    "deque": "iterable maxlen",
+    "lru_cache": "maxsize",
+    "most_common": "n",
+    "popitem": "last",
+    "pow": "base exp mod",
+    "print": "sep end file flush",
+    "product": "repeat",
+    "repeat": "times",
 }
 
 #: The kinds of dict, each with what fills a new one.
@@ -141,6 +167,9 @@ PURE = {round, str, bin, hex, chr, ord, repr} | {
 def in_python_by_name(name: str, function: Entry) -> Entry:
     def invoke(*args: Value, **named: Value) -> Value:
         def with_names(*own: Value) -> Value:
+            # A quotient has lost the sign of a zero, and only these can tell.
+            if function in (str, repr, math.copysign, math.atan2) and "0.0" in map(repr, own):
+                refuse("the sign of a zero")
             return function(*own[: len(args)], **dict(zip(named, own[len(args) :])))
 
         return in_python(f"`{name}`", with_names, *args, *named.values())
@@ -148,7 +177,11 @@ def in_python_by_name(name: str, function: Entry) -> Entry:
     return invoke
 
 
-_SEARCHES: dict[str, Entry] = {"__getitem__": get_item, "index": prelude.index, "count": prelude.count_equal}
+_SEARCHES: dict[str, Entry] = {
+    "__getitem__": get_item,
+    "index": prelude.index,
+    "count": prelude.count_equal,
+}
 _ROW: dict[str, Entry] = {
     **_SEARCHES,
     "append": append,
@@ -186,7 +219,7 @@ _DICT: dict[str, Entry] = {
     "get": primitives.get,
     "setdefault": prelude.setdefault,
     "pop": prelude.pop_key,
-    "popitem": prelude.popitem,
+    "popitem": prelude.pop_last,
     "update": prelude.update_dict,
     "copy": primitives.copy_,
     "clear": lambda table: table.remove(table.present()),
@@ -227,7 +260,7 @@ METHODS: dict[type, dict[str, Any]] = {
     },
     dict: _DICT,
     defaultdict: _DICT,
-    OrderedDict: {**_DICT, "move_to_end": prelude.move_to_end},
+    OrderedDict: {**_DICT, "popitem": prelude.pop_end, "move_to_end": prelude.move_to_end},
     Counter: {
         **_DICT,
         "update": prelude.update_counter,

@@ -56,6 +56,11 @@ class Instance(Symbolic):
         return self.attributes[name]
 
 
+def definer(kind: type, name: str) -> Any:
+    """The class that it has this attribute from."""
+    return next(base for base in kind.__mro__ if name in vars(base))
+
+
 class Range(Symbolic):
     __slots__ = ("start", "step", "stop")
     kind = range

@@ -79,6 +79,14 @@ class Run:
         self.guard = ALWAYS
         self.place = ""
         self.steps = self.depth = 0
+        #: How many functions that a library function has called are under way.
+        self.callbacks = 0
+        #: How often a set has been gone through in an order that was said not to matter.
+        self.unordered = 0
+        #: Whether there is an object that makes its own text, which can raise.
+        self.has_own_text = False
+        #: The guards under which each node of the user's source was reached.
+        self.visits: dict[object, set[Guard]] = {}
         #: Those that were taken and have not landed yet.
         self.jumps = 0
         self.handlers: tuple[Handler, ...] = ()
@@ -269,6 +277,9 @@ def crash_if(condition: Term, kind: type, detail: str = "") -> None:
     condition = given(condition)
     if condition is FALSE:
         return
+    if kind is StopIteration and run.callbacks:
+        # It would end a `map`, or become another exception.
+        return refuse_if(condition, "`StopIteration` under a library function")
     for handler in run.handlers:
         if jump := handler(kind):
             return jump.take_if(condition)

@@ -6,6 +6,7 @@ search in an unsorted list. `library.py` says what each stands for.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,7 +16,21 @@ Items = Any
 Item = Any
 
 
+def machine_word(number: int) -> int:
+    """The number, where CPython takes no larger one. `library.py` gives this its meaning."""
+    return number
+
+
+def _begun(items: Items) -> Iterator[Item]:
+    """A generator function would not call `iter` until its first item is asked for."""
+    return (item for item in items)
+
+
 def enumerate_(iterable: Items, start: int = 0) -> Iterator[Item]:
+    return _enumerate(_begun(iterable), operator.index(start))
+
+
+def _enumerate(iterable: Items, start: int) -> Iterator[Item]:
     for item in iterable:
         yield start, item
         start += 1
@@ -31,11 +46,11 @@ def filter_(test: Callable[[Item], Item] | None, items: Items) -> Iterator[Item]
     return (item for item in items if (item if test is None else test(item)))
 
 
-def index(items: Items, wanted: Item, start: int = 0, stop: int | None = None) -> int:
-    first = start if start >= 0 else start + len(items)
-    last = stop if stop is None or stop >= 0 else stop + len(items)
+def index(items: Items, wanted: Item, start: int = 0, stop: Any = MISSING) -> int:
+    first = start if operator.index(start) >= 0 else start + len(items)
+    last = stop if stop is MISSING or operator.index(stop) >= 0 else stop + len(items)
     for at in range(len(items)):
-        if first <= at and (last is None or at < last) and items[at] == wanted:
+        if first <= at and (last is MISSING or at < last) and items[at] == wanted:
             return at
     raise ValueError
 
@@ -56,12 +71,12 @@ def appendleft(items: Items, item: Item) -> None:
 
 
 def extendleft(items: Items, more: Items) -> None:
-    for item in list(more):
+    for item in list(more) if more is items else more:
         appendleft(items, item)
 
 
 def rotate(items: Items, n: int = 1) -> None:
-    if items:
+    if machine_word(n) and items:
         old, cut = list(items), -n % len(items)
         items.clear()
         items.extend(old[cut:] + old[:cut])
@@ -88,7 +103,11 @@ def pop_key(table: Any, key: Item, default: Item = MISSING) -> Item:
     return value
 
 
-def popitem(table: Any, last: bool = True) -> Item:
+def pop_last(table: Any) -> Item:
+    return pop_end(table)
+
+
+def pop_end(table: Any, last: bool = True) -> Item:
     if not table:
         raise KeyError
     key = list(table)[-1] if last else next(iter(table))
@@ -163,29 +182,35 @@ def _sink(heap: Items, top: int, place: int) -> None:
         _sink(heap, top, left)
 
 
+def _listed(heap: Items) -> Items:
+    if not isinstance(heap, list):
+        raise TypeError
+    return heap
+
+
 def heappush(heap: Items, item: Item, /) -> None:
-    heap.append(item)
+    _listed(heap).append(item)
     for place in range(len(heap) - 1, len(heap)):
         _rise(heap, 0, place)
 
 
 def heapreplace(heap: Items, item: Item, /) -> Item:
-    least, heap[0] = heap[0], item
+    least, heap[0] = _listed(heap)[0], item
     _sink(heap, 0, 0)
     return least
 
 
 def heappop(heap: Items, /) -> Item:
-    last = heap.pop()
+    last = _listed(heap).pop()
     return heapreplace(heap, last) if heap else last
 
 
 def heappushpop(heap: Items, item: Item, /) -> Item:
-    return heapreplace(heap, item) if heap and heap[0] < item else item
+    return heapreplace(heap, item) if _listed(heap) and heap[0] < item else item
 
 
 def heapify(heap: Items, /) -> None:
-    for place in range(len(heap) // 2 - 1, -1, -1):
+    for place in range(len(_listed(heap)) // 2 - 1, -1, -1):
         _sink(heap, place, place)
 
 
@@ -207,11 +232,11 @@ def _halve(lies_left: Callable[[int], bool], low: int, high: int) -> int:
 
 
 def _search(lies_left: Callable[[int], bool], low: int, high: int) -> int:
-    if low < 0:
+    if machine_word(low) < 0:
         raise ValueError
     found = low
     for first in range(low, low + 1):
-        for end in range(high, high + 1):
+        for end in range(machine_word(high), high + 1):
             found = _halve(lies_left, first, end)
     return found
 
@@ -235,6 +260,10 @@ def insort_right(a: Items, x: Item, lo: int = 0, hi: int | None = None, *, key: 
 
 
 def accumulate(iterable: Items, func: Any = None, *, initial: Item = None) -> Iterator[Item]:
+    return _accumulate(_begun(iterable), func, initial)
+
+
+def _accumulate(iterable: Items, func: Any, initial: Item) -> Iterator[Item]:
     running, has_begun = initial, initial is not None
     if has_begun:
         yield running
@@ -254,6 +283,10 @@ def chain(*iterables: Items) -> Iterator[Item]:
 
 
 def pairwise(items: Items) -> Iterator[Item]:
+    return _pairwise(_begun(items))
+
+
+def _pairwise(items: Items) -> Iterator[Item]:
     previous = MISSING
     for item in items:
         if previous is not MISSING:
@@ -267,9 +300,8 @@ def count(start: int = 0, step: int = 1) -> Iterator[int]:
         start += step
 
 
-def repeat(item: Item, times: int | None = None) -> Iterator[Item]:
-    for _ in count() if times is None else range(times):
-        yield item
+def repeat(item: Item, times: Any = MISSING) -> Iterator[Item]:
+    return (item for _ in (count() if times is MISSING else range(machine_word(times))))
 
 
 def _islice(items: Items, start: int, stop: int | None, step: int) -> Iterator[Item]:
@@ -282,13 +314,18 @@ def _islice(items: Items, start: int, stop: int | None, step: int) -> Iterator[I
 
 
 def islice(items: Items, first: Any, stop: Any = MISSING, step: Any = None) -> Iterator[Item]:
-    start, stop = (0, first) if stop is MISSING else (first or 0, stop)
-    if start < 0 or (stop is not None and stop < 0) or (step is not None and step < 1):
-        raise ValueError
-    return _islice(items, start, stop, step or 1)
+    start, stop = (None, first) if stop is MISSING else (first, stop)
+    for number, least in ((start, 0), (stop, 0), (step, 1)):
+        if number is not None and (not isinstance(number, int) or machine_word(number) < least):
+            raise ValueError
+    return _islice(_begun(items), start or 0, stop, step or 1)
 
 
 def takewhile(test: Callable[[Item], Item], items: Items) -> Iterator[Item]:
+    return _takewhile(test, _begun(items))
+
+
+def _takewhile(test: Callable[[Item], Item], items: Items) -> Iterator[Item]:
     for item in items:
         if not test(item):
             return
@@ -296,6 +333,10 @@ def takewhile(test: Callable[[Item], Item], items: Items) -> Iterator[Item]:
 
 
 def dropwhile(test: Callable[[Item], Item], items: Items) -> Iterator[Item]:
+    return _dropwhile(test, _begun(items))
+
+
+def _dropwhile(test: Callable[[Item], Item], items: Items) -> Iterator[Item]:
     has_begun = False
     for item in items:
         has_begun = has_begun or not test(item)
@@ -330,20 +371,21 @@ def prod(items: Items, *, start: Item = 1) -> Item:
 def gcd(*numbers: int) -> int:
     divisor = 0
     for number in numbers:
-        divisor, rest = abs(number), divisor
+        divisor, rest = abs(operator.index(number)), divisor
         while rest:
             divisor, rest = rest, divisor % rest
     return divisor
 
 
 def lcm(*numbers: int) -> int:
-    return int(reduce(lambda a, b: a and b and abs(a // gcd(a, b) * b), numbers, 1))
+    whole = [operator.index(number) for number in numbers]
+    return int(reduce(lambda a, b: a and b and abs(a // gcd(a, b) * b), whole, 1))
 
 
 def sample(below: Callable[[int], int], population: Items, k: int) -> Items:
     """`chance.sample`, by moving the items themselves."""
     if not isinstance(population, (list, tuple, range)) or not 0 <= k <= len(population):
-        raise ValueError
+        below(0)
     items = list(population)
     for i in range(k):
         j = i + below(len(items) - i)

@@ -20,11 +20,13 @@ from .containers import (
     index_of,
     new_set,
     new_table,
+    size_of,
+    text_of,
     update_set,
     value_found,
 )
-from .iteration import advance, as_tuple, collect, each_item, has_next, length, unfit
-from .objects import MISSING, Body, Cursor, Function, Indifference, Range, Stream, call
+from .iteration import advance, as_tuple, begun, collect, each_item, has_next, length, unfit
+from .objects import MISSING, Body, Cursor, Function, Range, Stream, call
 from .paths import (
     ALWAYS,
     Jump,
@@ -37,6 +39,7 @@ from .paths import (
     refuse,
     refuse_if,
     run,
+    strictly,
     when,
 )
 from .sequences import Sequence
@@ -59,6 +62,23 @@ from .values import (
     term_of,
 )
 
+#: Python's own limit on the depth of calls.
+USUAL_FRAMES = 1000
+
+
+def len_(value: Value, /) -> Value:
+    return integer(size_of(integer(length(value))))
+
+
+def print_(
+    *values: Value, sep: Value = None, end: Value = None, file: Value = None, flush: Value = None
+) -> None:
+    text_of(*values)
+
+
+def set_recursion_limit(limit: Value, /) -> None:
+    refuse_if(terms.lt(size_of(limit), const(USUAL_FRAMES)), "a lower recursion limit")
+
 
 def range_(*args: Value) -> Value:
     if is_concrete(args):
@@ -70,10 +90,15 @@ def range_(*args: Value) -> Value:
 
 
 def sum_(items: Value, /, start: Value = 0) -> Value:
-    parts = collect(items, in_any_order=True).items()
+    before, parts = run.unordered, collect(items, in_any_order=True).items()
     if parts and all(is_integer(own) for own in (start, *(item for _, item in parts))):
         added = [(1, terms.ite(there, term_of(item), FALSE)) for there, item in parts]
         return integer(terms.total([(1, term_of(start)), *added]))
+    kinds = {
+        kind_of(own) for item in (start, *(own for _, own in parts)) for _, own in options_of(item)
+    }
+    if str in kinds or (run.unordered != before and not kinds <= {int, bool, float, Fraction}):
+        refuse("this sum")
     for there, item in parts:
         # Python 3.12 corrects the rounding in a sum of floats.
         if any(
@@ -122,15 +147,7 @@ def iter_(items: Value, /) -> Value:
         return each(items, iter_)
     if type(items) in (Stream, Cursor):
         return items
-    if _has_positions(items):
-        return Cursor(items, 0, 1)
-    size = length(items)
-
-    def push(body: Body, indifference: Indifference) -> None:
-        refuse_if(terms.not_(terms.eq(size, length(items))), "a change of size under an iterator")
-        each_item(items, body, indifference)
-
-    return Stream(push)
+    return Cursor(items, 0, 1) if _has_positions(items) else iter_(begun(items))
 
 
 def next_(items: Value, default: Value = MISSING, /) -> Value:
@@ -210,18 +227,19 @@ def sorted_(items: Value, /, *, key: Value = None, reverse: Value = False) -> Va
 
 
 def sort_in_place(items: Sequence, *, key: Value = None, reverse: Value = False) -> None:
-    what = "a key with a side effect"
-    each(
-        changing_nothing(run.homes, what, lambda: sorted_(items, key=key, reverse=reverse)),
-        items.replace,
-    )
+    result = partial(sorted_, items.copy(list), key=key, reverse=reverse)
+    if key is not None:
+        # Python empties the list while the key runs.
+        items.truncate(FALSE)
+        result = partial(strictly, "a key that raises", result) if run.handlers else result
+    each(changing_nothing(run.homes, "a key with a side effect", result), items.replace)
 
 
 def deque_(iterable: Value = (), maxlen: Value = None) -> Value:
     def make(most: Value) -> Sequence:
         made = Sequence(deque)
         if most is not None:
-            made.maxlen = integer(index_of(most))
+            made.maxlen = integer(size_of(most))
             crash_if(terms.lt(term_of(made.maxlen), FALSE), ValueError)
         extend(made, iterable)
         return made
@@ -232,7 +250,7 @@ def deque_(iterable: Value = (), maxlen: Value = None) -> Value:
 def insert(items: Sequence, index: Value, item: Value, /) -> None:
     if items.maxlen is not None:
         crash_if(terms.le(term_of(items.maxlen), items.length()), IndexError)
-    items.insert(index_of(index), item)
+    items.insert(size_of(index), item)
 
 
 def copy_(value: Value, /) -> Value:
@@ -274,12 +292,26 @@ def get(table: Table, key: Value, default: Value = None, /) -> Value:
 
 def combine(name: str, target: Table, /, *others: Value) -> Table:
     for other in others:
-        update_set(name, target, new_set(other))
+        each(other, partial(_combine_with, name, target))
     return target
 
 
+def _combine_with(name: str, target: Table, other: Value) -> None:
+    if type(other) is Stream and name in ("or_", "sub"):
+        # The generator sees each change as it is made.
+        each_item(other, lambda item: update_set(name, target, new_set((item,))))
+    else:
+        update_set(name, target, _read_in_part(other) if name == "and_" else new_set(other))
+
+
+def _read_in_part(items: Value) -> Table:
+    """As a set, where Python may stop before the end. So reading on must make no difference."""
+    what = "an iterator that Python may not finish"
+    return changing_nothing(run.homes, what, partial(strictly, what, partial(new_set, items)))  # type: ignore[no-any-return]
+
+
 def relate(name: str, a: Table, other: Value, /) -> Value:
-    b = new_set(other)
+    b = _read_in_part(other)
     if name == "isdisjoint":
         return boolean(terms.not_(truth(combine("and_", b, a))))
     return boolean(is_subset(a, b) if name == "issubset" else is_subset(b, a))
@@ -390,7 +422,9 @@ def cached(function: Value, most: Value = None, is_lasting: bool = False) -> Fun
     memo, run.guard = new_table(dict), outer
 
     def invoke(*args: Value, **named: Value) -> Value:
-        key = hashable((*args, *named.items()))
+        # One `int` alone is its own key, and so differs from an equal `bool` or `float`.
+        is_bare = len(args) == 1 and not named and each(args[0], lambda own: kind_of(own) is int)
+        key = hashable((is_bare, args, tuple(named.items())))
 
         def compute() -> Value:
             value = call(function, *args, **named)

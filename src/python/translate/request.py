@@ -10,6 +10,7 @@ from ..loading import Target
 from . import replies, terms
 from .objects import call
 from .paths import ALWAYS, Refusal, attempt, run
+from .primitives import USUAL_FRAMES
 from .terms import FALSE, Term
 from .values import Value
 from .world import World
@@ -65,10 +66,13 @@ def _pass(target: Target, request: Request) -> dict[str, Any]:
     events = {name: [own for own in found if own[0] is not FALSE] for name, found in events.items()}
     roots: list[Term] = [impossible, objective or FALSE, *(cell for _, cell in cells)]
     roots += [own[0] for found in events.values() for own in found]
-    rows, places = terms.export(roots + [term for draw in run.draws for term in draw])
+    ways = dict.fromkeys(frozenset(own) for own in run.visits.values() if ALWAYS not in own)
+    branches = dict.fromkeys(terms.any_of(map(terms.all_of, guards)) for guards in ways)
+    rows, places = terms.export([*roots, *branches] + [term for draw in run.draws for term in draw])
     return {
         "terms": rows,
         **{name: [(places[when], label) for when, label in own] for name, own in events.items()},
+        "branches": [places[when] for when in branches],
         "impossible": places[impossible],
         "cells": [(at, places[cell]) for at, cell in cells],
         "objective": objective and places[objective],
@@ -78,8 +82,11 @@ def _pass(target: Target, request: Request) -> dict[str, Any]:
 
 def translate(target: Target, request: Request, is_random: bool = False) -> dict[str, Any]:
     """`is_random` says that the import drew random numbers, so that another may give other globals."""
+    is_shallow = sys.getrecursionlimit() < USUAL_FRAMES
     sys.setrecursionlimit(MAX_FRAMES)
     try:
+        if is_shallow:
+            raise Refusal("a file that lowers the recursion limit is not translated")
         if is_random:
             raise Refusal("a file whose import draws random numbers is not translated")
         for _ in range(MAX_PASSES):

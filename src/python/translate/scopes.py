@@ -18,8 +18,8 @@ from .values import Either, Value, either
 
 Definition = Union[ast.FunctionDef, ast.Lambda]
 
-#: Python's own limit is 1000, less the frames of whatever calls the function.
-MAX_DEPTH = 800
+#: Python's own limit is 1000, of which a call through a cache or a built-in takes several.
+MAX_DEPTH = 200
 #: What a variable holds before it is assigned.
 UNBOUND = object()
 
@@ -52,6 +52,7 @@ class Scope:
         run.step()
         if self.file:
             run.place = f"{self.file}:{node.lineno}"
+            run.visits.setdefault(node, set()).add(run.guard)
 
     def _cell(self, name: str) -> Cell | None:
         scope: Scope | None = self
@@ -176,7 +177,7 @@ def define(
             depth = depths[-1].copy() if depths else Loop("the recursion")
             depth.next_round()
             if run.depth >= MAX_DEPTH:
-                refuse(f"a recursion more than {MAX_DEPTH} deep")
+                refuse(f"a call more than {MAX_DEPTH} deep")
             depths.append(depth)
         scope = Scope(parent, names)
         scope.globals, scope.consumer = declared, consumer

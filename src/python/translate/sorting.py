@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
+from fractions import Fraction
 
 from . import terms
 from .comparison import greater, less
 from .iteration import collect, each_item
 from .objects import MISSING, call
-from .paths import branch, crash, refuse_if, run, strictly
+from .paths import branch, crash, refuse, refuse_if, run, strictly
 from .sequences import Sequence
 from .terms import FALSE, TRUE, Term, const
 from .values import (
@@ -29,7 +30,10 @@ from .values import (
 def _keyed(items: Value, key: Value) -> Guarded:
     """Each item as a pair with its key."""
     if key is None:
-        return [(there, (item, item)) for there, item in collect(items, in_any_order=True).items()]
+        before, found = run.unordered, collect(items, in_any_order=True).items()
+        if run.unordered != before and not all(_is_plain(item) for _, item in found):
+            refuse("an order of a set's items in which they may tie")
+        return [(there, (item, item)) for there, item in found]
     pairs = Sequence(list)
     each_item(items, lambda item: pairs.append((item, call(key, item))))
     return pairs.items()
@@ -39,7 +43,7 @@ def _is_plain(key: Value) -> bool:
     """Whether such keys are known to have a total order."""
     if isinstance(key, tuple):
         return all(map(_is_plain, key))
-    return all(kind_of(own) in (int, bool, float, str) for _, own in options_of(key))
+    return all(kind_of(own) in (int, bool, float, Fraction, str) for _, own in options_of(key))
 
 
 def _compared(test: Callable[[Value, Value], Term], a: Value, b: Value, both: Term) -> Term:

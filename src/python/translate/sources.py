@@ -30,9 +30,13 @@ def _definitions(file: str, module: str | None) -> list[Definition]:
             text = source.read()
     else:
         text = sys.modules[module].__loader__.get_source(module)  # type: ignore[union-attr]
-    return [
-        own for own in ast.walk(ast.parse(text)) if isinstance(own, (ast.FunctionDef, ast.Lambda))
-    ]
+    nodes = list(ast.walk(ast.parse(text)))
+    # Inner classes come later in the walk, and name their own private attributes.
+    for owner in reversed([own for own in nodes if isinstance(own, ast.ClassDef)]):
+        for own in (own for part in owner.body for own in ast.walk(part)):
+            if isinstance(own, ast.Attribute) and own.attr[:2] == "__" != own.attr[-2:]:
+                own.attr = f"_{owner.name.lstrip('_')}{own.attr}"
+    return [own for own in nodes if isinstance(own, (ast.FunctionDef, ast.Lambda))]
 
 
 def definition(function: FunctionType) -> Definition | None:

@@ -14,7 +14,21 @@ from .containers import delete_item, get_item, in_place, set_item
 from .expressions import OPERATORS, assign, condition, evaluate, statement_expression
 from .iteration import each_item
 from .objects import Function, call
-from .paths import Jump, Loop, block, branch, catching, crash, crash_if, each, given, refuse
+from .paths import (
+    Jump,
+    Loop,
+    block,
+    branch,
+    catching,
+    crash,
+    crash_if,
+    each,
+    given,
+    refuse,
+    run,
+    strictly,
+    when,
+)
 from .scopes import UNBOUND, Scope, default_names, define
 from .values import Opaque, Value
 
@@ -119,12 +133,19 @@ def _exception_class(value: Value) -> type:
 
 def _raise(node: ast.Raise, scope: Scope) -> None:
     raised = evaluate(node.exc or refuse("a bare `raise`"), scope)
-    each(raised, lambda own: crash(_exception_class(own)))
+    if node.cause:
+        evaluate(node.cause, scope)
+    made = each(raised, lambda own: call(own) if type(own) is Function else own)
+    each(made, lambda own: crash(_exception_class(own)))
 
 
 def _assert(node: ast.Assert, scope: Scope) -> None:
     if __debug__:
-        crash_if(terms.not_(condition(node.test, scope)), AssertionError)
+        fails = terms.not_(condition(node.test, scope))
+        if run.handlers and node.msg:
+            # It may raise something else, or have an effect that outlasts the `try`.
+            when(fails, partial(evaluate, node.msg), scope)
+        crash_if(fails, AssertionError)
 
 
 def _try(node: ast.Try, scope: Scope) -> None:
@@ -153,6 +174,10 @@ def _try(node: ast.Try, scope: Scope) -> None:
 
 
 def _define(node: ast.FunctionDef, scope: Scope) -> None:
+    hints = [own.annotation for own in ast.walk(node.args) if isinstance(own, ast.arg)]
+    for own in (own for hint in (*hints, node.returns) if hint for own in ast.walk(hint)):
+        if isinstance(own, ast.Name):
+            strictly("an annotation with an unknown name", partial(scope.get, own.id))
     decorators = [evaluate(own, scope) for own in node.decorator_list]
     defaults = {name: evaluate(own, scope) for name, own in default_names(node.args)}
     function: Value = define(node, scope, defaults, partial(execute, node.body))

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from . import terms
 from .cells import Cell, Home
-from .paths import Guard, given, run
+from .paths import Guard, beyond, given, run
 from .terms import FALSE, TRUE, Term, const
 from .values import Guarded, Int, Symbolic, Value, boolean, is_concrete, merge, select, term_of
 
@@ -124,4 +124,4 @@ class Table(Symbolic):
 
     def resized_since(self, count: int) -> Term:
         resizes = self.resizes[count:]
-        return terms.any_of(terms.and_(*(guard - run.guard), own) for guard, own in resizes)
+        return terms.any_of(terms.and_(beyond(guard, run.guard), own) for guard, own in resizes)

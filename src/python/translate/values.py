@@ -69,6 +69,15 @@ class Opaque(Symbolic):
         self.kind = kind
 
 
+class Foreign(Symbolic):
+    """An object of a library's, which can only be passed on."""
+
+    __slots__ = ("kind",)
+
+    def __init__(self, kind: type) -> None:
+        self.kind = kind
+
+
 def integer(term: Term) -> Value:
     return term.data if term.op == "const" else Int(term)
 

@@ -11,12 +11,20 @@ import dataclasses
 import enum
 import functools
 import inspect
+import math
 import random
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from fractions import Fraction
 from functools import partial
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any, cast
 
 from ..loading import is_users
@@ -24,27 +32,20 @@ from . import library, prelude, primitives, sources
 from .containers import new_table
 from .expressions import evaluate
 from .iteration import as_tuple, collect, name_of
-from .objects import MISSING, Function, Instance, Range, call
+from .objects import MISSING, Function, Instance, Range, call, definer
 from .paths import ALWAYS, crash, each, refuse, run
 from .scopes import Module, default_names, define
 from .sequences import Sequence
 from .statements import execute
-from .values import Either, Opaque, Symbolic, Value, integer, is_concrete, kind_of, like
+from .values import Either, Foreign, Opaque, Value, integer, is_concrete, kind_of, like
 
 _PLAIN = (type(None), bool, int, float, str, range, Fraction)
 _TABLES = (set, frozenset, dict, defaultdict, Counter, OrderedDict)
 #: A class with one of these does more than the translation knows of.
 _HOOKS = ("__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__", "__index__")
+_DESCRIPTORS = (property, GetSetDescriptorType, MemberDescriptorType)
+_TEXTS = ("__repr__", "__str__", "__format__")
 _CACHE = type(functools.cache(len))
-
-
-class Foreign(Symbolic):
-    """An object that can only be passed on."""
-
-    __slots__ = ("kind",)
-
-    def __init__(self, kind: type) -> None:
-        self.kind = kind
 
 
 def _is_translated(function: object) -> bool:
@@ -56,6 +57,28 @@ def _is_translated(function: object) -> bool:
 def _is_users_class(kind: type) -> bool:
     module = sys.modules.get(kind.__module__)
     return kind is prelude.Compared or is_users(getattr(module, "__file__", None) or "<>")
+
+
+def _own_specials(kind: type) -> set[str]:
+    """The special methods that the user has written for it."""
+    found = ((name, own) for base in kind.__mro__ for name, own in vars(base).items())
+    return {name for name, own in found if name.endswith("__") and _is_users(own)}
+
+
+def _is_users(own: object) -> bool:
+    function = getattr(own, "__func__", own)
+    return _is_translated(function) and not sources.is_ours(cast(FunctionType, function))
+
+
+def _taking_keywords(entry: library.Entry, name: str) -> library.Entry:
+    """Most of Python's own functions take their arguments only by position."""
+
+    def invoke(*args: Value, **named: Value) -> Value:
+        if not set(named) <= set(library.KEYWORDS.get(name, "").split()) and name != "partial":
+            refuse(f"`{name}` with these arguments")
+        return entry(*args, **named)
+
+    return invoke
 
 
 def _checked(entry: library.Entry, name: str) -> library.Entry:
@@ -77,6 +100,8 @@ class World:
         self.adopted: dict[int, tuple[object, Value]] = {}
 
     def adopt(self, value: Any) -> Value:
+        if type(value) is float and math.isnan(value):
+            return refuse("NaN")
         if type(value) in _PLAIN or value is MISSING or isinstance(value, (ModuleType, enum.Enum)):
             return value
         if id(value) not in self.adopted:
@@ -115,16 +140,26 @@ class World:
 
     def _entry(self, entry: library.Entry, name: str) -> library.Entry:
         is_source = getattr(entry, "__module__", "").endswith((".prelude", ".chance"))
-        return self.adopt(entry).call if is_source else _checked(entry, name)
+        return _taking_keywords(
+            self.adopt(entry).call if is_source else _checked(entry, name), name
+        )
 
     def _caller(self, native: Any) -> library.Entry:
         name, owner = getattr(native, "__name__", "it"), getattr(native, "__self__", None)
         # The user's own come first, since one may have been put in the place of a library's.
-        if _is_translated(native) and (node := sources.definition(native)):
+        is_listed = (
+            isinstance(native, FunctionType)
+            and native in library.FUNCTIONS
+            and not _is_users(native)
+        )
+        if not is_listed and _is_translated(native) and (node := sources.definition(native)):
             return self._translated(native, node)
         if type(native) is _CACHE and not native.cache_parameters()["typed"]:
-            return primitives.cached(self.adopt(native.__wrapped__), None, is_lasting=True).call
-        if type(native) is MethodType and _is_translated(native.__func__):
+            if native.cache_info().currsize:
+                return lambda *_, **__: refuse("a cache that the import has filled")
+            function, most = self.adopt(native.__wrapped__), native.cache_info().maxsize
+            return primitives.cached(function, most, is_lasting=True).call
+        if type(native) is MethodType and _is_users(native):
             return partial(self.adopt(native.__func__).call, self.adopt(owner))
         if native is getattr:
             return _checked(self._named_attribute, name)
@@ -146,8 +181,9 @@ class World:
         if type(owner) is random.Random and name in library.DRAWS:
             return partial(self.adopt(library.DRAWS[name]).call, Function(primitives.below))
         if isinstance(native, type):
-            if issubclass(native, BaseException):
-                return lambda *_, **__: Opaque(native)
+            if issubclass(native, BaseException) and _own_specials(native) <= set(_TEXTS):
+                run.has_own_text |= bool(_own_specials(native))
+                return _checked(lambda *_: Opaque(native), name)
             if self._is_record(native):
                 return partial(self._record, native)
             if self._is_plain_class(native):
@@ -174,22 +210,10 @@ class World:
 
     @staticmethod
     def _is_record(kind: type) -> bool:
-        """Whether it is a named tuple that compares and indexes as a tuple does."""
-        own = (
-            "__eq__",
-            "__lt__",
-            "__le__",
-            "__gt__",
-            "__ge__",
-            "__getitem__",
-            "__iter__",
-            "__len__",
-        )
-        return (
-            issubclass(kind, tuple)
-            and "_fields" in vars(kind)
-            and all(getattr(kind, name) is getattr(tuple, name) for name in own)
-        )
+        """Whether it is a named tuple that is a tuple in all but its text."""
+        specials = _own_specials(kind)
+        run.has_own_text |= not specials.isdisjoint(_TEXTS)
+        return issubclass(kind, tuple) and "_fields" in vars(kind) and specials <= set(_TEXTS)
 
     def _record(self, kind: Any, /, *args: Value, **named: Value) -> Value:
         left_out = kind._fields[len(args) :]
@@ -201,20 +225,23 @@ class World:
     @staticmethod
     def _is_plain_class(kind: type) -> bool:
         own = [base for base in kind.__mro__ if base not in (object, abc.ABC)]
-        hooks = (vars(base).get(name) for base in own for name in _HOOKS)
+        parts = (part for base in own for part in vars(base).values())
+        run.has_own_text |= not _own_specials(kind).isdisjoint(_TEXTS)
         return (
             type(kind) in (type, abc.ABCMeta)
             and bool(own)
             and all(map(_is_users_class, own))
-            # A frozen dataclass has a `__setattr__`, which is generated.
-            and not any(_is_translated(getattr(hook, "__func__", hook)) for hook in hooks)
+            and _own_specials(kind).isdisjoint(_HOOKS)
+            and all(type(part) in _DESCRIPTORS for part in parts if hasattr(type(part), "__set__"))
         )
 
     def _method(self, kind: type, name: str) -> Value:
         """`None` for one that is missing, inherited from `object`, or made by `dataclass`."""
         found = inspect.getattr_static(kind, name, None)
-        if found is None or found is vars(object).get(name) or not hasattr(found, "__code__"):
+        if found is None or found is vars(object).get(name):
             return None
+        if not isinstance(found, FunctionType):
+            return Function(lambda *_, **__: refuse(f"this `{name}`"))
         is_generated = dataclasses.is_dataclass(kind) and found.__code__.co_filename.startswith("<")
         return None if is_generated and not sources.is_ours(found) else self.adopt(found)
 
@@ -222,7 +249,7 @@ class World:
         made = Instance(kind, partial(self._method, kind))
         if initialize := made.method("__init__"):
             call(initialize, made, *args, **named)
-        elif dataclasses.is_dataclass(kind):
+        elif dataclasses.is_dataclass(definer(kind, "__init__")):
             self._fill(made, args, named)
         elif args or named:
             crash(TypeError)
@@ -233,20 +260,22 @@ class World:
             given = inspect.signature(made.kind).bind(*args, **named).arguments
         except TypeError:
             crash(TypeError)
-        for field in dataclasses.fields(made.kind):
+        owner = definer(made.kind, "__init__")
+        for field in dataclasses.fields(owner):
+            if isinstance(inspect.getattr_static(made.kind, field.name, None), property):
+                refuse("a field that is a property")
             if field.name in given:
                 made.attribute(field.name).write(given.pop(field.name))
             elif field.default_factory is not dataclasses.MISSING:
                 made.attribute(field.name).write(call(self.adopt(field.default_factory)))
             elif field.default is not dataclasses.MISSING:
                 made.attribute(field.name).write(self.adopt(field.default))
-        if finish := made.method("__post_init__"):
-            call(finish, made, *given.values())
+        if hasattr(owner, "__post_init__"):
+            call(made.method("__post_init__"), made, *given.values())
 
     def _class_attribute(self, kind: type, name: str, instance: Value) -> Value:
         found = inspect.getattr_static(kind, name, MISSING)
         if found is MISSING or name.startswith("__"):
-            # A private name has been mangled.
             refuse(f"`.{name}`") if name.startswith("__") else crash(AttributeError)
         if isinstance(found, staticmethod):
             return self.adopt(found.__func__)

@@ -121,6 +121,39 @@ fn a_rule_that_depends_on_the_order_is_proved_on_every_order() {
 }
 
 #[test]
+fn a_range_that_a_declared_domain_cuts_is_not_passed_off_as_covered() {
+    let folder = Folder::new();
+    folder.write(
+        "m.mzn",
+        "1..3: n; array[1..n] of 1..9: a; var bool: x; constraint x;",
+    );
+    folder.write("r.mzn", "var bool: rule_x = max(a) < 10;");
+    let warning = "the range of a is 1.., but its declared domain leaves only 1..9";
+    folder
+        .run("prove m.mzn r.mzn --range a=1.. --certificate c")
+        .exits(0)
+        .says(warning);
+    folder.run("verify c").exits(0).says(warning);
+    let audit = folder.json(
+        "audit m.mzn r.mzn --range a=5..50 --range n=2 --exhaustive",
+        0,
+    );
+    let warning = "the range of a is 5..50, but its declared domain leaves only 5..9";
+    assert_eq!(audit["warnings"], json!([warning]));
+}
+
+#[test]
+fn an_answer_may_be_as_wide_as_the_inputs() {
+    let folder = Folder::new();
+    folder.write("m.mzn", "int: a; var 0..a: x; solve maximize x;");
+    folder.write("right.mzn", "var int: rule_x = a;");
+    folder.write("wrong.mzn", "var int: rule_x = min(a, 1000000);");
+    certify(&folder, "prove m.mzn right.mzn --range a=0..", 0);
+    let found = &folder.json("prove m.mzn wrong.mzn --range a=0..", 1)["counterexample"];
+    assert_eq!(found["values"], json!({"a": 1000001}));
+}
+
+#[test]
 fn what_is_not_linear_is_refused_with_its_line() {
     Folder::new().refuses(
         "prove knapsack density --range n=2 --range weight=1.. --range value=1..",
@@ -135,6 +168,7 @@ fn an_undecided_ratio_says_how_far_it_got() {
     let proof = Folder::new().json(line, 3);
     assert_eq!(proof["unfinished"]["shape"], "n = 13");
     assert_eq!(proof["worst"], Value::Null);
+    assert_eq!(proof["worst_so_far"]["values"]["n"], 13);
 }
 
 #[test]
