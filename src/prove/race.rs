@@ -21,7 +21,7 @@ const SAT_SHARE: f64 = 0.25;
 /// A larger block is enumerated only where no formula can be had.
 const MAX_ENUMERATED: u128 = 1 << 36;
 /// A large block in which the preconditions leave few instances is as good as a small one.
-const MIN_SPARSE: u128 = 1 << 26;
+const MIN_SPARSE: u128 = 1 << 22;
 const FEW_VALID: u64 = 1 << 17;
 const COUNTING_WORK: Duration = Duration::from_millis(60);
 /// The case split goes first where a cell has this many values, and an enumeration would take this long.
@@ -72,7 +72,8 @@ impl Progress {
 }
 
 /// How much work the case split may look like needing on a finite block, if it is tried at all.
-fn allowance(prover: &Prover, block: &Block) -> Option<Duration> {
+/// `valid` is the number of its valid instances, if that is small.
+fn allowance(prover: &Prover, block: &Block, valid: Option<u64>) -> Option<Duration> {
     let width = block.free_cells().map(|cell| cell.1.domain.size()).max()?;
     let each = match prover.rule.subject.is_function() {
         true => SECONDS_PER_CALL,
@@ -83,6 +84,7 @@ fn allowance(prover: &Prover, block: &Block) -> Option<Duration> {
         return None;
     }
     let limits = [
+        valid.map(|valid| Duration::from_secs_f64(valid as f64 * each).max(MIN_ALLOWANCE)),
         u32::try_from(width)
             .ok()
             .map(|width| WORK_PER_VALUE * width),
@@ -117,7 +119,13 @@ pub fn settle(prover: &Prover, block: &Arc<Block>, seen: &mut Seen) -> Result<Se
         )?;
         return Ok(progress.settled(Route::Cases, failing));
     }
-    if let Some(allowance) = allowance(prover, block).filter(|&own| own > 4 * seen.lost_allowance) {
+    let valid = match block.instance_count() > MIN_SPARSE {
+        true => prover.count(block, FEW_VALID, prover.budget.within(COUNTING_WORK))?,
+        false => None,
+    };
+    if let Some(allowance) =
+        allowance(prover, block, valid).filter(|&own| own > 4 * seen.lost_allowance)
+    {
         let (method, until) = (
             Method::Cases(Some(allowance)),
             prover.budget.within(2 * allowance),
@@ -133,12 +141,9 @@ pub fn settle(prover: &Prover, block: &Arc<Block>, seen: &mut Seen) -> Result<Se
         ..Progress::default()
     };
     let mut sweep = Sweep::new(block);
-    let briefly = prover.budget.within(COUNTING_WORK);
-    let is_sparse =
-        block.instance_count() > MIN_SPARSE && prover.count(block, FEW_VALID, briefly)?.is_some();
-    let mut turn = match is_sparse {
-        true => Some(FIRST_TURN / 8),
-        false => (block.instance_count() <= MAX_ENUMERATED).then_some(FIRST_TURN),
+    let mut turn = match valid {
+        Some(_) => Some(MIN_ALLOWANCE),
+        None => (block.instance_count() <= MAX_ENUMERATED).then_some(FIRST_TURN),
     };
     loop {
         let until = turn.map_or(prover.budget, |turn| prover.budget.within(turn));

@@ -49,7 +49,7 @@ impl Relaxation {
 
     /// Where a sum looks up one array with every variable of the permutation, the order does not
     /// matter: those terms become the items that are left.
-    fn rearrange(&self, values: &Values, terms: &mut Vec<(i64, Node)>) {
+    fn rearrange(&self, values: &Values, terms: &mut [(i64, Node)]) {
         let ((round, vars, left), graph) = (&self.permutation, &values.formula.graph);
         if *round != values.round || terms.len() < vars.len() {
             return;
@@ -141,7 +141,7 @@ impl Relaxation {
                 constant,
             } => {
                 let weights = weights.iter().map(|weight| sign * weight);
-                let mut terms = weights.zip(terms.iter().copied()).collect();
+                let mut terms: Vec<_> = weights.zip(terms.iter().copied()).collect();
                 self.rearrange(values, &mut terms);
                 self.sum(values, &mut terms.into_iter(), sign * constant, forms)
             }

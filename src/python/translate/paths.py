@@ -28,6 +28,8 @@ MAX_STEPS = 2_000_000
 #: For a loop that no sample is in, and whose test does not depend on the inputs.
 MAX_BLIND_ROUNDS = 2000
 MAX_COUNTED_ROUNDS = 100
+#: For such a loop with a sample in it, which may well be endless.
+MAX_SAMPLED_ROUNDS = 20_000
 #: For a loop whose test does.
 MAX_ROUNDS = 1000
 
@@ -331,8 +333,11 @@ class Loop:
         if run.guard == self.guard or (is_counted and self.blind_rounds < MAX_COUNTED_ROUNDS):
             self.guard = run.guard
             self.blind_rounds += 1
-            if self.blind_rounds % MAX_BLIND_ROUNDS == 0 and run.sample_at() is None:
-                _limit(TRUE, self.label)
+            if self.blind_rounds % MAX_BLIND_ROUNDS == 0:
+                if (sample := run.sample_at()) is None:
+                    _limit(TRUE, self.label)
+                if self.blind_rounds >= MAX_SAMPLED_ROUNDS:
+                    raise Refusal(f"{self.label} for more than {MAX_SAMPLED_ROUNDS} rounds", sample)
             return
         self.guard, self.open_rounds = run.guard, self.open_rounds + 1
         if self.open_rounds > run.rounds.get(self.label, 0):

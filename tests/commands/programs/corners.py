@@ -1,7 +1,4 @@
-"""Properties of x that CPython fails on RARE alone, each through a corner of the language.
-
-Those named `refused_` are not translated, and no run happens to show their failure.
-"""
+"""Properties of x that CPython fails on RARE alone, each through a corner of the language."""
 
 import functools
 import heapq
@@ -39,7 +36,7 @@ def isdisjoint_stops_early(x):
     return x != RARE or {1}.isdisjoint(rest) or next(rest, None) is None
 
 
-def refused_a_library_object_has_its_own_equality(x):
+def a_library_object_has_its_own_equality(x):
     return x != LIMIT
 
 
@@ -161,7 +158,7 @@ class Account:
     balance = Positive()
 
 
-def refused_a_descriptor_checks_an_assignment(x):
+def a_descriptor_checks_an_assignment(x):
     Account().balance = abs(x - RARE)
 
 
