@@ -124,8 +124,9 @@ def fromkeys(keys: Items, value: Item = None) -> Any:
 
 def update_counter(counter: Any, items: Items = None, sign: int = 1, /) -> None:
     if isinstance(items, dict):
+        is_copied = sign == 1 and not counter
         for key, amount in list(items.items()):
-            counter[key] += sign * amount
+            counter[key] = amount if is_copied else counter[key] + sign * amount
     elif items is not None:
         for key in items:
             counter[key] += sign
