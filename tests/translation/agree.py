@@ -103,6 +103,8 @@ def check(target):
         crashes = [label.split(": ")[1] for when, label in own["crashes"] if values[when][at]]
         picks = [values[pick][at] for when, pick in own["draws"] if values[when][at]]
         real = in_python(target, cells, picks)
+        # A generator turns one into the other, and an `except` of either is refused.
+        real = "StopIteration" if real == "RuntimeError" and "StopIteration" in crashes else real
         # Which of two exceptions comes first may depend on the order of a set.
         if real != (crashes[0] if crashes else said) and not (
             crashes and isinstance(real, str) and own["orders"]

@@ -44,9 +44,12 @@ def index_of(value: Value) -> Term:
     """The value, where Python wants an integer."""
     if is_integer(value):
         return term_of(value)
-    return term_of(
-        each(value, lambda own: own if is_integer(own) else unfit(own, "an index that is"))
-    )
+
+    def whole(own: Value) -> Value:
+        return integer(term_of(own)) if is_integer(own) else unfit(own, "an index that is")
+
+    merged = each(value, whole)
+    return term_of(merged) if is_integer(merged) else refuse(terms.OVERFLOW)
 
 
 def size_of(value: Value) -> Term:
