@@ -7,6 +7,7 @@
 //! manipulation", 1986.
 
 mod builder;
+mod layers;
 mod vertex;
 
 use itertools::Itertools;
@@ -18,38 +19,22 @@ use crate::budget::Budget;
 use crate::ir::{Evaluator, LinearForm, Node, Op, Task};
 use crate::order::Ordered;
 use builder::Builder;
-use vertex::{Level, Vertex};
+use layers::{Layers, Passage};
+use vertex::{Level, NO_PATH};
 
 const MAX_LEVELS: usize = 200;
 const MAX_BRANCHES: u64 = 16;
 const NO_PLACE: usize = usize::MAX;
-const NO_PATH: i64 = i64::MAX;
 
-/// The best way to a vertex through the levels so far.
-#[derive(Clone, Copy, Default)]
-struct Step {
-    vertex: u32,
-    /// Its place in the layer above.
-    from: u32,
-    cost: i64,
-    value: i64,
-}
-
-#[derive(Default)]
 pub struct Diagram {
-    levels: Vec<Level>,
-    /// For each vertex, the level that it tests and where its children begin.
-    tests: Vec<(u32, u32)>,
-    children: Vec<u32>,
-    /// Each input's level and slot.
+    layers: Layers,
+    /// Each input's stage and slot, from the top.
     inputs: Vec<(usize, usize)>,
-    /// The steps above each level, and below the last, in lexicographic order of their paths.
-    /// Instances in a sweep differ in their last cells, so most layers carry over.
-    layers: Vec<Vec<Step>>,
-    /// The value of each input in `layers`; `None` before the first instance.
-    passed: Option<Vec<i64>>,
-    /// Where each vertex may stand in the layer under construction.
-    places: Vec<u32>,
+    /// The value of each input in the latest instance.
+    passed: Vec<i64>,
+    /// That instance's way into each layer, the root's first. Instances in a sweep differ in
+    /// their last cells, so most of these carry over.
+    trail: Vec<Passage>,
     /// The latest best answer, and its place in each layer.
     best: Vec<i64>,
     path: Vec<usize>,
@@ -67,54 +52,44 @@ impl Diagram {
     fn build(task: &Task, budget: Budget) -> Option<Self> {
         let graph = &task.graph;
         let leaves = order_leaves(task)?;
-        let mut diagram = Self {
-            best: vec![0; graph.vars().len()],
-            path: vec![NO_PLACE; leaves.len() + 1],
-            ..Self::default()
-        };
+        let mut levels = Vec::new();
         for &leaf in &leaves {
             let (domain, bounds) = (graph.domain(leaf), graph.bounds(leaf));
             (bounds.high.abs_diff(bounds.low) < MAX_BRANCHES).then_some(())?;
             let costs = (bounds.low..=bounds.high)
                 .map(|value| if domain.contains(value) { 0 } else { NO_PATH });
-            diagram.levels.push(Level {
+            levels.push(Level {
                 leaf: graph.op(leaf).clone(),
                 low: bounds.low,
                 costs: costs.collect(),
             });
         }
-        diagram.assign_costs(task, &leaves)?;
+        Self::assign_costs(&mut levels, task, &leaves)?;
         let mut builder = Builder {
-            levels: &diagram.levels,
+            levels: &levels,
             vertices: Vec::new(),
             known: FxHashMap::default(),
             steps: 0,
             budget,
         };
         let root = builder.constraints(task, &leaves)?;
-        for vertex in builder.vertices {
-            let (level, children) = match &vertex {
-                Vertex::Value(_) => (u32::MAX, &[][..]),
-                Vertex::Test { level, children } => (*level as u32, &children[..]),
-            };
-            diagram.tests.push((level, diagram.children.len() as u32));
-            diagram.children.extend(children);
-        }
-        for (at, level) in diagram.levels.iter().enumerate() {
-            if let Op::Input(slot) = level.leaf {
-                diagram.inputs.push((at, slot));
-            }
-        }
-        diagram.places = vec![0; diagram.tests.len()];
-        diagram.layers = vec![Vec::new(); leaves.len() + 1];
-        diagram.layers[0].push(Step {
-            vertex: root,
-            ..Step::default()
-        });
-        Some(diagram)
+        let vertices = builder.vertices;
+        let layers = Layers::new(levels, &vertices, root);
+        let inputs = (0..)
+            .zip(&layers.stages)
+            .filter_map(|(at, stage)| Some((at, stage.input?.0)));
+        let inputs = inputs.collect_vec();
+        Some(Self {
+            passed: vec![0; inputs.len()],
+            inputs,
+            trail: vec![Passage::TO_ROOT],
+            best: vec![0; graph.vars().len()],
+            path: vec![NO_PLACE; layers.stages.len() + 1],
+            layers,
+        })
     }
 
-    fn assign_costs(&mut self, task: &Task, leaves: &[Node]) -> Option<()> {
+    fn assign_costs(levels: &mut [Level], task: &Task, leaves: &[Node]) -> Option<()> {
         let graph = &task.graph;
         let objective = task.key.first().filter(|_| task.has_objective);
         for (weight, term) in
@@ -126,7 +101,7 @@ impl Diagram {
                 .exactly_one()
                 .ok()
                 .filter(|&leaf| graph.uses_vars(leaf))?;
-            let level = &mut self.levels[leaves.iter().position(|&other| other == leaf)?];
+            let level = &mut levels[leaves.iter().position(|&other| other == leaf)?];
             let mut evaluator = Evaluator::new(graph, [term]);
             for (value, cost) in (level.low..)
                 .zip(&mut level.costs)
@@ -140,52 +115,6 @@ impl Diagram {
         }
         Some(())
     }
-
-    /// Builds the layer below a level, where an input takes its value in the instance.
-    fn descend(&mut self, at: usize, instance: &[i64]) {
-        let (above, below) = self.layers.split_at_mut(at + 1);
-        let (level, below) = (&self.levels[at], &mut below[0]);
-        let branches = match level.leaf {
-            Op::Input(slot) => {
-                let given = (instance[slot] - level.low) as usize;
-                given..given + 1
-            }
-            _ => 0..level.costs.len(),
-        };
-        below.clear();
-        for (from, step) in (0..)
-            .zip(&above[at])
-            .filter(|step| step.1.vertex != Builder::FALSE)
-        {
-            let (tested, first) = self.tests[step.vertex as usize];
-            for branch in branches.clone() {
-                let vertex = match tested as usize == at {
-                    true => self.children[first as usize + branch],
-                    false => step.vertex,
-                };
-                if vertex == Builder::FALSE || level.costs[branch] == NO_PATH {
-                    continue;
-                }
-                let cost = step.cost + level.costs[branch];
-                let place = &mut self.places[vertex as usize];
-                match below
-                    .get_mut(*place as usize)
-                    .filter(|rival| rival.vertex == vertex)
-                {
-                    Some(rival) if rival.cost <= cost => continue,
-                    Some(rival) => rival.vertex = Builder::FALSE,
-                    None => {}
-                }
-                *place = below.len() as u32;
-                below.push(Step {
-                    vertex,
-                    from,
-                    cost,
-                    value: level.low + branch as i64,
-                });
-            }
-        }
-    }
 }
 
 impl Engine for Diagram {
@@ -198,36 +127,37 @@ impl Engine for Diagram {
         if query.is_pinned() {
             return None;
         }
-        let mut kept = self.passed.as_ref().map_or(0, |_| self.levels.len());
-        let passed = self
-            .passed
-            .get_or_insert_with(|| vec![0; self.inputs.len()]);
-        for (passed, &(at, slot)) in passed.iter_mut().zip(&self.inputs) {
-            if std::mem::replace(passed, query.instance[slot]) != *passed {
-                kept = kept.min(at);
-            }
+        let mut kept = if self.layers.make_room() {
+            0
+        } else {
+            self.trail.len() - 1
+        };
+        let mut inputs = self.passed.iter_mut().zip(&self.inputs);
+        if let Some((passed, &(at, slot))) = inputs.find(|own| *own.0 != query.instance[own.1.1]) {
+            (kept, *passed) = (kept.min(at), query.instance[slot]);
+            inputs.for_each(|(passed, input)| *passed = query.instance[input.1]);
         }
-        for at in kept..self.levels.len() {
-            self.descend(at, query.instance);
+        self.trail.truncate(kept + 1);
+        let (mut passage, depth) = (self.trail[kept], self.layers.stages.len());
+        for at in kept..depth {
+            passage = self.layers.descend(passage, at, query.instance);
+            self.trail.push(passage);
         }
-        let Some(mut place) = self.layers[self.levels.len()]
-            .iter()
-            .position(|step| step.vertex == Builder::TRUE)
-        else {
+        let Some(mut place) = self.layers.place_of(Builder::TRUE, passage) else {
             self.path.fill(NO_PLACE);
             return Some(match query.goal {
                 Goal::BetterThan(_) => Err(EngineKind::Diagram.rejects_valid_answer().into()),
                 _ => Ok(None),
             });
         };
-        for at in (1..=self.levels.len()).rev() {
+        for at in (1..=depth).rev() {
             // From a step that was kept, the way back is the same as last time.
             if std::mem::replace(&mut self.path[at], place) == place && at <= kept {
                 break;
             }
-            let step = &self.layers[at][place];
-            if let Op::Var(var) = self.levels[at - 1].leaf {
-                self.best[var] = step.value;
+            let step = self.layers.step(self.trail[at], place);
+            if let Some((var, low)) = self.layers.stages[at - 1].var {
+                self.best[var] = low + i64::from(step.branch);
             }
             place = step.from as usize;
         }

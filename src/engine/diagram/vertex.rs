@@ -2,6 +2,8 @@
 
 use crate::ir::Op;
 
+pub const NO_PATH: i64 = i64::MAX;
+
 pub struct Level {
     pub leaf: Op,
     pub low: i64,
