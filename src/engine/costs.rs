@@ -13,10 +13,23 @@ const TRIAL_SHARE: u32 = 16;
 const SHORTEST_TRIAL: Duration = Duration::from_micros(200);
 /// By how much the work grows between two trials of a method, at least and at most.
 const TRIAL_SPACING: (f64, f64) = (4.0, 32.0);
+/// The most for a method that learns, since a short trial shows only what it costs at first.
+const LEARNER_SPACING: f64 = 6.0;
 /// The cost of a method is about the mean of so many measurements.
 const MEMORY: f64 = 4096.0;
 /// A rival must be this much cheaper to become the favorite.
 const MARGIN: f64 = 1.15;
+
+/// What is known of a method before it is measured.
+#[derive(Clone, Copy, Default)]
+pub struct Guess {
+    /// About what it costs to start.
+    pub setup: Duration,
+    /// The least that a query costs it.
+    pub floor: Duration,
+    /// Its queries get cheaper the more of them it has had.
+    pub learns: bool,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Record {
@@ -25,7 +38,7 @@ struct Record {
     queries: f64,
     /// The total work at which its next trial is due; `None` for never.
     due: Option<Duration>,
-    floor: Duration,
+    guess: Guess,
 }
 
 impl Record {
@@ -60,12 +73,11 @@ pub struct Costs {
 }
 
 impl Costs {
-    /// For each method, a guess at what it costs to start, and the least that a query costs it.
-    /// The first one is the first favorite, and no rival is tried within its `head_start`.
-    pub fn new(guesses: impl Iterator<Item = (Duration, Duration)>, head_start: Duration) -> Self {
-        let record = |(setup, floor): (Duration, Duration)| Record {
-            due: Some(head_start.max(setup.max(SHORTEST_TRIAL) * (TRIAL_SHARE / 2))),
-            floor,
+    /// The first method is the first favorite, and no rival is tried within its `head_start`.
+    pub fn new(guesses: impl Iterator<Item = Guess>, head_start: Duration) -> Self {
+        let record = |guess: Guess| Record {
+            due: Some(head_start.max(guess.setup.max(SHORTEST_TRIAL) * (TRIAL_SHARE / 2))),
+            guess,
             ..Record::default()
         };
         Self {
@@ -93,7 +105,7 @@ impl Costs {
                 let record = &self.records[method];
                 record.due.is_some_and(|due| due <= self.total)
                     && method != self.favorite
-                    && (record.floor..=left).contains(&cost)
+                    && (record.guess.floor..=left).contains(&cost)
                     && eligible(method)
             };
             let method = (0..self.records.len()).find(is_due)?;
@@ -155,7 +167,11 @@ impl Costs {
     /// The further behind a method is, the longer it waits for its next trial.
     fn postpone(&mut self, method: usize) {
         let behind = self.records[method].cost() / self.records[self.favorite].cost();
-        let spacing = behind.max(TRIAL_SPACING.0).min(TRIAL_SPACING.1);
+        let most = match self.records[method].guess.learns {
+            true => LEARNER_SPACING,
+            false => TRIAL_SPACING.1,
+        };
+        let spacing = behind.max(TRIAL_SPACING.0).min(most);
         self.records[method].due = Some(self.total.mul_f64(spacing));
     }
 
@@ -179,12 +195,9 @@ mod tests {
 
     /// The total microseconds for so many queries, and the last favorite, when `cost(method, count)`
     /// is what a method's query number `count` takes.
-    fn simulate(methods: usize, queries: u64, cost: impl Fn(usize, u64) -> u64) -> (u64, usize) {
-        let mut costs = Costs::new(
-            (0..methods).map(|_| (Duration::ZERO, Duration::ZERO)),
-            Duration::ZERO,
-        );
-        let (mut counts, mut total) = (vec![0; methods], 0);
+    fn simulate(guesses: &[Guess], queries: u64, cost: impl Fn(usize, u64) -> u64) -> (u64, usize) {
+        let mut costs = Costs::new(guesses.iter().copied(), Duration::ZERO);
+        let (mut counts, mut total) = (vec![0; guesses.len()], 0);
         let mut left = queries;
         while left > 0 {
             let trial = costs.trial(|_| true);
@@ -206,7 +219,7 @@ mod tests {
                 true => 5,
                 false => [40, 15, 100_000, 900][method],
             };
-            let (total, favorite) = simulate(4, 200_000, cost);
+            let (total, favorite) = simulate(&[Guess::default(); 4], 200_000, cost);
             assert_eq!(favorite, cheapest);
             assert!(total < 1_200_000, "{total} with method {cheapest}");
         }
@@ -219,7 +232,24 @@ mod tests {
             (_, ..500) => 35,
             _ => 1,
         };
-        assert_eq!(simulate(2, 300_000, cost).1, 1);
+        assert_eq!(simulate(&[Guess::default(); 2], 300_000, cost).1, 1);
+    }
+
+    #[test]
+    fn a_learner_that_was_cut_off_in_its_first_query_is_soon_tried_again() {
+        let cost = |method, count| match (method, count) {
+            (0, _) => 20,
+            (_, 0) => 1_000_000,
+            _ => 1,
+        };
+        let guess = Guess {
+            setup: Duration::from_millis(10),
+            learns: true,
+            ..Guess::default()
+        };
+        let (total, favorite) = simulate(&[Guess::default(), guess], 100_000, cost);
+        // The favorite alone would take 2,000,000.
+        assert!(favorite == 1 && total < 700_000, "{total}");
     }
 
     #[test]
@@ -229,7 +259,7 @@ mod tests {
             (0, _) => 500,
             _ => 20,
         };
-        let (total, favorite) = simulate(2, 10_000, cost);
+        let (total, favorite) = simulate(&[Guess::default(); 2], 10_000, cost);
         // The best is 110,000, and the old figure takes a memory's worth of queries to outweigh.
         assert!(
             favorite == 1 && total < 110_000 + 25 * MEMORY as u64,

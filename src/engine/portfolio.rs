@@ -11,7 +11,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::contract::{Engine, Goal, Query, Search, Stop};
-use super::costs::Costs;
+use super::costs::{Costs, Guess};
 use super::kind::EngineKind;
 use super::roster::{self, Method};
 use crate::budget::Budget;
@@ -26,7 +26,7 @@ const SLACK: u32 = 16;
 /// Starting may take so many turns, since it is not repeated once it succeeds.
 const STARTING_TURNS: u32 = 3;
 /// Cheap queries are measured about once in this much work.
-const MEASURING_INTERVAL: Duration = Duration::from_micros(8);
+const MEASURING_INTERVAL: Duration = Duration::from_micros(32);
 
 struct Entrant {
     method: Method,
@@ -60,7 +60,11 @@ impl Portfolio {
         };
         Self {
             costs: Costs::new(
-                methods.iter().map(|one| (one.setup * size, one.floor)),
+                methods.iter().map(|one| Guess {
+                    setup: one.setup * size,
+                    floor: one.floor,
+                    learns: one.kind == EngineKind::Sat,
+                }),
                 methods[0].head_start,
             ),
             entrants: methods.iter().map(entrant).collect(),
@@ -146,7 +150,7 @@ impl Portfolio {
         let turn = self.first_turn().max(usual * SLACK);
         let outcome = self.turn(favorite, query, is_typical, budget, Some(turn));
         if is_typical && self.costs.favorite() == favorite {
-            self.unmeasured = MEASURING_INTERVAL.div_duration_f64(usual).min(64.0) as u32;
+            self.unmeasured = MEASURING_INTERVAL.div_duration_f64(usual).min(256.0) as u32;
             self.costs.add_overhead(usual * self.unmeasured);
         }
         match outcome {
