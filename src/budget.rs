@@ -15,12 +15,31 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy)]
 pub struct Budget {
     clock: &'static dyn Clock,
-    wall_end: Option<Duration>,
-    work_end: Option<Duration>,
+    wall_end: End,
+    work_end: End,
 }
 
-fn sooner(end: Option<Duration>, other: Option<Duration>) -> Option<Duration> {
-    end.into_iter().chain(other).min()
+/// A reading of a clock, in nanoseconds, which keeps a budget small enough to hand around.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct End(u64);
+
+impl End {
+    const NEVER: Self = Self(u64::MAX);
+
+    fn after(now: Duration, time: Duration) -> Self {
+        u64::try_from(now.saturating_add(time).as_nanos()).map_or(Self::NEVER, Self)
+    }
+
+    /// `None` when it never comes. The clock is read only if it does.
+    fn left(self, now: impl FnOnce() -> Duration) -> Option<Duration> {
+        (self != Self::NEVER).then(|| Duration::from_nanos(self.0).saturating_sub(now()))
+    }
+
+    /// The end of this share of what is left.
+    fn cut(self, share: f64, now: Duration) -> Self {
+        let left = self.left(|| now);
+        left.map_or(self, |left| Self::after(now, left.mul_f64(share)).min(self))
+    }
 }
 
 fn is_ignored(signal: libc::c_int) -> bool {
@@ -39,8 +58,8 @@ impl Budget {
     pub const fn on(clock: &'static dyn Clock) -> Self {
         Self {
             clock,
-            wall_end: None,
-            work_end: None,
+            wall_end: End::NEVER,
+            work_end: End::NEVER,
         }
     }
 
@@ -69,9 +88,9 @@ impl Budget {
 
     /// This budget, ending after `time` on the wall clock at the latest.
     pub fn timed(self, time: Option<Duration>) -> Self {
-        let end = time.and_then(|time| self.clock.now().checked_add(time));
+        let end = time.map_or(End::NEVER, |time| End::after(self.clock.now(), time));
         Self {
-            wall_end: sooner(self.wall_end, end),
+            wall_end: self.wall_end.min(end),
             ..self
         }
     }
@@ -79,26 +98,24 @@ impl Budget {
     /// This budget, ending after so much more work at the latest.
     pub fn within(self, work: Duration) -> Self {
         Self {
-            work_end: sooner(self.work_end, self.work().checked_add(work)),
+            work_end: self.work_end.min(End::after(self.work(), work)),
             ..self
         }
     }
 
     /// This share of what is left.
     pub fn share(self, share: f64) -> Self {
-        let cut =
-            |end: Duration, now: Duration| now.min(end) + end.saturating_sub(now).mul_f64(share);
         Self {
             clock: self.clock,
-            wall_end: self.wall_end.map(|end| cut(end, self.clock.now())),
-            work_end: self.work_end.map(|end| cut(end, self.work())),
+            wall_end: self.wall_end.cut(share, self.clock.now()),
+            work_end: self.work_end.cut(share, self.work()),
         }
     }
 
     /// Without the limit on work. The wall clock's stays.
     pub fn renewed(self) -> Self {
         Self {
-            work_end: None,
+            work_end: End::NEVER,
             ..self
         }
     }
@@ -108,9 +125,7 @@ impl Budget {
     }
 
     pub fn is_spent(self) -> bool {
-        self.is_interrupted()
-            || self.wall_end.is_some_and(|end| self.clock.now() >= end)
-            || self.work_end.is_some_and(|end| self.work() >= end)
+        self.is_interrupted() || self.remaining() == Some(Duration::ZERO)
     }
 
     /// Fails once the budget is spent.
@@ -132,10 +147,10 @@ impl Budget {
 
     /// How long the budget lasts at least; `None` when it has no limit.
     pub fn remaining(self) -> Option<Duration> {
-        sooner(
-            (self.wall_end).map(|end| end.saturating_sub(self.clock.now())),
-            self.work_end.map(|end| end.saturating_sub(self.work())),
-        )
+        let wall = self.wall_end.left(|| self.clock.now());
+        wall.into_iter()
+            .chain(self.work_end.left(|| self.work()))
+            .min()
     }
 
     /// The calling thread's work so far. The difference of two readings is what lay between cost.

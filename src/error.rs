@@ -16,7 +16,11 @@ pub(crate) enum Cause {
 
 /// An error whose text names its file, line and cause, ready to show.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
+pub struct Error(Box<Report>);
+
+/// It is boxed so that the results that carry an error stay small.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Report {
     cause: Cause,
     message: String,
     /// The model passed a limit of lowering, which a smaller instance may not.
@@ -26,12 +30,13 @@ pub struct Error {
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    #[cold]
     fn new(cause: Cause, message: String) -> Self {
-        Self {
+        Self(Box::new(Report {
             cause,
             message,
             is_too_large: false,
-        }
+        }))
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
@@ -51,36 +56,34 @@ impl Error {
     }
 
     pub(crate) fn cause(&self) -> Cause {
-        self.cause
+        self.0.cause
     }
 
-    pub(crate) fn too_large(self) -> Self {
-        Self {
-            is_too_large: true,
-            ..self
-        }
+    pub(crate) fn too_large(mut self) -> Self {
+        self.0.is_too_large = true;
+        self
     }
 
     pub(crate) fn is_too_large(&self) -> bool {
-        self.is_too_large
+        self.0.is_too_large
     }
 
     /// For an instance that Gainsay chose itself, being too large only leaves it undecided.
     pub(crate) fn size_as_undecided(self) -> Self {
-        match self.is_too_large {
-            true => Self::undecided(self.message.lines().next().unwrap_or_default()),
+        match self.0.is_too_large {
+            true => Self::undecided(self.0.message.lines().next().unwrap_or_default()),
             false => self,
         }
     }
 
     /// Whether it reports a limit of time or of size, which a smaller instance may not meet.
     pub(crate) fn is_limit(&self) -> bool {
-        self.cause == Cause::Undecided || self.is_too_large
+        self.0.cause == Cause::Undecided || self.0.is_too_large
     }
 
     /// The same error with a further line of explanation.
     pub(crate) fn note(mut self, note: impl fmt::Display) -> Self {
-        self.message = format!("{}\n{note}", self.message);
+        self.0.message = format!("{}\n{note}", self.0.message);
         self
     }
 }
@@ -96,7 +99,7 @@ pub(crate) trait Decided<T> {
 impl<T> Decided<T> for Result<T> {
     fn decided(self) -> Result<Option<T>> {
         match self {
-            Err(error) if error.cause == Cause::Undecided => Ok(None),
+            Err(error) if error.0.cause == Cause::Undecided => Ok(None),
             result => result.map(Some),
         }
     }
@@ -111,7 +114,7 @@ impl<T> Decided<T> for Result<T> {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.0.message)
     }
 }
 

@@ -10,5 +10,11 @@ fn main() -> std::process::ExitCode {
             std::process::exit(4);
         }));
     }
+    // Without padding, glibc grows a thread's heap by one system call for each page.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: no other thread runs yet, and the setting only sizes later requests to the system.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 16 << 20);
+    }
     gainsay::main()
 }

@@ -1,6 +1,6 @@
 //! What the user asked of a run.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use crate::budget::Budget;
@@ -49,6 +49,9 @@ pub struct Settings {
     pub record: bool,
 }
 
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -61,7 +64,7 @@ impl Default for Settings {
             budget: Budget::UNLIMITED,
             time: None,
             timeout: Duration::from_secs(2),
-            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            jobs: *CORES,
             format: None,
             saved: Vec::new(),
             progress: None,

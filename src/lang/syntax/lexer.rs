@@ -147,9 +147,10 @@ impl<'s> Lexer<'s> {
                 self.emit(token, word.len());
             }
             _ => {
+                let lead = rest.as_bytes()[0];
                 let plain = SYMBOLS.iter().map(|&symbol| (symbol, symbol));
                 let (written, symbol) = (SYNONYMS.iter().copied().chain(plain))
-                    .find(|(written, _)| rest.starts_with(written))
+                    .find(|(written, _)| written.as_bytes()[0] == lead && rest.starts_with(written))
                     .ok_or_else(|| source.error_at(at, stray(first)))?;
                 if symbol == "(" {
                     self.parentheses.push(false);
