@@ -12,7 +12,7 @@ use super::narrowing::Narrowing;
 use super::relations::Relations;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::ir::{Bounds, Domain};
+use crate::ir::{Bounds, Domain, Node};
 use crate::lang::Model;
 
 /// Narrowing takes time in proportion to the cells at every step, so it is left out beyond these.
@@ -21,6 +21,8 @@ const NARROWED_CELLS: usize = 512;
 struct Digit {
     cell: usize,
     domain: Domain,
+    least: i64,
+    greatest: i64,
     origin: i64,
     /// The least and the most that the digits after this one can weigh.
     rest: (u128, u128),
@@ -30,6 +32,8 @@ pub struct Cursor<'p> {
     pub block: Arc<Block>,
     guard: Guard<'p>,
     digits: Vec<Digit>,
+    /// Every instance is valid, and every domain is one range.
+    is_plain: bool,
     cells: Vec<i64>,
     /// What the digits can weigh together, and what everything else weighs.
     spread: (u128, u128),
@@ -39,6 +43,8 @@ pub struct Cursor<'p> {
     /// In a run by weight, what is left for each digit and those after it; else empty.
     left: Vec<u128>,
     end: Option<Vec<i64>>,
+    /// The cell at which the latest instance first falls short of `end`.
+    parting: Option<usize>,
     /// The digit that is to change next, and the least value that it may take; `None` at the end.
     resume: Option<(usize, i64)>,
     /// What the recognized preconditions leave open, and its state before each digit was fixed.
@@ -53,6 +59,8 @@ impl<'p> Cursor<'p> {
             .map(|(cell, input)| Digit {
                 cell,
                 domain: input.domain.clone(),
+                least: input.domain.nth(0).unwrap_or(i64::MAX),
+                greatest: input.domain.at_most(i64::MAX).unwrap_or(i64::MIN),
                 origin: input.origin,
                 rest: (0, 0),
             })
@@ -84,6 +92,9 @@ impl<'p> Cursor<'p> {
                 Narrowing::new(relations, &digits.iter().map(free).collect::<Vec<_>>())
             });
         Ok(Self {
+            is_plain: narrowing.is_none()
+                && guard.condition().is_some_and(|own| own.1 == Node::TRUE)
+                && digits.iter().all(|digit| digit.domain.ranges().len() == 1),
             valid_spread: narrowing.as_mut().map_or(Some(spread), Narrowing::weights),
             marks: vec![0; narrowing.as_ref().map_or(0, |_| digits.len() + 1)],
             narrowing,
@@ -95,6 +106,7 @@ impl<'p> Cursor<'p> {
             base,
             left: Vec::new(),
             end: None,
+            parting: None,
             resume: None,
         })
     }
@@ -115,7 +127,7 @@ impl<'p> Cursor<'p> {
     pub fn start_stretch(&mut self, positions: Range<u128>) {
         self.left.clear();
         self.end = self.at(positions.end).filter(|_| positions.end < u128::MAX);
-        self.resume = None;
+        (self.resume, self.parting) = (None, None);
         let Some(first) = self.at(positions.start).filter(|_| self.restart(None)) else {
             return;
         };
@@ -144,7 +156,7 @@ impl<'p> Cursor<'p> {
     }
 
     pub fn start_weight(&mut self, weight: u128) {
-        self.end = None;
+        (self.end, self.parting) = (None, None);
         self.left = vec![weight.saturating_sub(self.base); self.digits.len() + 1];
         let is_possible = self.weights().contains(&weight) && self.restart(Some(self.left[0]));
         self.resume = is_possible.then_some((0, i64::MIN));
@@ -177,35 +189,66 @@ impl<'p> Cursor<'p> {
     /// Where to go on once all instances that start with so many of these digits are done.
     #[inline]
     fn after(&self, digits: usize) -> Option<(usize, i64)> {
-        let last = digits.checked_sub(1)?;
+        let can_rise = |digit: &Digit| self.cells[digit.cell] < digit.greatest;
+        let last = self.digits[..digits].iter().rposition(can_rise)?;
         Some((last, self.cells[self.digits[last].cell] + 1))
     }
 
-    /// Whether all instances that start with so many of these cells lie past the stretch.
+    /// Whether all instances that start with the digits before `place` lie past the stretch. Those
+    /// before `changed` are as at the last call.
     #[inline]
-    fn is_past_end(&self, cells: usize) -> bool {
-        self.end
-            .as_ref()
-            .is_some_and(|end| match cells == end.len() {
-                true => self.cells >= *end,
-                false => self.cells[..cells] > end[..cells],
-            })
+    fn is_past_end(&mut self, changed: usize, place: usize) -> bool {
+        let cell =
+            |place| (self.digits.get(place)).map_or(self.cells.len(), |own: &Digit| own.cell);
+        let Some(end) = &self.end else {
+            return false;
+        };
+        if self.parting.is_some_and(|parting| parting < cell(changed)) {
+            return false;
+        }
+        let cells = cell(place);
+        self.parting = (0..cells).find(|&cell| self.cells[cell] != end[cell]);
+        (self.parting).map_or(cells == end.len(), |cell| self.cells[cell] > end[cell])
     }
 
     /// After running out of budget, a later call goes on from the same place.
     #[inline]
     pub fn next(&mut self, budget: Budget) -> Result<Option<&[i64]>> {
+        match self.count_up() {
+            true => Ok(Some(&self.cells)),
+            false => self.search(budget),
+        }
+    }
+
+    /// The next instance where all are valid and the end is not near: a plain carry.
+    #[inline(always)]
+    fn count_up(&mut self) -> bool {
+        let Some((place, from)) = self.resume.filter(|_| self.is_plain) else {
+            return false;
+        };
+        let (Some(parting), Some([rising, rest @ ..])) = (self.parting, self.digits.get(place..))
+        else {
+            return false;
+        };
+        if rising.cell <= parting || from < rising.least {
+            return false;
+        }
+        self.cells[rising.cell] = from;
+        rest.iter()
+            .for_each(|digit| self.cells[digit.cell] = digit.least);
+        self.resume = self.after(self.digits.len());
+        true
+    }
+
+    fn search(&mut self, budget: Budget) -> Result<Option<&[i64]>> {
         let (count, mut misses) = (self.digits.len(), 0u32);
         while let Some((mut place, mut from)) = self.resume {
+            let changed = place;
             while place < count && self.fix_least(place, from).is_some() {
                 (place, from) = (place + 1, i64::MIN);
             }
             self.resume = Some((place, from));
-            if self.is_past_end(
-                self.digits
-                    .get(place)
-                    .map_or(self.cells.len(), |digit| digit.cell),
-            ) {
+            if self.is_past_end(changed, place) {
                 self.resume = None;
             } else if place < count {
                 self.resume = self.after(place);
@@ -227,12 +270,8 @@ impl<'p> Cursor<'p> {
     fn after_invalid(&mut self) -> Option<(usize, i64)> {
         let prefix = self.guard.refuted_prefix(&self.cells);
         let (place, from) = self.after(self.digits.partition_point(|digit| digit.cell < prefix))?;
-        let digit = &self.digits[place];
-        let greatest = digit.domain.at_most(i64::MAX)?;
-        Some((
-            place,
-            self.guard.first_unrefuted(digit.cell, from, greatest),
-        ))
+        let Digit { cell, greatest, .. } = self.digits[place];
+        Some((place, self.guard.first_unrefuted(cell, from, greatest)))
     }
 }
 

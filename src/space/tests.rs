@@ -110,6 +110,23 @@ fn the_walk_is_the_sweep_in_order() {
 }
 
 #[test]
+fn a_stretch_holds_exactly_the_instances_at_its_positions() {
+    for cells in ["-1..1", "{0, 2, 3}"] {
+        let problem = problem(&format!("array[1..3] of {cells}: a; 4..4: one; bool: b;"));
+        let scope = scope(&problem, &[]);
+        let all = walk(&scope).map(|own| own.cells).sorted().collect_vec();
+        assert_eq!(all.len(), 54);
+        let block = scope.blocks(Budget::UNLIMITED).unwrap().unwrap().remove(0);
+        let mut cursor = Cursor::new(&problem.model, block, Budget::UNLIMITED).unwrap();
+        for (start, end) in (0..=all.len()).tuple_combinations() {
+            cursor.start_stretch(start as u128..end as u128);
+            let next = || cursor.next(Budget::UNLIMITED).unwrap().map(<[i64]>::to_vec);
+            assert_eq!(std::iter::from_fn(next).collect_vec(), all[start..end]);
+        }
+    }
+}
+
+#[test]
 fn sizes_and_values_interleave_in_a_huge_range() {
     let problem = problem("int: n; array[1..n] of int: a;");
     let scope = scope(&problem, &["n=1..1000000", "a=0..1000000"]);
