@@ -3,6 +3,7 @@
 //! Solving under assumptions is from Eén and Sörensson, "An extensible SAT-solver", 2003.
 
 mod cores;
+mod equations;
 mod one_shot;
 mod optimality_cache;
 mod pool;
@@ -24,8 +25,9 @@ use super::rewrite::without_symmetry;
 use crate::budget::Budget;
 use crate::encode::cnf::{Encoder, Int, Lit, TooLarge};
 use crate::error::{Error, Result};
-use crate::ir::{Evaluator, Node, Task};
+use crate::ir::Task;
 use cores::Cores;
+use equations::Equations;
 use optimality_cache::OptimalityCache;
 use simulate::Simulator;
 
@@ -170,7 +172,7 @@ struct Shared {
     inputs: Vec<(usize, Int)>,
     /// Stands for a claimed key; the literal says that the answer's key is smaller.
     rival: Option<(Vec<Int>, Lit)>,
-    implied: (Evaluator, Node),
+    implied: Equations,
     cores: Cores,
     /// These two are built when first needed.
     optima: Option<Option<OptimalityCache>>,
@@ -181,26 +183,17 @@ struct Shared {
 impl Shared {
     fn new(task: &Task, budget: Budget) -> Result<Self, Stop> {
         let mut session = Session::new(task, budget)?;
-        let mut graph = task.graph.clone();
+        let graph = &task.graph;
         let mut inputs = Vec::new();
         for (slot, node) in graph.input_nodes() {
-            inputs.push((
-                slot,
-                session.encoder.int(&graph, node).map_err(Error::from)?,
-            ));
+            inputs.push((slot, session.encoder.int(graph, node).map_err(Error::from)?));
         }
-        let equations = task.implied_equations().into_iter().map(|form| {
-            let sum = graph.sum(form.terms, form.constant);
-            graph.eq(sum, Node::FALSE)
-        });
-        let equations = equations.collect_vec();
-        let implied = graph.and(equations);
         let cores = Cores::new(&inputs);
         Ok(Self {
             session,
             inputs,
             rival: None,
-            implied: (Evaluator::new(&graph, [implied]), implied),
+            implied: Equations::implied_by(task),
             cores,
             optima: None,
             simulator: None,
@@ -211,7 +204,7 @@ impl Shared {
     /// Whether the instance is known to have no answer, without a search.
     #[inline]
     fn is_refuted(&mut self, instance: &[i64]) -> bool {
-        !self.implied.0.run(instance, &[]).holds(self.implied.1) || self.cores.cover(instance)
+        !self.implied.hold(instance) || self.cores.cover(instance)
     }
 
     fn search(&mut self, task: &Task, query: &Query, budget: Budget) -> Search {

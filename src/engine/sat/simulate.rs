@@ -8,9 +8,21 @@ use itertools::Itertools;
 
 use crate::encode::cnf::{Cnf, Lit};
 
+/// Most clauses have at most this many literals before their last, which then need no loop.
+const USUAL: usize = 2;
+/// The code of a literal that never holds.
+const NEVER: u32 = 0;
+
+struct Clause {
+    last: u32,
+    first: [u32; USUAL],
+    /// The others, in [`Simulator::literals`].
+    more: std::ops::Range<u32>,
+}
+
 pub struct Simulator {
-    /// Clauses by their last variable, those that need it true first: that literal, then the rest.
-    clauses: Vec<(u32, std::ops::Range<u32>)>,
+    /// By their last variable, those that need it true first.
+    clauses: Vec<Clause>,
     literals: Vec<u32>,
     /// By literal: twice the variable, plus one for its negation.
     holds: Vec<bool>,
@@ -38,11 +50,11 @@ impl Simulator {
         });
         for mut clause in coded.sorted_by_key(|clause| clause.last().copied()) {
             let last = clause.pop().unwrap_or(code(Lit::FALSE));
+            let first = [(); USUAL].map(|()| clause.pop().unwrap_or(NEVER));
             let start = simulator.literals.len() as u32;
             simulator.literals.extend(clause);
-            simulator
-                .clauses
-                .push((last, start..simulator.literals.len() as u32));
+            let more = start..simulator.literals.len() as u32;
+            simulator.clauses.push(Clause { last, first, more });
         }
         simulator
     }
@@ -63,11 +75,12 @@ impl Simulator {
             (holds[code], holds[code ^ 1]) = (true, false);
         }
         let mut satisfied = true;
-        for (last, rest) in &self.clauses {
+        for Clause { last, first, more } in &self.clauses {
             let last = *last as usize;
-            let met = self.literals[rest.start as usize..rest.end as usize]
-                .iter()
-                .fold(holds[last], |met, &lit| met | holds[lit as usize]);
+            let mut met = (first.iter()).fold(holds[last], |met, &lit| met | holds[lit as usize]);
+            for place in more.clone() {
+                met |= holds[self.literals[place as usize] as usize];
+            }
             if last & 1 == 0 {
                 holds[last] |= !met;
                 holds[last + 1] = !holds[last];
