@@ -150,9 +150,14 @@ pub fn look(
         let failure = pipeline.worker().fails(0, &alone, care, budget).decided()?;
         failing = failure.flatten().map(|_| suspect);
     }
-    let first = |source: &mut dyn Source, origin, budget| {
-        let mut passes = pipeline.run(source, &[0], Stage::new(origin, care, budget))?;
-        let failure = passes.remove(0).tally.finds.least;
+    let mut is_covered = false;
+    let mut first = |source: &mut dyn Source, origin, budget| {
+        if is_covered {
+            return Ok(None);
+        }
+        let pass = (pipeline.run(source, &[0], Stage::new(origin, care, budget))?).remove(0);
+        is_covered = pass.is_complete() && pass.tally.gaps.is_thorough();
+        let failure = pass.tally.finds.least;
         // One that needs other calls before it is no part of a proof.
         let alone = failure.map(|own| {
             pipeline
