@@ -47,6 +47,18 @@ impl BitGrid {
         grid
     }
 
+    /// A grid from one integer per cell in reading order, 0 or 1.
+    #[inline]
+    pub(crate) fn from_ints(height: usize, width: usize, mut cells: &[i64]) -> Self {
+        let mut grid = Self::new(height, width);
+        for (word, length) in grid.words.iter_mut().zip(word_lengths(width)) {
+            let own;
+            (own, cells) = cells.split_at(length);
+            *word = (own.iter().rev()).fold(0, |word, &cell| 2 * word + (cell & 1) as u64);
+        }
+        grid
+    }
+
     /// A grid from one byte per cell in reading order; a byte other than 0 is true.
     ///
     /// # Panics
@@ -81,6 +93,19 @@ impl BitGrid {
             }
         }
         cells
+    }
+
+    /// Changes each of `cells`, which are in reading order, by the cell of this grid at its place.
+    #[inline]
+    pub(crate) fn apply<T>(&self, mut cells: &mut [T], change: impl Fn(&mut T, bool)) {
+        for (mut word, length) in self.words.iter().copied().zip(word_lengths(self.width)) {
+            let own;
+            (own, cells) = cells.split_at_mut(length);
+            for cell in own {
+                change(cell, word & 1 == 1);
+                word >>= 1;
+            }
+        }
     }
 
     /// The number of rows.
@@ -126,6 +151,12 @@ impl BitGrid {
         &self.words[row * stride..][..stride]
     }
 
+    /// A grid without columns has none.
+    #[inline]
+    pub(super) fn rows(&self) -> std::slice::ChunksExact<'_, u64> {
+        self.words.chunks_exact(self.width.div_ceil(64).max(1))
+    }
+
     /// The caller keeps the bits past the last column zero.
     #[inline]
     pub(super) fn row_mut(&mut self, row: usize) -> &mut [u64] {
@@ -151,6 +182,17 @@ impl fmt::Debug for BitGrid {
         }
         Ok(())
     }
+}
+
+/// How many cells each word holds, row after row without end.
+#[inline]
+fn word_lengths(width: usize) -> impl Iterator<Item = usize> {
+    let mut left = width;
+    std::iter::repeat_with(move || {
+        let length = left.min(64);
+        left = if left > 64 { left - 64 } else { width };
+        length
+    })
 }
 
 /// Turns each nonzero byte into 1.
@@ -239,6 +281,14 @@ mod tests {
                 .map(|(row, column)| u8::from(grid.get(row, column)))
                 .collect();
             assert_eq!(grid.to_bytes(), cells);
+            let mut ints = vec![7; cells.len()];
+            grid.apply(&mut ints, |cell, holds| *cell = holds.into());
+            assert!(
+                ints.iter()
+                    .copied()
+                    .eq(cells.iter().copied().map(i64::from))
+            );
+            assert_eq!(BitGrid::from_ints(3, width, &ints), grid);
             for on in [1, 2, 128, 255] {
                 let scaled: Vec<u8> = cells.iter().map(|cell| cell * on).collect();
                 assert_eq!(BitGrid::from_bytes(3, width, &scaled), grid);

@@ -3,13 +3,16 @@
 use std::borrow::Cow;
 
 use super::reply::Reply;
-use super::subject::{Care, Definition, Response, Runner, Setup, Speed, Subject};
+use super::subject::{Care, Definition, Response, Runner, Setup, Speed, Subject, refill};
 use crate::algorithms::BitGrid;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::ir::{Cells, Field};
 use crate::problem::Answer;
 use crate::space::{Block, Case};
+
+/// So many are copied without an allocation.
+const FEW_SIZES: usize = 8;
 
 type Run = dyn Fn(&mut Call) -> Result<Found> + Send + Sync;
 
@@ -29,7 +32,10 @@ impl Subject for Algorithm {
     }
 
     fn start<'a>(&'a self, _: Setup<'a>) -> Box<dyn Runner + 'a> {
-        Box::new(self)
+        Box::new(Caller {
+            algorithm: self,
+            spares: Vec::new(),
+        })
     }
 
     fn counters(&self) -> &[&'static str] {
@@ -71,7 +77,16 @@ impl Subject for Algorithm {
     }
 }
 
-impl Runner for &Algorithm {
+struct Caller<'a> {
+    algorithm: &'a Algorithm,
+    spares: Vec<Vec<i64>>,
+}
+
+impl Runner for Caller<'_> {
+    fn spares(&mut self) -> Option<&mut Vec<Vec<i64>>> {
+        Some(&mut self.spares)
+    }
+
     fn respond(
         &mut self,
         cases: &[Case],
@@ -79,14 +94,18 @@ impl Runner for &Algorithm {
         budget: Budget,
         responses: &mut Vec<Response>,
     ) -> Result<()> {
+        let mut call = Call::new(Args::Fields(&[]), budget);
+        call.spares = std::mem::take(&mut self.spares);
         for case in cases {
-            let mut call = Call::new(Args::Flat(case.block, case.cells), budget);
-            let reply = match (self.run)(&mut call)? {
+            (call.args, call.counts) = (Args::Flat(case.block, case.cells), [0; 2]);
+            let reply = match (self.algorithm.run)(&mut call)? {
                 Found::Impossible => Reply::Impossible,
                 Found::Possible => Reply::Claim(Vec::new()),
                 Found::Answer { cells, .. } => Reply::Answer(match cells {
                     Cells::Ints(cells) => cells,
-                    Cells::Bytes(cells) => cells.into_iter().map(i64::from).collect(),
+                    Cells::Bytes(cells) => {
+                        refill(&mut call.spares, cells.into_iter().map(i64::from))
+                    }
                 }),
             };
             responses.push(Response {
@@ -94,6 +113,7 @@ impl Runner for &Algorithm {
                 ..Response::of(reply)
             });
         }
+        self.spares = call.spares;
         Ok(())
     }
 }
@@ -121,6 +141,7 @@ pub struct Call<'a> {
     pub wants_answer: bool,
     pub budget: Budget,
     pub counts: [u64; 2],
+    spares: Vec<Vec<i64>>,
 }
 
 impl<'a> Call<'a> {
@@ -130,6 +151,7 @@ impl<'a> Call<'a> {
             wants_answer: true,
             budget,
             counts: [0; 2],
+            spares: Vec::new(),
         }
     }
 
@@ -144,6 +166,18 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// A copy of an input, as it is held.
+    #[inline]
+    pub(super) fn cells(&mut self, input: usize) -> Cells {
+        match self.args {
+            Args::Flat(block, cells) => {
+                let cells = cells[block.inputs[input].cells.clone()].iter().copied();
+                Cells::Ints(refill(&mut self.spares, cells))
+            }
+            Args::Fields(fields) => fields[input].cells.clone(),
+        }
+    }
+
     /// Hands over an input and the next, whose declared domains start at zero.
     #[inline]
     pub(super) fn with_sizes<T>(
@@ -152,23 +186,18 @@ impl<'a> Call<'a> {
         work: impl FnOnce(&[usize], &[usize]) -> T,
     ) -> T {
         let (first, second) = (self.ints(input), self.ints(input + 1));
-        let (mut small, mut large) = ([0; 16], Vec::new());
-        let sizes = small
-            .get_mut(..first.len() + second.len())
-            .unwrap_or_else(|| {
-                large.resize(first.len() + second.len(), 0);
-                &mut large
-            });
-        let (a, b) = sizes.split_at_mut(first.len());
-        for (sizes, values) in [(&mut *a, &first), (&mut *b, &second)] {
-            sizes
-                .iter_mut()
-                .zip(&**values)
-                .for_each(|(size, &value)| *size = value as usize);
+        let size = |&value: &i64| value as usize;
+        if first.len().max(second.len()) > FEW_SIZES {
+            let [first, second] = [first, second].map(|own| Vec::from_iter(own.iter().map(size)));
+            return work(&first, &second);
         }
-        work(a, b)
+        let copy = |own: &[i64]| -> [usize; FEW_SIZES] {
+            std::array::from_fn(|place| own.get(place).map_or(0, size))
+        };
+        work(&copy(&first)[..first.len()], &copy(&second)[..second.len()])
     }
 
+    #[inline]
     pub(super) fn grid(&self, input: usize) -> BitGrid {
         let (dims, cells) = match self.args {
             Args::Flat(block, _) => (&block.inputs[input].dims, None),
@@ -178,9 +207,6 @@ impl<'a> Call<'a> {
         if let Some(Cells::Bytes(bytes)) = cells {
             return BitGrid::from_bytes(height, width, bytes);
         }
-        let cells = self.ints(input);
-        BitGrid::from_fn(height, width, |row, column| {
-            cells[row * width + column] != 0
-        })
+        BitGrid::from_ints(height, width, &self.ints(input))
     }
 }

@@ -26,4 +26,4 @@ pub use program::{Invocation, Language, java_names, run_cases};
 pub use recorded::Recorded;
 pub use reply::{Kind, Reply, Run};
 pub use resolve::{command, fast, for_cross_check, resolve, resolve_one};
-pub use subject::{Candidate, Care, Choices, Definition, Response, Runner, Setup, Speed};
+pub use subject::{Attempt, Candidate, Care, Choices, Definition, Response, Runner, Setup, Speed};

@@ -11,11 +11,13 @@ use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
 
 use super::reply::{Kind, Reply};
-use super::subject::{Attempt, Care, Choices, Definition, Response, Runner, Setup, Speed, Subject};
+use super::subject::{
+    Attempt, Care, Choices, Definition, Response, Runner, Setup, Speed, Subject, refill,
+};
 use crate::budget::Budget;
 use crate::engine::{Goal, Oracle, Query};
 use crate::error::{Error, Result};
-use crate::ir::{Evaluator, RuleFailure, RuleShape, Shape};
+use crate::ir::{BatchEvaluator, Evaluator, Point, RuleFailure, RuleShape, Shape};
 use crate::lang::{Binding, Lowered, Rule};
 use crate::source::Source;
 use crate::space::{Case, ShapeCache};
@@ -26,6 +28,8 @@ const FEW_CHOICES: u64 = 8;
 const MANY_CHOICES: u64 = 4096;
 const MAX_RATED_CHOICES: u64 = 1 << 20;
 const SAMPLED_CHOICES: usize = 6;
+/// Evaluated at a time.
+const MOST_POINTS: usize = 256;
 
 /// A rule, with a value for each parameter of its family.
 pub struct Member {
@@ -92,13 +96,19 @@ impl Runner for RuleRunner<'_> {
             );
             return Ok(());
         }
-        for &case in cases {
-            responses.push(
-                self.compiled(case, budget)?
-                    .respond(case.cells, care, budget)?,
-            );
+        let mut rest = cases;
+        while let Some(&first) = rest.first() {
+            self.compiled(first, budget)?;
+            let alike = rest.iter().take_while(|&&case| self.shapes.is_latest(case));
+            let run;
+            (run, rest) = rest.split_at(alike.count());
+            (self.compiled(first, budget)?).respond_to_all(run, care, budget, responses)?;
         }
         Ok(())
+    }
+
+    fn spares(&mut self) -> Option<&mut Vec<Vec<i64>>> {
+        Some(&mut self.shapes.latest()?.spares)
     }
 
     fn pick(&mut self, picks: &[i64]) {
@@ -118,6 +128,9 @@ impl Runner for RuleRunner<'_> {
 struct Compiled {
     rule: RuleShape,
     evaluator: Evaluator,
+    /// Made when first needed; `None` within for a large rule.
+    batch: Option<Option<BatchEvaluator>>,
+    spares: Vec<Vec<i64>>,
     combinations: u64,
     /// The model, until the query for a failing choice is first needed.
     model: Option<Shape>,
@@ -151,6 +164,8 @@ impl Compiled {
         let shown = choices.chain(&rule.answer).copied();
         Ok(Lowered::Done(Self {
             evaluator: Evaluator::new(&rule.graph, shown.chain(checks).chain([rule.impossible])),
+            batch: None,
+            spares: Vec::new(),
             rule,
             combinations,
             model,
@@ -158,19 +173,38 @@ impl Compiled {
         }))
     }
 
-    #[inline]
-    fn respond(&mut self, instance: &[i64], care: Care, budget: Budget) -> Result<Response> {
+    fn respond_to_all(
+        &mut self,
+        cases: &[Case],
+        care: Care,
+        budget: Budget,
+        responses: &mut Vec<Response>,
+    ) -> Result<()> {
         if self.rule.graph.vars().is_empty() {
-            return Ok(Response::of(self.reply(instance, &[])));
+            let points = cases.iter().map(|case| (case.cells, &[][..]));
+            let mut add = |reply| responses.push(Response::of(reply));
+            self.replies(&points.collect_vec(), &mut add);
+            return Ok(());
         }
+        for case in cases {
+            responses.push(self.respond(case.cells, care, budget)?);
+        }
+        Ok(())
+    }
+
+    fn respond(&mut self, instance: &[i64], care: Care, budget: Budget) -> Result<Response> {
         let (trials, choices) = self.trials(instance, care, budget)?;
         let mut attempts = SmallVec::<[Attempt; 1]>::new();
-        for choices in trials {
-            let reply = self.reply(instance, &choices);
-            if attempts.last().is_none_or(|last| last.reply != reply) {
+        let points = trials.iter().map(|choices| (instance, &choices[..]));
+        let mut tried = trials.iter();
+        self.replies(&points.collect_vec(), &mut |reply| {
+            if let Some(choices) = tried.next()
+                && attempts.last().is_none_or(|last| last.reply != reply)
+            {
+                let choices = choices.clone();
                 attempts.push(Attempt { reply, choices });
             }
-        }
+        });
         Ok(Response {
             attempts,
             choices,
@@ -189,6 +223,32 @@ impl Compiled {
         response
     }
 
+    /// The reply at each point in turn: an instance, and the free choices.
+    fn replies(&mut self, points: &[Point], take: &mut dyn FnMut(Reply)) {
+        for points in points.chunks(MOST_POINTS) {
+            let rule = &self.rule;
+            let start = || {
+                let checks = rule.soundness.iter().map(|check| check.holds);
+                let shown = [&[rule.impossible], &rule.answer[..]].concat();
+                BatchEvaluator::new(&rule.graph, checks.collect(), shown)
+            };
+            let is_batch = points.len() >= BatchEvaluator::FEWEST_POINTS
+                && (self.batch.get_or_insert_with(start).as_mut())
+                    .map(|batch| batch.run(points))
+                    .is_some();
+            for (place, point) in points.iter().enumerate() {
+                let batch = self.batch.iter().flatten().find(|_| is_batch);
+                take(match batch.and_then(|batch| batch.shown(place)) {
+                    Some([0, answer @ ..]) => {
+                        Reply::Answer(refill(&mut self.spares, answer.iter().copied()))
+                    }
+                    Some(_) => Reply::Impossible,
+                    None => self.reply(point.0, point.1),
+                });
+            }
+        }
+    }
+
     fn reply(&mut self, instance: &[i64], choices: &[i64]) -> Reply {
         let (rule, values) = (&self.rule, self.evaluator.run(instance, choices));
         match rule
@@ -198,7 +258,10 @@ impl Compiled {
         {
             Some(check) => Reply::Fault(Kind::Crash, format!("the rule crashes: {}", check.label)),
             None if values.holds(rule.impossible) => Reply::Impossible,
-            None => Reply::Answer(rule.answer.iter().map(|&cell| values.value(cell)).collect()),
+            None => {
+                let cells = rule.answer.iter().map(|&cell| values.value(cell));
+                Reply::Answer(refill(&mut self.spares, cells))
+            }
         }
     }
 

@@ -124,6 +124,11 @@ pub trait Runner {
         responses: &mut Vec<Response>,
     ) -> Result<()>;
 
+    /// Where the cells of its answers go once they have been judged, if it can use them again.
+    fn spares(&mut self) -> Option<&mut Vec<Vec<i64>>> {
+        None
+    }
+
     /// The free choices of an attempt, by name.
     fn describe(&mut self, _: Case, _choices: &[i64], _: Budget) -> Option<Value> {
         None
@@ -137,6 +142,15 @@ pub trait Runner {
     fn call(&mut self, _: Case) -> Option<String> {
         None
     }
+}
+
+/// These cells, in one of [`Runner::spares`] if any is left.
+#[inline]
+pub(super) fn refill(spares: &mut Vec<Vec<i64>>, cells: impl Iterator<Item = i64>) -> Vec<i64> {
+    let mut filled = spares.pop().unwrap_or_default();
+    filled.clear();
+    filled.extend(cells);
+    filled
 }
 
 /// How a candidate is to be run.

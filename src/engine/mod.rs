@@ -15,6 +15,7 @@ mod lp;
 mod oracle;
 mod parts;
 mod portfolio;
+mod ranker;
 mod rewrite;
 mod roster;
 mod sat;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::contract::{Goal, Query, Stop, Witness};
 use super::kind::EngineKind;
 use super::portfolio::Portfolio;
+use super::ranker::Ranker;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::ir::{Evaluator, Task};
@@ -37,7 +38,7 @@ impl Optimum {
 
 pub struct Oracle {
     task: Rc<Task>,
-    evaluator: Evaluator,
+    pub ranker: Ranker,
     portfolio: Portfolio,
 }
 
@@ -45,20 +46,10 @@ impl Oracle {
     /// `sweep` says that thousands of instances will follow, each much like the last.
     pub fn new(task: Rc<Task>, sweep: bool) -> Self {
         Self {
-            evaluator: Evaluator::new(&task.graph, task.roots()),
+            ranker: Ranker::new(task.clone()),
             portfolio: Portfolio::new(task.clone(), sweep),
             task,
         }
-    }
-
-    /// The key of these values, which lie in their domains, if they meet every constraint.
-    pub fn rank(&mut self, instance: &[i64], vars: &[i64]) -> Option<Vec<i64>> {
-        let Task {
-            constraints, key, ..
-        } = &*self.task;
-        let values = self.evaluator.run(instance, vars);
-        let feasible = constraints.iter().all(|&node| values.holds(node));
-        feasible.then(|| key.iter().map(|&node| values.value(node)).collect())
     }
 
     /// The engines with an encoding or rewrites whose word has been taken since the last call, or
@@ -176,9 +167,8 @@ impl Oracle {
             }
             _ => {}
         }
+        let key = self.ranker.rank(query.instance, &vars);
         let graph = &self.task.graph;
-        let in_domains = vars.len() == graph.vars().len()
-            && (graph.vars().iter().zip(&vars)).all(|(var, &value)| var.1.contains(value));
         let agrees = || {
             let mut pinned = Evaluator::new(graph, query.pins.iter().map(|pin| pin.0));
             let values = pinned.run(query.instance, &vars);
@@ -187,10 +177,8 @@ impl Oracle {
                 .iter()
                 .all(|&(node, value)| values.value(node) == value)
         };
-        let key = (in_domains && (query.pins.is_empty() || agrees()))
-            .then(|| self.rank(query.instance, &vars));
         let key = key
-            .flatten()
+            .filter(|_| query.pins.is_empty() || agrees())
             .ok_or_else(|| fault(by, "gave an answer that the evaluator rejects"))?;
         match query.goal {
             Goal::BetterThan(valid) if key > valid.key => {

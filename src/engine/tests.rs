@@ -9,10 +9,11 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::ranker::Ranker;
 use super::{EngineKind, Goal, Oracle, Query, Witness};
 use crate::budget::Budget;
 use crate::error::Cause;
-use crate::ir::{Domain, Evaluator, Graph, Node, Task};
+use crate::ir::{Domain, Evaluator, Graph, Node, Op, Task, apply};
 
 struct Maker {
     rng: ChaCha8Rng,
@@ -209,7 +210,7 @@ fn compare(kind: EngineKind, seed: u64, scale: i64) -> usize {
     {
         let ranked = assignments(&task)
             .into_iter()
-            .map(|vars| (oracle.rank(instance, &vars), vars))
+            .map(|vars| (oracle.ranker.rank(instance, &vars), vars))
             .collect_vec();
         let keys: BTreeSet<&Vec<i64>> = ranked
             .iter()
@@ -295,6 +296,61 @@ fn the_diagram_agrees_with_enumeration() {
     agrees_with_enumeration(EngineKind::Diagram, 500, 3_000);
 }
 
+/// The key by the definition of each operation, one node after another.
+fn key_by_definition(task: &Task, instance: &[i64], vars: &[i64]) -> Option<Vec<i64>> {
+    let mut domains = task.graph.vars().iter().zip(vars);
+    domains
+        .all(|(var, &value)| var.1.contains(value))
+        .then_some(())?;
+    let mut values: Vec<i64> = Vec::new();
+    for node in task.graph.nodes() {
+        values.push(match task.graph.op(node) {
+            Op::Input(slot) => instance[*slot],
+            Op::Var(var) => vars[*var],
+            op => apply(op, |operand| values[operand.index()]),
+        });
+    }
+    let value = |node: &Node| values[node.index()];
+    let is_feasible = task.constraints.iter().all(|node| value(node) != 0);
+    is_feasible.then(|| task.key.iter().map(value).collect())
+}
+
+#[test]
+fn answers_rank_alike_one_by_one_and_foreseen_in_any_order() {
+    let mut valid = 0;
+    for (seed, scale) in (0..300).cartesian_product([1, 300, 200_000]) {
+        let Some((task, instances)) = random_task(seed, scale) else {
+            continue;
+        };
+        let (mut rng, all) = (ChaCha8Rng::seed_from_u64(seed), assignments(&task));
+        let mut draw = |_| {
+            let mut vars = all.choose(&mut rng).unwrap().clone();
+            // 65,536 more is the same number in a narrow lane.
+            vars[0] += [0, 0, 0, 0, 0, 0, 1, 1 << 16].choose(&mut rng).unwrap();
+            (instances.choose(&mut rng).unwrap(), vars)
+        };
+        let answers = (0..70).map(&mut draw).collect_vec();
+        let points = answers
+            .iter()
+            .map(|own| (&own.0[..], &own.1[..]))
+            .collect_vec();
+        let mut ranker = Ranker::new(task.clone());
+        for foreseen in [&[], &points[..], &points[1..], &points[20..55]] {
+            ranker.foresee(foreseen.to_vec());
+            for &(instance, vars) in &points {
+                let key = key_by_definition(&task, instance, vars);
+                assert_eq!(
+                    ranker.rank(instance, vars),
+                    key,
+                    "seed {seed}, scale {scale}"
+                );
+                valid += usize::from(key.is_some());
+            }
+        }
+    }
+    assert!(valid > 30_000, "only {valid} answers were valid");
+}
+
 #[test]
 fn subcircuit_has_the_same_solutions_in_every_engine_and_polarity() {
     for (kind, required) in EngineKind::GENERAL
@@ -354,7 +410,7 @@ fn wide_domains_have_the_same_optima_in_sat_as_by_enumeration() {
         let mut oracle = Oracle::new(task.clone(), false);
         let least = assignments(&task)
             .iter()
-            .filter_map(|vars| oracle.rank(&[], vars))
+            .filter_map(|vars| oracle.ranker.rank(&[], vars))
             .min();
         let found = oracle
             .ask_engine(

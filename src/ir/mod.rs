@@ -3,6 +3,7 @@
 //! Every operation is total and every node has bounds, so nothing here can fail or overflow.
 
 mod alias;
+mod batch;
 mod bounds;
 mod build;
 mod data;
@@ -10,15 +11,18 @@ mod domain;
 mod evaluate;
 mod failure;
 mod graph;
+mod lane;
 mod linear;
 mod op;
 mod partial;
 mod parts;
 mod ratio;
 mod shape;
+mod tape;
 mod task;
 mod translation;
 
+pub use batch::{BatchEvaluator, Point};
 pub use bounds::{Bounds, INFINITY};
 pub use build::Leaf;
 pub use data::{Cells, Field, IndexRange};
@@ -26,6 +30,7 @@ pub use domain::Domain;
 pub use evaluate::Evaluator;
 pub use failure::{Ranked, RuleFailure, confine, rank, var_domains};
 pub use graph::{Graph, MAX_FACTOR_VALUES};
+pub use lane::Lane;
 pub use linear::LinearForm;
 pub use op::{Node, Op, apply};
 pub use partial::Partial;

@@ -2,7 +2,7 @@
 
 use super::ruling::{Judgement, Ruling};
 use crate::budget::Budget;
-use crate::candidate::Reply;
+use crate::candidate::{Reply, Response};
 use crate::error::Result;
 use crate::space::{Case, Instance};
 
@@ -10,6 +10,9 @@ pub trait Judge {
     /// Starts on a list of so many cases. What it learns of each then serves all candidates.
     /// `is_sweep` says that most of a block will follow.
     fn begin(&mut self, cases: usize, is_sweep: bool);
+
+    /// Hears the responses to some cases before it is asked about them, which only saves work.
+    fn foresee(&mut self, _: &[Case], _: &[Response]) {}
 
     /// Rules on a reply to the case at `index` of that list.
     fn judge(

@@ -6,7 +6,7 @@
 use super::contract::Judge;
 use super::ruling::{Deciders, Judgement, Ruling};
 use crate::budget::Budget;
-use crate::candidate::{Kind, Reply};
+use crate::candidate::{Kind, Reply, Response};
 use crate::error::{Error, Result};
 use crate::ir::Ratio;
 use crate::lang::{Model, ObjectiveClaim};
@@ -72,6 +72,10 @@ impl DemandJudge<'_> {
 impl Judge for DemandJudge<'_> {
     fn begin(&mut self, cases: usize, is_sweep: bool) {
         self.inner.begin(cases, is_sweep);
+    }
+
+    fn foresee(&mut self, cases: &[Case], responses: &[Response]) {
+        self.inner.foresee(cases, responses);
     }
 
     fn judge(

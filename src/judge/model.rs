@@ -9,7 +9,7 @@ use super::panel::Truth;
 use super::ruling::{Deciders, Judgement, Ruling};
 use super::shape::{Gist, ShapeJudge};
 use crate::budget::Budget;
-use crate::candidate::{Reply, Setup};
+use crate::candidate::{Reply, Response, Setup};
 use crate::error::{Decided, Error, Result};
 use crate::ir::Shape;
 use crate::lang::Lowered;
@@ -150,9 +150,32 @@ impl<'a> ModelJudge<'a> {
 
 impl Judge for ModelJudge<'_> {
     fn begin(&mut self, cases: usize, is_sweep: bool) {
-        self.truths.clear();
+        let keys = self.truths.drain(..).filter_map(|truth| truth.best);
+        match self.shapes.latest().filter(|_| is_sweep) {
+            Some(judge) => {
+                judge.spare_keys.clear();
+                judge.spare_keys.extend(keys);
+            }
+            None => drop(keys),
+        }
         self.truths.resize(cases.max(1), Truth::default());
         self.is_sweep = is_sweep;
+    }
+
+    fn foresee(&mut self, cases: &[Case], responses: &[Response]) {
+        let mut answers = Vec::with_capacity(cases.len());
+        for (&case, response) in cases.iter().zip(responses) {
+            for attempt in &response.attempts {
+                if let Reply::Answer(vars) = &attempt.reply
+                    && self.shapes.is_latest(case)
+                {
+                    answers.push((case.cells, &vars[..]));
+                }
+            }
+        }
+        if let Some(judge) = self.shapes.latest() {
+            judge.panel.oracle.ranker.foresee(answers);
+        }
     }
 
     fn judge(

@@ -25,7 +25,7 @@ pub struct Truth {
     /// The least key.
     pub best: Option<Vec<i64>>,
     /// Until that is known: the best answer that the evaluator has accepted.
-    pub rival: Option<Witness>,
+    pub rival: Option<Box<Witness>>,
     /// The engines that established it.
     pub by: Deciders,
 }
@@ -33,7 +33,7 @@ pub struct Truth {
 impl Truth {
     pub fn offer(&mut self, answer: Witness) {
         if (self.rival.as_ref()).is_none_or(|rival| answer.key < rival.key) {
-            self.rival = Some(answer);
+            self.rival = Some(answer.into());
         }
     }
 }

@@ -34,8 +34,9 @@ pub struct ShapeJudge {
     pub may_fall_short: bool,
     task: Rc<Task>,
     soundness: Evaluator,
-    /// Saves an allocation for each answer.
+    /// These save two allocations for each answer.
     spare: Vec<i64>,
+    pub spare_keys: Vec<Vec<i64>>,
 }
 
 impl ShapeJudge {
@@ -51,6 +52,7 @@ impl ShapeJudge {
             view,
             may_fall_short: false,
             spare: Vec::new(),
+            spare_keys: Vec::new(),
         }
     }
 
@@ -124,7 +126,7 @@ impl ShapeJudge {
             return None;
         }
         let vars = self.view.padded_witness(instance, &pins)?;
-        let key = self.panel.oracle.rank(instance, &vars)?;
+        let key = self.panel.oracle.ranker.rank(instance, &vars)?;
         Some(Gist::Possible {
             objective: self.task.has_objective.then(|| self.oriented(key[0])),
             key: Some(key),
@@ -173,7 +175,7 @@ impl ShapeJudge {
         }
         // A text that leaves out some cells mostly means that they are unused.
         if let Some(vars) = self.view.padded_witness(instance, pins)
-            && self.panel.oracle.rank(instance, &vars).is_some()
+            && self.panel.oracle.ranker.rank(instance, &vars).is_some()
             && let ruling = self.rule_on_witness(instance, &vars, truth, budget)?
             && ruling.failure.is_none()
         {
@@ -244,8 +246,8 @@ impl ShapeJudge {
         truth: &mut Truth,
         budget: Budget,
     ) -> Result<Ruling> {
-        let key = (self.view.in_domains(vars)).then(|| self.panel.oracle.rank(instance, vars));
-        let Some(key) = key.flatten() else {
+        let spare = self.spare_keys.pop().unwrap_or_default();
+        let Some(key) = self.panel.oracle.ranker.rank_in(spare, instance, vars) else {
             return self.reject(Kind::Invalid, instance, truth, budget);
         };
         (self.panel).accept(instance, vars, key.is_empty(), truth, budget)?;
@@ -309,14 +311,16 @@ impl ShapeJudge {
     /// Rules on a valid answer's key, once the least key is known.
     #[inline]
     fn rank(&self, key: &[i64], truth: &Truth) -> Result<Ruling> {
+        let is_best = truth.best.as_deref() == Some(key);
         let is_unbeaten = |best: &&Vec<i64>| {
-            best[..] <= *key && truth.rival.as_ref().is_none_or(|rival| **best <= rival.key)
+            (is_best || best[..] < *key)
+                && truth.rival.as_ref().is_none_or(|rival| **best <= rival.key)
         };
         let best = truth.best.as_ref().filter(is_unbeaten).ok_or_else(|| {
             Error::contradiction("a valid answer beats the best one that an engine found")
         })?;
         Ok(Ruling {
-            failure: (key != best).then(|| self.lapse(key, best)),
+            failure: (!is_best).then(|| self.lapse(key, best)),
             solvable: Some(true),
             by: truth.by,
             ratio: self.task.has_objective.then(|| Ratio {

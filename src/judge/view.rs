@@ -109,8 +109,7 @@ impl View {
         vars.filter(|vars| self.agrees(instance, vars, pins))
     }
 
-    #[inline]
-    pub fn in_domains(&self, vars: &[i64]) -> bool {
+    fn in_domains(&self, vars: &[i64]) -> bool {
         let domains = self.shape.graph.vars().iter();
         domains.zip(vars).all(|(var, &value)| var.1.contains(value))
     }

@@ -155,7 +155,7 @@ fn add(totals: &mut [u64], counts: &[u64]) {
 
 impl Tally {
     #[inline]
-    pub(super) fn record(&mut self, ruling: Ruling, counts: [u64; 2]) {
+    pub(super) fn record(&mut self, ruling: &Ruling, counts: [u64; 2]) {
         let is_solvable = u64::from(ruling.solvable == Some(true));
         self.checked += 1;
         self.solvable += is_solvable;

@@ -13,7 +13,7 @@ use super::source::Allowance;
 use super::tally::{Dispute, Tally};
 use crate::budget::Budget;
 use crate::candidate::{
-    Candidate, Care, Choices, FailingCall, Kind, Reply, Response, Runner, Setup,
+    Attempt, Candidate, Care, Choices, FailingCall, Kind, Reply, Response, Runner, Setup,
 };
 use crate::error::{Cause, Error, Result};
 use crate::judge::{Deciders, Judge, Judgement, Ruling};
@@ -21,8 +21,9 @@ use crate::problem::{Problem, Statement};
 use crate::space::{Case, Instance};
 
 /// Cases share one look at the clock, up to so many, while together they take less than this.
-const MAX_STRIDE: usize = 64;
+const MAX_STRIDE: usize = 256;
 const CHEAP_STRIDE: Duration = Duration::from_micros(500);
+const MAX_SPARE_CELLS: usize = 256;
 const MAX_QUOTED_CELLS: usize = 10_000;
 /// The most bytes of a program's output that are kept.
 const MAX_SHOWN: usize = 1 << 20;
@@ -195,7 +196,8 @@ impl Trial<'_> {
                     self.tally.gaps.skipped += (self.cases.len() - next) as u64;
                     break;
                 }
-                (first, _) = (next, responses.clear());
+                first = next;
+                self.discard(&mut responses);
                 let end = if packs { self.cases.len() } else { end };
                 self.respond(next..end, &mut responses)?;
                 if responses.is_empty() {
@@ -206,19 +208,25 @@ impl Trial<'_> {
             // A run that has been paid for is judged for as long again, and its faults always.
             let is_late = spent.saturating_sub(self.tally.time - own_time) > allowance.unit;
             let (limit, start) = (budget.within(allowance.instance), next);
-            while next < end.min(first + responses.len()) && !self.is_stopped() {
+            let end = end.min(first + responses.len());
+            (self.judge).foresee(&self.cases[next..end], &responses[next - first..]);
+            while next < end && !self.is_stopped() {
                 let response = &responses[next - first];
                 if is_late && !response.is_fault() {
                     self.tally.gaps.skipped += 1;
                 } else {
                     let located = |error| locate(self.setup.problem, error, self.cases[next]);
-                    match self.assess(next, response, limit).map_err(located)? {
-                        (Judgement::Ruled(ruling), attempt) => {
-                            self.record(next, response, attempt, ruling)?
+                    let mut attempt = 0;
+                    match self
+                        .assess(next, response, limit, &mut attempt)
+                        .map_err(located)?
+                    {
+                        Judgement::Ruled(ruling) => {
+                            self.record(next, response, attempt, &ruling)?
                         }
                         // A stride shares one limit. A case that ran into it gets its own.
-                        (Judgement::Unknown(_), _) if next > start && limit.is_spent() => break,
-                        (Judgement::Unknown(why), attempt) => {
+                        Judgement::Unknown(_) if next > start && limit.is_spent() => break,
+                        Judgement::Unknown(why) => {
                             self.unjudged
                                 .push((next, response.attempts[attempt].reply.clone()));
                             self.leave_out(next, why, limit)?
@@ -227,14 +235,36 @@ impl Trial<'_> {
                 }
                 next += 1;
             }
-            let is_cheap = budget.work() < before + CHEAP_STRIDE;
-            stride = if is_cheap {
-                MAX_STRIDE.min(4 * stride)
-            } else {
-                1
+            stride = match budget.work().saturating_sub(before) {
+                took if took < CHEAP_STRIDE / 4 => MAX_STRIDE.min(4 * stride),
+                took if took < CHEAP_STRIDE => stride,
+                _ => 1,
             };
         }
+        self.discard(&mut responses);
         Ok(())
+    }
+
+    /// Hands the answers' memory back, since allocating it anew is a twentieth of a sweep.
+    fn discard(&mut self, responses: &mut Vec<Response>) {
+        if let Some(spares) = self.runner.spares() {
+            for response in responses
+                .iter_mut()
+                .take(MAX_STRIDE.saturating_sub(spares.len()))
+            {
+                if let [
+                    Attempt {
+                        reply: Reply::Answer(cells),
+                        ..
+                    },
+                ] = &mut response.attempts[..]
+                    && cells.capacity() <= MAX_SPARE_CELLS
+                {
+                    spares.push(std::mem::take(cells));
+                }
+            }
+        }
+        responses.clear();
     }
 
     #[inline]
@@ -296,10 +326,29 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// The judgement on a response, and the attempt that it is about: the first that fails or,
-    /// where ratios are the question, the worst.
+    /// The judgement on a response. It sets `about` to the attempt that this is about: the first
+    /// that fails or, where ratios are the question, the worst.
     #[inline(always)]
     fn assess(
+        &mut self,
+        index: usize,
+        response: &Response,
+        limit: Budget,
+        about: &mut usize,
+    ) -> Result<Judgement> {
+        match &response.attempts[..] {
+            [only] if response.choices == Choices::All && self.terms.care != Care::Ratio => {
+                self.judge.judge(self.cases, index, &only.reply, limit)
+            }
+            _ => self.assess_attempts(index, response, limit).map(|found| {
+                *about = found.1;
+                found.0
+            }),
+        }
+    }
+
+    #[inline(never)]
+    fn assess_attempts(
         &mut self,
         index: usize,
         response: &Response,
@@ -344,11 +393,15 @@ impl Trial<'_> {
         index: usize,
         response: &Response,
         attempt: usize,
-        mut ruling: Ruling,
+        ruling: &Ruling,
     ) -> Result<()> {
+        let blamed;
+        let mut ruling = ruling;
         let case = self.cases[index];
         if ruling.failure.is_some() {
-            ruling.failure = self.blame(index, response, attempt, ruling)?;
+            let failure = self.blame(index, response, attempt, *ruling)?;
+            blamed = Ruling { failure, ..*ruling };
+            ruling = &blamed;
         } else {
             if ruling.by == Deciders::default() {
                 self.unjudged
@@ -378,7 +431,7 @@ impl Trial<'_> {
         }
         if self.setup.settings.record {
             let reply = response.attempts[attempt].reply.clone();
-            finds.log.push((case.instance(), reply, ruling));
+            finds.log.push((case.instance(), reply, *ruling));
         }
         self.tally.record(ruling, response.counts);
         Ok(())
@@ -411,7 +464,7 @@ impl Trial<'_> {
             let asked =
                 (self.runner).respond(&self.cases[index..=index], Care::Alone, limit, &mut alone);
             // The failure stands even if no time is left to try its case alone.
-            match asked.and_then(|()| self.assess(index, &alone[0], limit)) {
+            match asked.and_then(|()| self.assess_attempts(index, &alone[0], limit)) {
                 Ok((Judgement::Ruled(own), attempt)) if own.failure.is_some() => {
                     return self.blame(index, &alone[0], attempt, own);
                 }

@@ -36,6 +36,14 @@ struct Latest {
     place: usize,
 }
 
+impl Latest {
+    #[inline]
+    fn fits(&self, case: Case) -> bool {
+        Arc::ptr_eq(&self.block, case.block)
+            && (self.bound_cells.iter()).all(|&(cell, own)| case.cells[cell] == own)
+    }
+}
+
 impl<T> Default for ShapeCache<T> {
     fn default() -> Self {
         Self {
@@ -53,15 +61,20 @@ impl<T> ShapeCache<T> {
     #[inline]
     pub fn get(&mut self, case: Case, build: Build<T>) -> Result<&mut T> {
         let place = match &self.latest {
-            Some(latest)
-                if Arc::ptr_eq(&latest.block, case.block)
-                    && (latest.bound_cells.iter()).all(|&(cell, own)| case.cells[cell] == own) =>
-            {
-                latest.place
-            }
+            Some(latest) if latest.fits(case) => latest.place,
             _ => self.find(case, build)?,
         };
         self.shapes[place].as_mut().map_err(|error| error.clone())
+    }
+
+    /// Whether the case has the shape that was last asked for.
+    #[inline]
+    pub fn is_latest(&self, case: Case) -> bool {
+        self.latest.as_ref().is_some_and(|latest| latest.fits(case))
+    }
+
+    pub fn latest(&mut self) -> Option<&mut T> {
+        self.shapes[self.latest.as_ref()?.place].as_mut().ok()
     }
 
     fn find(&mut self, case: Case, build: Build<T>) -> Result<usize> {

@@ -181,6 +181,28 @@ fn a_rule_that_is_undefined_crashes_instead_of_excluding_the_instance() {
 }
 
 #[test]
+fn a_long_sweep_counts_each_way_that_a_rule_fails() {
+    // With a = 0 it crashes, with a = 1 it gives up, with a = 2 it leaves the domain, with a = 3 it
+    // breaks the constraint, with a = 4 it falls short, and with a = 5 it is right.
+    let rule = "var bool: rule_impossible = a = 1;
+        var int: rule_x = b + [0, 0, 1 + 2 * top, 1, -1, 0][a + 1] + 0 * (1 div a);";
+    // The sums need 16, 32 and 64 bits.
+    for top in [1000, 32_768, 1i64 << 33] {
+        let model = format!(
+            "int: top = {top}; top - 200..top - 1: b; 0..5: a; var 0..top: x;
+            constraint x <= b; solve maximize x;"
+        );
+        let kinds = json!({"crash": 200, "missed": 200, "invalid": 400, "suboptimal": 200});
+        Folder::new()
+            .write("most.mzn", &model)
+            .write("rule.mzn", rule)
+            .run("audit most.mzn rule.mzn --exhaustive --keep-going --json")
+            .exits(1)
+            .reports(&[json!({"checked": 1200, "failures": 1000, "kinds": kinds})]);
+    }
+}
+
+#[test]
 fn new_makes_a_working_problem_and_overwrites_nothing() {
     let folder = Folder::new();
     folder

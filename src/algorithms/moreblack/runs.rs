@@ -24,19 +24,15 @@ struct Run {
 pub(super) fn paint(board: &BitGrid, first_is_black: impl Fn(i32) -> bool) -> BitGrid {
     let cells = board.height() * board.width();
     assert!(i32::try_from(cells).is_ok(), "the board is too large");
-    let count: u32 = (0..board.height())
-        .map(|row| count_runs(board.row(row)))
-        .sum();
+    let rows = board.rows();
+    let count: u32 = rows.clone().map(count_runs).sum();
     let mut runs: SmallVec<[Run; 16]> = smallvec![Run::default(); count as usize];
     let runs = runs.as_mut_slice();
-    let (mut upper_first, mut first) = (0, 0);
-    for row in 0..board.height() {
-        let next = measure(board, row, runs, first);
-        if row > 0 {
-            let firsts = [upper_first as u32, first as u32];
-            connect([board.row(row - 1), board.row(row)], firsts, runs);
-        }
-        (upper_first, first) = (first, next);
+    let (mut upper, mut upper_first, mut first) = (&[][..], 0, 0);
+    for (row, words) in rows.clone().enumerate() {
+        let next = measure(words, row, runs, first);
+        connect([upper, words], [upper_first as u32, first as u32], runs);
+        (upper, upper_first, first) = (words, first, next);
     }
     for index in (0..runs.len()).rev() {
         let Run { parent, lead } = runs[index];
@@ -45,10 +41,10 @@ pub(super) fn paint(board: &BitGrid, first_is_black: impl Fn(i32) -> bool) -> Bi
 
     let mut black = BitGrid::new(board.height(), board.width());
     let mut index = 0;
-    for row in 0..board.height() {
+    for (row, words) in rows.enumerate() {
         let even_squares = EVEN_COLUMNS << (row % 2);
         let (mut edge, mut carry) = (Edge::default(), false);
-        for (&word, out) in board.row(row).iter().zip(black.row_mut(row)) {
+        for (&word, out) in words.iter().zip(black.row_mut(row)) {
             let mut chosen_starts = 0;
             for bit in set_bits(edge.starts(word)) {
                 let parent = runs[index].parent as usize;
@@ -95,13 +91,14 @@ fn count_runs(row: &[u64]) -> u32 {
 }
 
 /// Makes each run of a row a component of its own, and returns the number of the next run.
-fn measure(board: &BitGrid, row: usize, runs: &mut [Run], first: usize) -> usize {
+#[inline]
+fn measure(words: &[u64], row: usize, runs: &mut [Run], first: usize) -> usize {
     // Left of column c, even columns outnumber odd ones by c % 2.
     let sign = if row.is_multiple_of(2) { 1 } else { -1 };
     let lead_before = |bit: u32| sign * (bit % 2) as i32;
     let mut edge = Edge::default();
     let (mut started, mut ended) = (first, first);
-    for &word in board.row(row) {
+    for &word in words {
         let left = edge.shift(word);
         for bit in set_bits(word & !left) {
             runs[started] = Run {
@@ -119,6 +116,7 @@ fn measure(board: &BitGrid, row: usize, runs: &mut [Run], first: usize) -> usize
 }
 
 /// Unites the runs that touch in two consecutive rows, given each row's first run.
+#[inline]
 fn connect(rows: [&[u64]; 2], [mut upper_runs, mut lower_runs]: [u32; 2], runs: &mut [Run]) {
     let [mut upper_edge, mut lower_edge, mut shared_edge] = <[Edge; 3]>::default();
     let (mut previous_lower, mut previous_root) = (u32::MAX, 0);

@@ -133,16 +133,20 @@ fn selection(take: Vec<bool>, worth: impl Fn(usize) -> i64) -> Found {
 pub fn coloring() -> Vec<Algorithm> {
     let painter = |name, about, color: fn(&BitGrid) -> BitGrid| {
         algorithm(name, about, move |call| {
-            let board = call.grid(2);
-            let black = color(&board);
+            let black = color(&call.grid(2));
             // The model's colors are Hole = 1, Black = 2 and White = 3.
-            let mut cells = board.to_bytes();
-            cells
-                .iter_mut()
-                .zip(black.to_bytes())
-                .for_each(|(cell, black)| *cell = 1 + 2 * *cell - (black & *cell));
+            let paint = |square: u8, black| 1 + 2 * square - (u8::from(black) & square);
+            let mut cells = call.cells(2);
+            match &mut cells {
+                Cells::Bytes(cells) => {
+                    black.apply(cells, |cell, black| *cell = paint(*cell, black))
+                }
+                Cells::Ints(cells) => black.apply(cells, |cell, black| {
+                    *cell = paint(*cell as u8, black).into()
+                }),
+            }
             Ok(Found::Answer {
-                cells: Cells::Bytes(cells),
+                cells,
                 objective: Some(black.count_ones() as i64),
             })
         })

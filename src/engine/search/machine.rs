@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::kernel::{Block, Lane, Mask, Origin, Processor, Run, SHORTEST_LIST};
+use super::kernel::{Block, Mask, Origin, Processor, Run, SHORTEST_LIST};
 use super::program::{BLOCK, LANES, Program, Slot};
-use crate::ir::{Evaluator, Graph, Node};
+use crate::ir::{Evaluator, Graph, Lane, Node};
 use crate::order::Ordered;
 
 /// Vector loads are fastest from the start of a line of the cache.

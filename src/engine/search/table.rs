@@ -8,7 +8,7 @@
 use itertools::Itertools;
 
 use super::decompose::{self, join, terms};
-use super::kernel::{Lane, Origin, Processor};
+use super::kernel::{Origin, Processor};
 use super::machine::Machine;
 use super::program::{LANES, Program, Slot};
 use super::stages::Stages;
@@ -17,7 +17,7 @@ use super::walk::{Incumbent, Step, Walk};
 use crate::budget::Budget;
 use crate::engine::contract::Stop;
 use crate::engine::rewrite::{too_large, translate};
-use crate::ir::{Evaluator, Graph, Node, Op, Task};
+use crate::ir::{Evaluator, Graph, Lane, Node, Op, Task};
 use crate::order::Ordered;
 
 const MAX_ROWS: usize = 1 << 16;

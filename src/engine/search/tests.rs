@@ -202,7 +202,7 @@ fn agree(task: Task, instances: &[Vec<i64>], turn: usize, context: &str) {
                     in_domains.all(|(var, &value)| var.1.contains(value)),
                     "{context}"
                 );
-                Some(oracle.rank(instance, &found).expect(&context))
+                Some(oracle.ranker.rank(instance, &found).expect(&context))
             };
             assert_eq!(ask(any).is_some(), some.is_some(), "{context}");
             for valid in some.iter().chain(&least) {

@@ -7,12 +7,12 @@
 
 use itertools::Itertools;
 
-use super::kernel::{Bytes, Lane, Mask, Origin, Processor};
+use super::kernel::{Bytes, Mask, Origin, Processor};
 use super::machine::{Machine, lanes_of, next_lane};
 use super::program::{BLOCK, BLOCKS, LANES, Program, Slot};
 use super::stages::{MAX_BITS, Stages};
 use super::walk::{Incumbent, Step, Walk};
-use crate::ir::{Bounds, Domain};
+use crate::ir::{Bounds, Domain, Lane};
 
 /// How the children of a level's lanes are made.
 struct Branching {

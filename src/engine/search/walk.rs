@@ -1,8 +1,9 @@
 //! What the two ways of going through a task's answers have in common.
 
-use super::kernel::{Lane, Mask};
+use super::kernel::Mask;
 use super::machine::{Machine, lanes_of};
 use super::program::Slot;
+use crate::ir::Lane;
 use crate::ir::Node;
 
 /// A variable, and whether its values are tried from the greatest down.
