@@ -24,10 +24,14 @@ impl BitGrid {
     /// A grid with every cell false.
     #[inline]
     pub fn new(height: usize, width: usize) -> Self {
+        let words = match height.saturating_mul(width.div_ceil(64)) {
+            few @ ..=8 => SmallVec::from_buf_and_len([0; 8], few),
+            many => smallvec![0; many],
+        };
         Self {
             height,
             width,
-            words: smallvec![0; height.saturating_mul(width.div_ceil(64))],
+            words,
         }
     }
 
@@ -48,7 +52,7 @@ impl BitGrid {
     }
 
     /// A grid from one integer per cell in reading order, 0 or 1.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn from_ints(height: usize, width: usize, mut cells: &[i64]) -> Self {
         let mut grid = Self::new(height, width);
         for (word, length) in grid.words.iter_mut().zip(word_lengths(width)) {

@@ -197,7 +197,7 @@ impl<'a> Call<'a> {
         work(&copy(&first)[..first.len()], &copy(&second)[..second.len()])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn grid(&self, input: usize) -> BitGrid {
         let (dims, cells) = match self.args {
             Args::Flat(block, _) => (&block.inputs[input].dims, None),

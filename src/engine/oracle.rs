@@ -69,7 +69,7 @@ impl Oracle {
     }
 
     /// Asks whichever engine is cheapest for this shape, and the others if it does not answer.
-    #[inline]
+    #[inline(always)]
     pub fn ask(&mut self, query: &Query, budget: Budget) -> Result<Decision> {
         self.decide(query, None, budget)
             .map_err(|stop| explain(stop, None, budget))
@@ -139,7 +139,7 @@ impl Oracle {
     }
 
     /// Like [`Self::ask`], with the reason for not knowing as a value.
-    #[inline]
+    #[inline(always)]
     pub fn decide(
         &mut self,
         query: &Query,
@@ -159,6 +159,7 @@ impl Oracle {
     }
 
     /// An engine's values as an answer; `None` if they were to be better than another and are not.
+    #[inline(never)]
     fn check(&mut self, query: &Query, vars: Vec<i64>, by: EngineKind) -> Result<Option<Witness>> {
         match query.goal {
             Goal::BetterThan(valid) if vars == valid.vars => return Ok(None),

@@ -103,7 +103,7 @@ impl Portfolio {
     }
 
     /// Puts the query to the `required` engine, or else to any, and says which one decided it.
-    #[inline]
+    #[inline(always)]
     pub fn ask(
         &mut self,
         query: &Query,

@@ -311,7 +311,8 @@ impl ShapeJudge {
     /// Rules on a valid answer's key, once the least key is known.
     #[inline]
     fn rank(&self, key: &[i64], truth: &Truth) -> Result<Ruling> {
-        let is_best = truth.best.as_deref() == Some(key);
+        let is_best =
+            (truth.best.as_deref()).is_some_and(|best| std::ptr::eq(best, key) || best == key);
         let is_unbeaten = |best: &&Vec<i64>| {
             (is_best || best[..] < *key)
                 && truth.rival.as_ref().is_none_or(|rival| **best <= rival.key)

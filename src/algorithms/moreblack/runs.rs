@@ -22,6 +22,21 @@ struct Run {
 /// Colors each component by `first_is_black(lead)`, where `lead` is how many more squares are in
 /// the class of its first square than in the other.
 pub(super) fn paint(board: &BitGrid, first_is_black: impl Fn(i32) -> bool) -> BitGrid {
+    // Runs are numbered by counting bits, for which the first x86-64 has no instruction.
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi1") {
+        #[target_feature(enable = "popcnt,bmi1")]
+        fn with_bit_counts(board: &BitGrid, first_is_black: impl Fn(i32) -> bool) -> BitGrid {
+            paint_runs(board, first_is_black)
+        }
+        // SAFETY: both features were just detected.
+        return unsafe { with_bit_counts(board, first_is_black) };
+    }
+    paint_runs(board, first_is_black)
+}
+
+#[inline(always)]
+fn paint_runs(board: &BitGrid, first_is_black: impl Fn(i32) -> bool) -> BitGrid {
     let cells = board.height() * board.width();
     assert!(i32::try_from(cells).is_ok(), "the board is too large");
     let rows = board.rows();
@@ -85,13 +100,14 @@ impl Edge {
     }
 }
 
+#[inline(always)]
 fn count_runs(row: &[u64]) -> u32 {
     let mut edge = Edge::default();
     row.iter().map(|&word| edge.starts(word).count_ones()).sum()
 }
 
 /// Makes each run of a row a component of its own, and returns the number of the next run.
-#[inline]
+#[inline(always)]
 fn measure(words: &[u64], row: usize, runs: &mut [Run], first: usize) -> usize {
     // Left of column c, even columns outnumber odd ones by c % 2.
     let sign = if row.is_multiple_of(2) { 1 } else { -1 };
@@ -116,7 +132,7 @@ fn measure(words: &[u64], row: usize, runs: &mut [Run], first: usize) -> usize {
 }
 
 /// Unites the runs that touch in two consecutive rows, given each row's first run.
-#[inline]
+#[inline(always)]
 fn connect(rows: [&[u64]; 2], [mut upper_runs, mut lower_runs]: [u32; 2], runs: &mut [Run]) {
     let [mut upper_edge, mut lower_edge, mut shared_edge] = <[Edge; 3]>::default();
     let (mut previous_lower, mut previous_root) = (u32::MAX, 0);
