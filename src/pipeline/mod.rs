@@ -12,6 +12,7 @@ pub mod source;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod worker;
 
 pub use failure::{Counterexample, Failure};
