@@ -1,5 +1,5 @@
 //! A MiniZinc rule as a candidate. It is compiled once per shape and run by the evaluator. It
-//! fails if any of its free choices does, so those are enumerated, or searched by an engine.
+//! fails if any of its free choices does, so their outcomes are listed, or searched by an engine.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -17,15 +17,17 @@ use super::subject::{
 use crate::budget::Budget;
 use crate::engine::{Goal, Oracle, Query};
 use crate::error::{Error, Result};
-use crate::ir::{BatchEvaluator, Evaluator, Point, RuleFailure, RuleShape, Shape};
+use crate::ir::{BatchEvaluator, Evaluator, Outcomes, Point, RuleFailure, RuleShape, Shape};
 use crate::lang::{Binding, Lowered, Rule};
 use crate::source::Source;
 use crate::space::{Case, ShapeCache};
 
 /// Up to this many ways to choose are simply all tried.
 const FEW_CHOICES: u64 = 8;
-/// The same where no query can stand in for trying them.
+/// The same where a sample will not do. Listing the outcomes may take as many steps.
 const MANY_CHOICES: u64 = 4096;
+/// Where it will, listing them may take so many steps for each value of a choice, and in all.
+const QUICK_STEPS: (u64, u64) = (8, 1024);
 const MAX_RATED_CHOICES: u64 = 1 << 20;
 const SAMPLED_CHOICES: usize = 6;
 /// Evaluated at a time.
@@ -128,10 +130,12 @@ impl Runner for RuleRunner<'_> {
 struct Compiled {
     rule: RuleShape,
     evaluator: Evaluator,
-    /// Made when first needed; `None` within for a large rule.
+    /// These two are made when first needed; `None` within for a large rule.
     batch: Option<Option<BatchEvaluator>>,
+    outcomes: Option<Option<Outcomes>>,
     spares: Vec<Vec<i64>>,
     combinations: u64,
+    quick_steps: u64,
     /// The model, until the query for a failing choice is first needed.
     model: Option<Shape>,
     failure: Option<Oracle>,
@@ -150,6 +154,7 @@ impl Compiled {
             Lowered::NeedsBound(inputs) => return Ok(Lowered::NeedsBound(inputs)),
         };
         let sizes = rule.graph.vars().iter().map(|var| var.1.size());
+        let values = sizes.clone().fold(0, u64::saturating_add);
         let combinations = sizes.fold(1, u64::saturating_mul);
         // The query looks for a choice that is beaten, which otherwise need not be a failure.
         let searches = combinations > FEW_CHOICES && setup.asks_for_best();
@@ -164,7 +169,9 @@ impl Compiled {
         let shown = choices.chain(&rule.answer).copied();
         Ok(Lowered::Done(Self {
             evaluator: Evaluator::new(&rule.graph, shown.chain(checks).chain([rule.impossible])),
+            quick_steps: values.saturating_mul(QUICK_STEPS.0).min(QUICK_STEPS.1),
             batch: None,
+            outcomes: None,
             spares: Vec::new(),
             rule,
             combinations,
@@ -265,6 +272,19 @@ impl Compiled {
         }
     }
 
+    /// Choices that lead to each reply that the rule can give, if so many steps find them all.
+    fn outcomes(&mut self, instance: &[i64], steps: u64) -> Option<Vec<Vec<i64>>> {
+        let rule = &self.rule;
+        let outcomes = self.outcomes.get_or_insert_with(|| {
+            let checks = rule.soundness.iter().map(|check| check.holds);
+            let roots = checks
+                .chain([rule.impossible])
+                .chain(rule.answer.iter().copied());
+            Outcomes::new(&rule.graph, &roots.collect_vec())
+        });
+        outcomes.as_mut()?.settings(instance, steps)
+    }
+
     /// The choices to judge the rule by.
     fn trials(
         &mut self,
@@ -280,6 +300,16 @@ impl Compiled {
             Care::Ratio => (false, MAX_RATED_CHOICES),
             Care::Thorough | Care::Alone | Care::Together => (true, MANY_CHOICES),
         };
+        let steps = if care == Care::Quick {
+            self.quick_steps
+        } else {
+            most
+        };
+        if self.combinations > FEW_CHOICES
+            && let Some(all) = self.outcomes(instance, steps)
+        {
+            return Ok((all, Choices::All));
+        }
         if let Some(model) = self.model.take_if(|_| searches) {
             let failure = RuleFailure::new(&model, &self.rule);
             self.failure = failure.map(|failure| Oracle::new(failure.task.into(), false));

@@ -13,7 +13,7 @@ use super::ranker::Ranker;
 use super::{EngineKind, Goal, Oracle, Query, Witness};
 use crate::budget::Budget;
 use crate::error::Cause;
-use crate::ir::{Domain, Evaluator, Graph, Node, Op, Task, apply};
+use crate::ir::{Domain, Evaluator, Graph, Node, Op, Outcomes, Task, apply};
 
 struct Maker {
     rng: ChaCha8Rng,
@@ -349,6 +349,41 @@ fn answers_rank_alike_one_by_one_and_foreseen_in_any_order() {
         }
     }
     assert!(valid > 30_000, "only {valid} answers were valid");
+}
+
+#[test]
+fn each_outcome_of_all_assignments_is_found_once() {
+    let (mut outcomes_found, mut tried) = (0, 0);
+    for (seed, scale) in (0..400).cartesian_product([1, 300, 200_000]) {
+        let Some((task, instances)) = random_task(seed, scale) else {
+            continue;
+        };
+        let (roots, all) = (task.roots().collect_vec(), assignments(&task));
+        let mut outcomes = Outcomes::new(&task.graph, &roots).unwrap();
+        let mut evaluator = Evaluator::new(&task.graph, task.roots());
+        for instance in &instances {
+            let mut outcome = |vars: &Vec<i64>| {
+                assert!(all.contains(vars), "seed {seed}: {vars:?}");
+                let values = evaluator.run(instance, vars);
+                roots.iter().map(|&root| values.value(root)).collect_vec()
+            };
+            let expected = all.iter().map(&mut outcome).sorted().dedup().collect_vec();
+            let settings = outcomes.settings(instance, u64::MAX).unwrap();
+            let found = settings.iter().map(outcome).sorted().collect_vec();
+            assert_eq!(found, expected, "seed {seed}, scale {scale}, {instance:?}");
+            assert!(
+                found.len() == 1
+                    || outcomes
+                        .settings(instance, found.len() as u64 - 1)
+                        .is_none()
+            );
+            (outcomes_found, tried) = (outcomes_found + found.len(), tried + all.len());
+        }
+    }
+    assert!(
+        (20_000..tried).contains(&outcomes_found),
+        "{outcomes_found} of {tried}"
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! A graph whose bounds are finite cannot overflow, so evaluation cannot fail.
 
 use super::graph::Graph;
-use super::op::Node;
+use super::op::{Node, Op};
 use super::tape::Tape;
 
 #[derive(Clone, Default)]
@@ -14,11 +14,13 @@ pub struct Evaluator {
 
 impl Evaluator {
     pub fn new(graph: &Graph, roots: impl IntoIterator<Item = Node>) -> Self {
-        let mut tape = Tape::new(graph, graph.cone(roots));
-        let mut values = vec![0; graph.node_count()];
-        for (node, value) in std::mem::take(&mut tape.constants) {
-            values[node] = value;
+        let (cone, mut values) = (graph.cone(roots), vec![0; graph.node_count()]);
+        for &node in &cone {
+            if let Op::Const(value) = graph.op(node) {
+                values[node.index()] = *value;
+            }
         }
+        let tape = Tape::new(graph, cone);
         Self { tape, values }
     }
 

@@ -41,8 +41,7 @@ type Step = [u32; 4];
 
 #[derive(Clone, Default)]
 pub(super) struct Tape {
-    /// Each leaf's node, with its value, its cell of the instance or its variable.
-    pub constants: Vec<(usize, i64)>,
+    /// The nodes that are given, each with its place among the inputs or the variables.
     pub inputs: Vec<(usize, usize)>,
     pub vars: Vec<(usize, usize)>,
     steps: Vec<Step>,
@@ -72,6 +71,7 @@ impl Kind {
 }
 
 impl Tape {
+    /// Constants, and operands outside these nodes, are for the caller to put among the values.
     pub fn new(graph: &Graph, mut cone: Vec<Node>) -> Self {
         let mut tape = Self::default();
         if cone.len() <= MAX_ORDERED {
@@ -79,7 +79,7 @@ impl Tape {
         }
         for node in cone {
             match graph.op(node) {
-                Op::Const(value) => tape.constants.push((node.index(), *value)),
+                Op::Const(_) => {}
                 Op::Input(slot) => tape.inputs.push((node.index(), *slot)),
                 Op::Var(index) => tape.vars.push((node.index(), *index)),
                 op => tape.add(node, op),

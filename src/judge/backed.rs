@@ -14,7 +14,7 @@ use super::ruling::{Deciders, Judgement, Ruling};
 use super::shape::Gist;
 use super::words::WordsJudge;
 use crate::budget::Budget;
-use crate::candidate::{Kind, Reply, Setup};
+use crate::candidate::{Kind, Reply, Response, Setup};
 use crate::error::{Decided, Error, Result};
 use crate::ir::{Ratio, Sense};
 use crate::space::{Case, Instance};
@@ -287,6 +287,10 @@ impl Judge for BackedJudge<'_> {
         self.cases.clear();
         self.cases.resize(cases, Known::default());
         self.is_sweep = is_sweep;
+    }
+
+    fn foresee(&mut self, cases: &[Case], responses: &[Response]) {
+        self.model.foresee(cases, responses);
     }
 
     fn judge(

@@ -173,6 +173,33 @@ fn a_rule_fails_if_any_of_its_choices_does() {
 }
 
 #[test]
+fn one_failing_way_to_choose_among_millions_is_found() {
+    // Choices that merge are listed, even on random instances. Those that do not go to a solver.
+    let one_by_one = "function var bool: has(int: k, var bool: so_far) =
+            if k > 8 then so_far else has(k + 1, if so_far then key[k] = k else key[k] > 9 endif) endif;
+        var bool: fits = has(1, true);";
+    let together =
+        "var bool: fits = [key[k] * key[9 - k] + key[k] | k in 1..8] = [k * (10 - k) | k in 1..8]
+        /\\ arg_max(key) = 8;";
+    for (test, coverage) in [(one_by_one, "--random 50"), (together, "--exhaustive")] {
+        let rule = format!(
+            "array[1..8] of var 1..9: key; {test}
+            var int: rule_i = if fits then 1 else arg_max(a) endif;"
+        );
+        let found = json!({"values": {"a": [0, 1]}, "choices": {"key": [1, 2, 3, 4, 5, 6, 7, 8]}});
+        Folder::new()
+            .write(
+                "max.mzn",
+                "array[1..2] of 0..1: a; var 1..2: i; solve maximize a[i];",
+            )
+            .write("pick.mzn", &rule)
+            .run(&format!("audit max.mzn pick.mzn {coverage} --json"))
+            .exits(1)
+            .reports(&[json!({"counterexample": found})]);
+    }
+}
+
+#[test]
 fn a_rule_that_is_undefined_crashes_instead_of_excluding_the_instance() {
     audit_pick("var int: rule_i = 1 div a[1];", "")
         .exits(1)
