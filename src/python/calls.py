@@ -83,7 +83,7 @@ class Run:
             chooser.begin(picks, line)
             text = self._attempt(line)
             if chooser.picks:
-                text = self._other_attempts(line, text)
+                text = self._other_attempts(line, text, watch if is_untouched else None)
             else:
                 text += '"sample"\n' if chooser.is_loose else '"all"\n'
             if is_untouched and not watch.is_untouched():
@@ -96,8 +96,11 @@ class Run:
         if watch.has_generator or numpy_state() != generator:
             write(file, '"loose"\n')
 
-    def _other_attempts(self, line: str, first: str) -> str:
-        """Tries other picks on a case. Gives its last records, which are not yet written."""
+    def _other_attempts(self, line: str, first: str, watch: Watch | None) -> str:
+        """Tries other picks on a case. Gives its last records, which are not yet written.
+
+        With a `watch`, the case is to stand for itself, so each call must see what the first saw.
+        """
         chooser, terms, seen = self.chooser, self.terms, set()
 
         def keep(text: str) -> None:
@@ -118,12 +121,16 @@ class Run:
             expected = max(ways + 1, math.prod(chooser.options))
             if script is None or expected > terms["most_ways"] or time.process_time() > end:
                 break
+            if watch and not watch.restore():
+                break
             chooser.begin(script, line)
             keep(self._attempt(line))
             ways += 1
         for number in range(terms["samples"]):
             if self.is_fault or (number and time.process_time() > end + terms["patience"]):
                 break
+            if watch:
+                watch.restore()
             chooser.begin((), f"{number} {line}", is_sampled=True)
             keep(self._attempt(line))
         return '"sample"\n'

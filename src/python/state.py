@@ -2,8 +2,8 @@
 
 While nothing has changed, a call among many is as good as one in a process of its own. The watch
 covers all that the user's code can reach by name: globals, defaults, closures and attributes. What
-it cannot look into, such as a cache or an iterator, counts as changed. Libraries are taken to keep
-no state that matters.
+it cannot look into, such as an iterator or a cache that the import filled, counts as changed.
+Libraries are taken to keep no state that matters.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ import sys
 import types
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -31,6 +32,7 @@ _INERT = (
 )
 _INERT_MODULES = ("typing", "logging", "_collections")
 _CONTAINERS = (list, set, deque, bytearray, dict, defaultdict, OrderedDict, Counter)
+_CACHE: Any = type(functools.cache(int))
 #: With these, code can reach what it does not name.
 _REFLECTION = {"globals", "eval", "exec", "__globals__", "__import__", "import_module", "modules"}
 
@@ -41,6 +43,8 @@ class Watch:
         self._copies: list[object] = []
         #: The items of the live containers. Equality misses their order, and takes True for 1.
         self._views: list[Iterable[object]] = []
+        #: Those of `functools` that were empty.
+        self._caches: list[Any] = []
         self._modules = len(sys.modules)
         self._is_blind = False
         #: Whether it can reach a generator of numpy's, whose draws nothing would notice.
@@ -59,7 +63,24 @@ class Watch:
 
     def is_untouched(self) -> bool:
         """Items that are the same objects compare at once, and each container is listed."""
-        if self._is_blind or len(sys.modules) != self._modules:
+        return len(sys.modules) == self._modules and self._is_as_it_was()
+
+    def restore(self) -> bool:
+        """Undoes what calls have changed. Whether a call now sees what the first one saw."""
+        if any(map(_is_users, list(sys.modules.values())[self._modules :])):
+            return False
+        if self._is_blind or self._is_as_it_was():
+            return not self._is_blind
+        for cache in self._caches:
+            cache.cache_clear()
+        for live, copy in zip(self._live, self._copies):
+            # A class's attributes, for one, cannot be put back; the comparison then says so.
+            with suppress(Exception):
+                _put_back(live, copy)
+        return self._is_as_it_was()
+
+    def _is_as_it_was(self) -> bool:
+        if self._is_blind or (self._caches and any(c.cache_info().currsize for c in self._caches)):
             return False
         try:
             items = chain.from_iterable(self._views)
@@ -107,6 +128,9 @@ class Watch:
                 for name, part in vars(value).items():
                     if callable(part) or not name.startswith(("__", "_abc_")):
                         yield part
+        elif type(value) is _CACHE and not value.cache_info().currsize:
+            self._caches.append(value)
+            yield vars(value)
         elif _is_plain_object(value):
             yield from (vars(value), type(value))
         elif type(value).__module__ != "random":
@@ -135,6 +159,19 @@ class Watch:
         for name in names:
             # The second is for an import inside the function.
             yield from (function.__globals__.get(name), sys.modules.get(name))
+
+
+def _put_back(live: Any, copy: Any) -> None:
+    if isinstance(live, types.CellType):
+        live.cell_contents = copy.cell_contents
+        return
+    live.clear()
+    if isinstance(live, dict):
+        # A Counter's own `update` would add.
+        for key, value in copy.items():
+            live[key] = value
+    else:
+        (live.update if isinstance(live, set) else live.extend)(copy)
 
 
 def _names(code: types.CodeType) -> Iterator[str]:

@@ -197,6 +197,65 @@ fn every_free_choice_is_tried_and_other_randomness_is_never_certified() {
 
 #[test]
 #[ignore = "needs Python"]
+fn each_outcome_of_a_draw_meets_the_same_state() {
+    let source = "import functools, random
+ORDER, SEEN, FLIPS = [0, 1, 2], set(), iter(range(99))
+
+@functools.cache
+def coin():
+    return random.randrange(2)
+
+@functools.cache
+def twice(a):
+    return 2 * a
+
+def cached(a):
+    return a == 0 and coin() == 0
+
+def default(a, memo={}):
+    return memo.setdefault(a, random.randrange(2)) == 0
+
+def shuffles(a):
+    random.shuffle(ORDER)
+    return ORDER != [1, 0, 2]
+
+def first_call(a):
+    is_new = not SEEN
+    SEEN.add(a)
+    return not (random.randrange(2) and is_new)
+
+def iterates(a):
+    return next(FLIPS) + 1 != random.randrange(2)
+
+def right(a):
+    return twice(a + random.randrange(2)) % 2 == 0
+";
+    let folder = Folder::new();
+    folder.write("m.mzn", "0..1: a;").write("f.py", source);
+    for command in ["prove", "audit --exhaustive --no-save"] {
+        let run = |name| folder.run(&format!("{command} m.mzn f.py:{name} --json"));
+        for name in ["cached", "default", "shuffles", "first_call"] {
+            let found = json!({"kind": "invalid", "values": {"a": 0}, "smallest": true});
+            run(name)
+                .exits(1)
+                .reports(&[json!({"counterexample": found})]);
+        }
+        run("iterates").exits(3);
+        run("right").exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn strings_hash_alike_in_every_worker() {
+    let source = "import sys\n\ndef f(a):\n    return not sys.flags.hash_randomization\n";
+    let folder = Folder::new();
+    folder.write("m.mzn", "0..1: a;").write("f.py", source);
+    folder.run("audit m.mzn f.py:f --exhaustive").exits(0);
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_file_whose_import_starts_threads_is_not_blamed() {
     let folder = folder();
     let run = folder

@@ -166,6 +166,7 @@ fn supervise(
     let launch = Launch {
         program: &invocation.program,
         arguments: invocation.arguments(limits.memory_bytes, stack_bytes),
+        variable: None,
         streams: [input_file(input)?.into(), child_stdout, child_stderr],
         stack_bytes,
         // More than it can use within its limit.

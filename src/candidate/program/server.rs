@@ -173,6 +173,8 @@ fn spawn_lasting(
         let _ = sender.send(Group::spawn(Launch {
             program: &invocation.program,
             arguments: invocation.arguments(memory_bytes, stack_bytes),
+            // Else each worker, and each command, would go through a set of strings in its own order.
+            variable: Some(("PYTHONHASHSEED", "0")).filter(|own| std::env::var_os(own.0).is_none()),
             cpu_time: Duration::MAX,
             streams,
             stack_bytes,

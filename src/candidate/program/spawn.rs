@@ -19,6 +19,8 @@ pub const ON_A_JUDGE: (&str, &str) = ("ONLINE_JUDGE", "true");
 pub struct Launch<'a> {
     pub program: &'a Path,
     pub arguments: Vec<OsString>,
+    /// A variable of the environment that ours does not have.
+    pub variable: Option<(&'static str, &'static str)>,
     /// The standard input, output and error.
     pub streams: [OwnedFd; 3],
     pub stack_bytes: u64,
@@ -95,13 +97,17 @@ mod system {
         for word in [launch.program.as_os_str()].into_iter().chain(words) {
             arguments.push(CString::new(word.as_bytes())?);
         }
-        let pointers = |texts: &[CString]| {
-            let pointers = texts.iter().map(|text| text.as_ptr());
+        let variable = launch
+            .variable
+            .map(|(name, value)| CString::new(format!("{name}={value}")));
+        let variable = variable.transpose()?;
+        let pointers = |texts: &[CString], last: Option<&CString>| {
+            let pointers = texts.iter().chain(last).map(|text| text.as_ptr());
             pointers.chain([ptr::null()]).collect()
         };
         let plan = Plan {
-            arguments: pointers(&arguments),
-            environment: pointers(&ENVIRONMENT),
+            arguments: pointers(&arguments, None),
+            environment: pointers(&ENVIRONMENT, variable.as_ref()),
             // Rust keeps 0, 1 and 2 open, so these are all higher and none replaces another.
             streams: launch.streams.each_ref().map(AsRawFd::as_raw_fd),
             limits: ChildLimits::of(&launch),
@@ -192,7 +198,10 @@ mod system {
         let limits = ChildLimits::of(&launch);
         let [input, output, error] = launch.streams;
         let mut command = Command::new(launch.program);
-        command.args(launch.arguments).envs([ON_A_JUDGE]);
+        command
+            .args(launch.arguments)
+            .envs([ON_A_JUDGE])
+            .envs(launch.variable);
         command.stdin(input).stdout(output).stderr(error);
         // SAFETY: the closure makes system calls and nothing else.
         unsafe { command.pre_exec(move || Ok(limits.apply()?)) };
