@@ -4,6 +4,7 @@ mod backed;
 mod contract;
 mod demand;
 mod model;
+mod nudge;
 mod panel;
 mod reference;
 mod ruling;

@@ -24,7 +24,7 @@ pub struct Truth {
     pub solvable: Option<bool>,
     /// The least key.
     pub best: Option<Vec<i64>>,
-    /// Until that is known: the best answer that the evaluator has accepted.
+    /// The best answer that has been kept of those that the evaluator accepts.
     pub rival: Option<Box<Witness>>,
     /// The engines that established it.
     pub by: Deciders,
@@ -212,7 +212,8 @@ impl Panel {
             if best.is_none() && truth.solvable == Some(true) {
                 return Err(denied_answer());
             }
-            truth.best = best.map(|answer| answer.key);
+            truth.best = best.as_ref().map(|answer| answer.key.clone());
+            best.into_iter().for_each(|best| truth.offer(best));
             truth.solvable = Some(truth.best.is_some());
         }
         Ok(())

@@ -2,7 +2,9 @@
 //! evaluator, "best" needs one query for anything better, and "impossible" one refutation.
 
 use std::rc::Rc;
+use std::time::Duration;
 
+use super::nudge::reaches;
 use super::panel::{EXTRA_TURN, Panel, Truth};
 use super::ruling::{Deciders, Ruling};
 use super::view::View;
@@ -12,6 +14,9 @@ use crate::engine::{self, EngineKind, Goal, Query};
 use crate::error::{Decided, Error, Result};
 use crate::ir::{Evaluator, Pin, Ratio, Sense, Shape, Task};
 use crate::problem::Answer;
+
+/// The engines mostly tell within this much work whether an answer has some objective.
+const GLANCE: Duration = Duration::from_micros(500);
 
 /// What a reply amounts to, as far as the evaluator can tell.
 #[derive(Clone)]
@@ -227,9 +232,25 @@ impl ShapeJudge {
             goal: Goal::Any,
             ..*query
         };
-        let reached = self.panel.ask(&any, &mut Deciders::default(), limit);
-        match reached.decided()? {
-            Some(None) => Ok(invalid),
+        let is_reached = |panel: &mut Panel, limit| {
+            let found = panel.ask(&any, &mut Deciders::default(), limit).decided();
+            found.map(|found| found.map(|answer| answer.is_some()))
+        };
+        let mut reached = is_reached(&mut self.panel, limit.within(GLANCE))?;
+        if reached.is_none() {
+            let (oracle, briefly) = (&mut self.panel.oracle, limit.within(EXTRA_TURN / 4));
+            let is_near = (truth.rival.as_ref()).is_some_and(|better| {
+                better.key[0] < got
+                    && reaches(&self.task, oracle, any.instance, better, got, briefly)
+            });
+            reached = if is_near {
+                Some(true)
+            } else {
+                is_reached(&mut self.panel, limit)?
+            };
+        }
+        match reached {
+            Some(false) => Ok(invalid),
             None if got < best[0] => Ok(invalid),
             None if self.may_fall_short => Err(Error::undecided(
                 "no engine found out whether some answer has the objective that it states",
