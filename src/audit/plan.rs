@@ -11,12 +11,12 @@ use super::minimize::conclude;
 use super::samples::check_samples;
 use super::solver::Solver;
 use crate::budget::Budget;
-use crate::candidate::{Candidate, Care};
+use crate::candidate::{Candidate, Care, Definition};
 use crate::error::{Decided, Result};
 use crate::ir::Field;
 use crate::pipeline::source::{
-    ByWeight, Explorer, Extremes, MAX_SWEEP, Origin, Source, draws, listed, stretch_length,
-    stretches,
+    ByWeight, Explorer, Extremes, FullUnits, MAX_SWEEP, Origin, Source, draws, listed,
+    stretch_length, stretches,
 };
 use crate::pipeline::{Ledger, Outcome, Pass, Pipeline, Stage};
 use crate::sample::Sampler;
@@ -48,6 +48,11 @@ pub fn audit(pipeline: Pipeline) -> Result<Vec<Outcome>> {
         Coverage::Default => settings.budget.share(0.9).within(settings.work()),
         _ => settings.budget,
     };
+    for candidate in pipeline.candidates {
+        if let Definition::Function(function) = candidate.subject.definition() {
+            function.translations.limit_work(settings.work() / 3);
+        }
+    }
     let samples = check_samples(pipeline, budget.share(0.2))?;
     hunt.try_first(&settings.saved, false, budget.share(0.5))?;
     match settings.coverage {
@@ -218,8 +223,12 @@ impl<'a> Hunt<'a> {
             open.iter().map(|&place| &self.pipeline.candidates[place]),
         );
         let stage = Stage::new(Origin::Sweep, Care::Thorough, budget);
-        self.cover(&mut stretches(&blocks, length, 1), stage.over(total))
-            .map(drop)
+        let is_outside = |&place: &usize| self.pipeline.candidates[place].is_outside();
+        let source: &mut dyn Source = match open.iter().any(is_outside) {
+            true => &mut FullUnits::new(scope, &blocks, length as usize),
+            false => &mut stretches(&blocks, length, 1),
+        };
+        self.cover(source, stage.over(total)).map(drop)
     }
 
     /// `is_reachable` says that the judge has a chance on them.

@@ -26,4 +26,6 @@ pub use program::{Invocation, Language, java_names, run_cases};
 pub use recorded::Recorded;
 pub use reply::{Kind, Reply, Run};
 pub use resolve::{command, fast, for_cross_check, resolve, resolve_one};
+#[cfg(test)]
+pub use subject::Subject;
 pub use subject::{Attempt, Candidate, Care, Choices, Definition, Response, Runner, Setup, Speed};

@@ -271,7 +271,9 @@ impl Ledger {
             self.tally.failures = self.tally.failures.max(1);
         }
         let has_failed = self.tally.failures > 0 || self.least().is_some();
-        let limit = self.limit(settings).filter(|_| !has_failed);
+        let mut limit = self.limit(settings);
+        let counts_all = settings.keep_going && self.aim != Aim::Budget;
+        let undercount = limit.take_if(|_| has_failed).filter(|_| counts_all);
         let verdict = match &limit {
             _ if has_failed => Verdict::Failed,
             Some(_) => Verdict::Undecided,
@@ -342,6 +344,7 @@ impl Ledger {
             timeout: settings.timeout,
             verdict,
             limit,
+            undercount,
         }
     }
 }

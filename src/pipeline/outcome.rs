@@ -117,6 +117,8 @@ pub struct Outcome {
     pub timeout: Duration,
     /// Why the verdict is undecided.
     pub limit: Option<String>,
+    /// Where all failures were to be counted: why some may be missing.
+    pub undercount: Option<String>,
 }
 
 impl Outcome {

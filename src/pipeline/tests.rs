@@ -1,18 +1,23 @@
 //! Verdicts, with a clock that the tests set: a candidate charges what its replies are to cost.
 
+use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::source::{ByWeight, Origin, listed};
+use super::source::{ByWeight, FullUnits, Origin, listed};
 use super::*;
 use crate::audit::audit;
 use crate::budget::Budget;
-use crate::candidate::{Candidate, Care, Closure, Reply};
+use crate::candidate::{
+    Candidate, Care, Closure, Kind, Reply, Response, Run, Runner, Setup, Speed, Subject,
+};
 use crate::clock::{Clock, TestClock};
+use crate::error::Result;
 use crate::judge::Reference;
 use crate::problem::Problem;
 use crate::settings::{Coverage, Settings};
 use crate::source::Source;
-use crate::space::{Instance, Scope};
+use crate::space::{Case, Instance, Scope};
 
 const TICK: Duration = Duration::from_millis(10);
 
@@ -90,6 +95,111 @@ fn a_failure_at_the_last_moment_is_reported_without_more_time() {
     assert_eq!((found.input.as_str(), found.smallest), ("n = 49;\n", false));
     assert!(found.failure.reason.starts_with("it breaks"));
     assert_eq!(clock.now(), 50 * TICK);
+}
+
+#[test]
+fn a_count_of_failures_that_the_time_cut_short_says_so() {
+    for (time, is_partial) in [(50, true), (500, false)] {
+        let clock = TestClock::leak();
+        let wrong = candidate(move |n| (clock.charge(TICK), n / 2).1);
+        let settings = Settings {
+            keep_going: true,
+            ..settings(clock, Coverage::Exhaustive, Some(time * TICK))
+        };
+        let outcome = outcome(99, &wrong, &settings);
+        let is_noted = outcome.undercount.is_some();
+        assert_eq!(
+            (outcome.tally.failures < 99, is_noted),
+            (is_partial, is_partial)
+        );
+    }
+}
+
+/// Is wrong on 3 in a run of several cases. A run of one case takes all the time there is.
+struct Packer(&'static TestClock);
+
+impl Subject for Packer {
+    fn speed(&self) -> Speed {
+        Speed::Process
+    }
+
+    fn start<'a>(&'a self, _: Setup<'a>) -> Box<dyn Runner + 'a> {
+        Box::new(Self(self.0))
+    }
+}
+
+impl Runner for Packer {
+    fn respond(
+        &mut self,
+        cases: &[Case],
+        _: Care,
+        budget: Budget,
+        responses: &mut Vec<Response>,
+    ) -> Result<()> {
+        if cases.len() == 1 {
+            self.0.charge(100 * TICK);
+            return budget.check();
+        }
+        let run = Arc::new(Run {
+            cases: cases.iter().map(|case| case.instance()).collect(),
+            ..Run::default()
+        });
+        responses.extend(cases.iter().map(|case| Response {
+            run: Some(run.clone()),
+            ..Response::of(Reply::Answer(vec![case.cells[0].min(2)]))
+        }));
+        Ok(())
+    }
+}
+
+#[test]
+fn a_failure_that_could_not_be_tried_alone_is_not_counted_as_one_of_state() {
+    let clock = TestClock::leak();
+    let (problem, packer) = (echo(3), [Candidate::new("packer", Packer(clock))]);
+    let scope = Scope::new(&problem, &[]).unwrap();
+    let settings = settings(clock, Coverage::Exhaustive, Some(50 * TICK));
+    let pipeline = Pipeline::new(&scope, &packer, &settings).unwrap();
+    let stage = Stage::new(Origin::Walk, Care::Thorough, settings.budget);
+    let passes = pipeline.run(&mut ByWeight::new(&scope, None), &[0], stage);
+    let tally = passes.unwrap().remove(0).tally;
+    assert_eq!(tally.kinds, [(Kind::Invalid, 1)].into());
+    let least = tally.finds.least.unwrap();
+    assert!(
+        least.run.len() == 4
+            && least
+                .reason
+                .ends_with("could not be judged in a run of its own")
+    );
+}
+
+#[test]
+fn units_are_full_however_few_instances_are_valid() {
+    let model = "2..3: n; array[1..n, 1..n] of 0..4: a; var bool: x;
+        constraint forall(i, j in 1..n)(assert(a[i, j] = a[j, i] * (i != j), \"\"));";
+    let files = [("model.mzn".to_owned(), Source::new("model.mzn", model))];
+    let problem = Problem::from_files("mirror", files.into(), &[]).unwrap();
+    let scope = Scope::new(&problem, &[]).unwrap();
+    let blocks = scope.blocks(Budget::UNLIMITED).unwrap().unwrap();
+    let settings = settings(TestClock::leak(), Coverage::Exhaustive, None);
+    let right = candidate(|_| 0);
+    let pipeline = Pipeline::new(&scope, &right, &settings).unwrap();
+    let (mut counts, mut extent) = (Vec::new(), 0);
+    let stage = Stage::new(Origin::Sweep, Care::Thorough, settings.budget);
+    let passes = pipeline.run_into(
+        &mut FullUnits::new(&scope, &blocks, 50),
+        &[0],
+        stage,
+        &mut |label, tallies| {
+            counts.push(tallies[0].1.checked);
+            extent += label.extent;
+            Ok(ControlFlow::Continue(()))
+        },
+    );
+    assert!(passes.unwrap()[0].is_complete());
+    assert_eq!(
+        (counts, extent),
+        (vec![5, 50, 50, 25], 5u128.pow(4) + 5u128.pow(9))
+    );
 }
 
 #[test]

@@ -315,7 +315,7 @@ impl Trial<'_> {
     }
 
     /// Keeps the evidence of a failure, and gives its kind. A case that failed beside others is
-    /// tried alone, and if it then passes, the fault is in the sequence.
+    /// tried alone, and only if it then passes is it counted as a fault of the sequence.
     #[cold]
     fn blame(
         &mut self,
@@ -335,7 +335,7 @@ impl Trial<'_> {
             return Ok(ruling.failure);
         };
         let mut failure = self.evidence(index, response, attempt, ruling);
-        let is_together = self.terms.care == Care::Together;
+        let (is_together, mut own_kind) = (self.terms.care == Care::Together, None);
         if !is_together {
             let (mut alone, limit) = (Vec::new(), self.terms.budget);
             let asked =
@@ -345,8 +345,16 @@ impl Trial<'_> {
                 Ok((Judgement::Ruled(own), attempt)) if own.failure.is_some() => {
                     return self.blame(index, &alone[0], attempt, own);
                 }
+                Ok((Judgement::Ruled(_), _)) => {}
                 Err(error) if !error.is_limit() => return Err(error),
-                _ => {}
+                _ if response.is_independent() => {
+                    self.tally.finds.offer(failure);
+                    return Ok(ruling.failure);
+                }
+                _ => {
+                    own_kind = ruling.failure;
+                    failure.reason += "; the case could not be judged in a run of its own";
+                }
             }
         } else if !response.is_fault() && failure.kind != Kind::Differs {
             failure.reason = format!("in case {}, {}", index + 1, failure.reason);
@@ -367,7 +375,7 @@ impl Trial<'_> {
             is_by_reference: failure.is_by_reference,
             ..Failure::bare(last, kind, failure.reason)
         });
-        Ok(Some(kind))
+        Ok(own_kind.or(Some(kind)))
     }
 
     fn evidence(

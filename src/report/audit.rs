@@ -199,6 +199,12 @@ fn warnings(outcome: &Outcome) -> Vec<String> {
         ));
     }
     if outcome.verdict == Verdict::Failed {
+        warnings.extend(
+            outcome
+                .undercount
+                .iter()
+                .map(|why| format!("there may be more failures than were counted: {why}")),
+        );
         return warnings;
     }
     warnings.extend(outcome.scope.warnings());

@@ -155,6 +155,19 @@ impl<'p> Cursor<'p> {
         (position == 0).then_some(cells)
     }
 
+    /// Of the latest instance.
+    pub fn position(&self) -> u128 {
+        self.digits.iter().fold(0, |position: u128, digit| {
+            let (radix, own) = (
+                digit.domain.size(),
+                digit.domain.rank(self.cells[digit.cell]),
+            );
+            position
+                .saturating_mul(radix.into())
+                .saturating_add(own.into())
+        })
+    }
+
     pub fn start_weight(&mut self, weight: u128) {
         (self.end, self.parting) = (None, None);
         self.left = vec![weight.saturating_sub(self.base); self.digits.len() + 1];

@@ -30,6 +30,8 @@ pub struct Translations(Mutex<Known>);
 struct Known {
     pieces: FxHashMap<Vec<i64>, Unrolling>,
     suspect: Option<Instance>,
+    /// A limit below [`MAX_WORK`].
+    work: Option<Duration>,
 }
 
 /// What has been learned about one piece.
@@ -103,6 +105,11 @@ impl Translations {
         self.known().suspect.take()
     }
 
+    /// For a command that has other ways to go on: a piece that takes longer is given up.
+    pub fn limit_work(&self, work: Duration) {
+        self.known().work = Some(work.min(MAX_WORK));
+    }
+
     pub fn get(
         &self,
         order: Order,
@@ -121,8 +128,8 @@ impl Translations {
             return latest;
         }
         budget.check()?;
-        let whole = budget.renewed();
-        let answer = ask(&own.request(order)?, whole.within(MAX_WORK));
+        let (whole, work) = (budget.renewed(), self.known().work.unwrap_or(MAX_WORK));
+        let answer = ask(&own.request(order)?, whole.within(work));
         let answer = match answer {
             Err(error) if whole.is_spent() || !error.is_limit() => return Err(error),
             Err(error) => Answer::Refused {
@@ -152,7 +159,9 @@ impl Translations {
     }
 
     pub fn extend(&self, key: &[i64], cells: &[i64], limit: &str) -> Result<()> {
-        let Known { pieces, suspect } = &mut *self.known();
+        let Known {
+            pieces, suspect, ..
+        } = &mut *self.known();
         let own = (pieces.get_mut(key)).ok_or_else(|| Error::contradiction("no translation"))?;
         own.extensions += 1;
         match own
