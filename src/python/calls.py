@@ -67,6 +67,8 @@ class Run:
         self.has_explained = False
         self.is_fault = False
         self.draws = 0
+        #: What the calls on the current case have said.
+        self.said: set[str] = set()
 
     def go(self, lines: list[str], watch: Watch) -> None:
         """A line is a case's arguments as a list, or the layout of the cases that follow."""
@@ -83,57 +85,85 @@ class Run:
             chooser.begin(picks, line)
             text = self._attempt(line)
             if chooser.picks:
-                text = self._other_attempts(line, text, watch if is_untouched else None)
+                text, is_all = "", self._other_attempts(line, text, watch, is_untouched)
             else:
-                text += '"sample"\n' if chooser.is_loose else '"all"\n'
+                is_all = not chooser.is_loose
+            text += '"all"\n' if is_all else '"sample"\n'
             if is_untouched and not watch.is_untouched():
                 is_untouched, text = False, text + '"touched"\n'
                 # It may have filled a table for later calls, which a new run would fill again.
                 end += 2 * (time.perf_counter() - start)
             write(file, text)
-            if time.perf_counter() > end or (terms["ends_at_trace"] and not is_untouched):
+            ends_here = watch.is_spoiled or (terms["ends_at_trace"] and not is_untouched)
+            if ends_here or time.perf_counter() > end:
                 break
         if watch.has_generator or numpy_state() != generator:
             write(file, '"loose"\n')
 
-    def _other_attempts(self, line: str, first: str, watch: Watch | None) -> str:
-        """Tries other picks on a case. Gives its last records, which are not yet written.
+    def _other_attempts(self, line: str, first: str, watch: Watch, is_fresh: bool) -> bool:
+        """Writes the first call on a case that draws, and tries other picks. Whether those were all.
 
-        With a `watch`, the case is to stand for itself, so each call must see what the first saw.
+        One outcome can hide another, through a memo, so only calls from the import's state count
+        toward that. Calls in the state that earlier cases left come on top.
         """
-        chooser, terms, seen = self.chooser, self.terms, set()
+        self.said.clear()
+        self._keep(first)
+        if is_fresh:
+            return self._try_picks(line, watch)
+        is_all = self._try_picks(line, None)
+        if self.terms["most_ways"] == 1:
+            return is_all
+        if self.is_fault or not watch.restore():
+            return False
+        self.chooser.begin(self.terms["picks"], line)
+        self._keep(self._attempt(line))
+        return self._try_picks(line, watch)
 
-        def keep(text: str) -> None:
-            said = text.rsplit("\n", 2)[-2]
-            if said in seen:
-                write(self.file, '"repeated"\n')
-            else:
-                seen.add(said)
-                write(self.file, f'{{"picks":{chooser.picks}}}\n{text}')
+    def _try_picks(self, line: str, watch: Watch | None) -> bool:
+        """Goes on from the latest call. With a `watch`, each call starts from the import's state."""
+        chooser, terms = self.chooser, self.terms
+        tracing: list[int] | None = None
 
-        keep(first)
-        end, ways = time.process_time() + terms["patience"], 1
+        def is_ready() -> bool:
+            nonlocal tracing
+            if watch is None or watch.is_untouched():
+                return True
+            tracing = chooser.picks
+            return watch.restore()
+
+        end, ways, is_all = time.process_time() + terms["patience"], 1, False
         while not self.is_fault and not chooser.is_loose and chooser.generator is None:
             script = chooser.next_script()
-            if script is None and not terms["picks"]:
-                return '"all"\n'
+            is_all = script is None and not terms["picks"]
             # In an even tree, one path tells how many there are.
             expected = max(ways + 1, math.prod(chooser.options))
             if script is None or expected > terms["most_ways"] or time.process_time() > end:
                 break
-            if watch and not watch.restore():
+            if not is_ready():
                 break
             chooser.begin(script, line)
-            keep(self._attempt(line))
+            self._keep(self._attempt(line))
             ways += 1
-        for number in range(terms["samples"]):
+        for number in range(0 if is_all else terms["samples"]):
             if self.is_fault or (number and time.process_time() > end + terms["patience"]):
                 break
-            if watch:
-                watch.restore()
+            if not is_ready() and watch and watch.is_spoiled:
+                return False
             chooser.begin((), f"{number} {line}", is_sampled=True)
-            keep(self._attempt(line))
-        return '"sample"\n'
+            self._keep(self._attempt(line))
+        # If any outcome leaves a trace, the next case is to meet one.
+        if tracing is not None and not self.is_fault and watch and watch.is_untouched():
+            chooser.begin(tracing, line)
+            self._keep(self._attempt(line))
+        return is_all
+
+    def _keep(self, text: str) -> None:
+        said = text.rsplit("\n", 2)[-2]
+        if said in self.said:
+            write(self.file, '"repeated"\n')
+        else:
+            self.said.add(said)
+            write(self.file, f'{{"picks":{self.chooser.picks}}}\n{text}')
 
     def _attempt(self, line: str) -> str:
         """Calls the function on fresh arguments. The last record is what it said."""

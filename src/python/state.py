@@ -49,7 +49,11 @@ class Watch:
         self._is_blind = False
         #: Whether it can reach a generator of numpy's, whose draws nothing would notice.
         self.has_generator = False
+        #: Whether a restore went wrong. No call could leave that state, so none may follow.
+        self.is_spoiled = False
         self._watched: set[int] = set()
+        #: By the view of its attributes, which cannot change them.
+        self._classes: dict[int, type] = {}
         seen: dict[int, object] = {}
         waiting: list[object] = [target.function, target.owner]
         items = 0
@@ -67,17 +71,17 @@ class Watch:
 
     def restore(self) -> bool:
         """Undoes what calls have changed. Whether a call now sees what the first one saw."""
-        if any(map(_is_users, list(sys.modules.values())[self._modules :])):
+        if self._is_blind or any(map(_is_users, list(sys.modules.values())[self._modules :])):
             return False
-        if self._is_blind or self._is_as_it_was():
-            return not self._is_blind
         for cache in self._caches:
             cache.cache_clear()
         for live, copy in zip(self._live, self._copies):
-            # A class's attributes, for one, cannot be put back; the comparison then says so.
+            # The comparison tells if this fails.
             with suppress(Exception):
-                _put_back(live, copy)
-        return self._is_as_it_was()
+                if not _is_same_set(live, copy):
+                    _put_back(self._classes.get(id(live), live), copy)
+        self.is_spoiled = not self._is_as_it_was()
+        return not self.is_spoiled
 
     def _is_as_it_was(self) -> bool:
         if self._is_blind or (self._caches and any(c.cache_info().currsize for c in self._caches)):
@@ -123,7 +127,10 @@ class Watch:
             yield from (value.func, value.args, value.keywords)
         elif isinstance(value, (types.ModuleType, type)):
             if _is_users(value):
-                self._watch(vars(value), dict(vars(value)))
+                attributes = vars(value)
+                self._watch(attributes, dict(attributes))
+                if isinstance(value, type):
+                    self._classes[id(attributes)] = value
                 yield from getattr(value, "__bases__", ())
                 for name, part in vars(value).items():
                     if callable(part) or not name.startswith(("__", "_abc_")):
@@ -161,16 +168,30 @@ class Watch:
             yield from (function.__globals__.get(name), sys.modules.get(name))
 
 
+def _is_same_set(live: Any, copy: Any) -> bool:
+    """A set that is filled again may come back in another order."""
+    return isinstance(live, set) and set(map(id, live)) == set(map(id, copy))
+
+
 def _put_back(live: Any, copy: Any) -> None:
     if isinstance(live, types.CellType):
-        live.cell_contents = copy.cell_contents
-        return
-    live.clear()
-    if isinstance(live, dict):
+        if copy == types.CellType():
+            del live.cell_contents
+        else:
+            live.cell_contents = copy.cell_contents
+    elif isinstance(live, type):
+        for name in vars(live).keys() - copy.keys():
+            type.__delattr__(live, name)
+        for name, value in copy.items():
+            if name not in vars(live) or vars(live)[name] is not value:
+                type.__setattr__(live, name, value)
+    elif isinstance(live, dict):
+        live.clear()
         # A Counter's own `update` would add.
         for key, value in copy.items():
             live[key] = value
     else:
+        live.clear()
         (live.update if isinstance(live, set) else live.extend)(copy)
 
 

@@ -247,6 +247,43 @@ def right(a):
 
 #[test]
 #[ignore = "needs Python"]
+fn putting_state_back_neither_blames_nor_hides() {
+    let source = "import random
+TABLE, MEMO, SEEN = [], {}, []
+
+class Lazy:
+    is_ready = False
+    def solve(self, a):
+        if not Lazy.is_ready:
+            TABLE.extend(range(10))
+            Lazy.is_ready = Lazy.was_filled = True
+        return TABLE[random.randrange(3)] < 3
+
+def memoized(a):
+    return MEMO.setdefault(a, random.randrange(3) < 2 or a != 290)
+
+def first_outcome_leaks(a):
+    was_clean = not SEEN or SEEN[-1] == a
+    if random.randrange(2) == 0:
+        SEEN.append(a)
+    return was_clean
+";
+    let folder = Folder::new();
+    folder.write("m.mzn", "1..300: a;").write("f.py", source);
+    let audit = "audit m.mzn --exhaustive --no-save --jobs 1 --json";
+    let run = |name| folder.run(&format!("{audit} f.py:{name}"));
+    run("Lazy.solve").exits(0);
+    let found = json!({"kind": "invalid", "values": {"a": 290}});
+    run("memoized")
+        .exits(1)
+        .reports(&[json!({"counterexample": found})]);
+    run("first_outcome_leaks")
+        .exits(1)
+        .reports(&[json!({"counterexample": {"kind": "sequence"}})]);
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn strings_hash_alike_in_every_worker() {
     let source = "import sys\n\ndef f(a):\n    return not sys.flags.hash_randomization\n";
     let folder = Folder::new();
