@@ -4,7 +4,8 @@
 
 use itertools::Itertools;
 
-use super::intervals::propagate;
+use super::cases::Cases;
+use super::intervals::Intervals;
 use super::machine::{Eval, Machine};
 use crate::ir::{Bounds, Domain, Graph, INFINITY, Leaf, Node, Op, Shape};
 
@@ -33,9 +34,36 @@ impl Machine<'_> {
             })
     }
 
+    /// The bounds of each node, or `None` when the constraints have no solution.
+    ///
+    /// Bounds are part of what a certificate refers to, so cases are looked at only where the
+    /// model would be refused without them.
+    fn implied_bounds(
+        &mut self,
+        graph: &Graph,
+        constraints: &[Node],
+        vars: &[Node],
+    ) -> Eval<Option<Vec<Bounds>>> {
+        let all_vars = graph.vars().iter().map(|var| var.0);
+        let cone = graph.cone(constraints.iter().copied().chain(all_vars));
+        let mut intervals = Intervals::new(graph, &cone, constraints);
+        loop {
+            intervals.propagate(&cone, |steps| self.spend(steps))?;
+            let is_bounded = |var: &Node| intervals.of[var.index()].is_finite();
+            if self.is_open()
+                || intervals.is_infeasible
+                || vars.iter().all(is_bounded)
+                || !Cases::new(&mut intervals, constraints).narrow(|steps| self.spend(steps))?
+            {
+                return Ok((!intervals.is_infeasible).then_some(intervals.of));
+            }
+        }
+    }
+
     /// Replaces the graph by one with finite domains whose first variables are `answers`.
     pub(super) fn rebuild(&mut self, shape: &mut Shape, answers: &[Node]) -> Eval<()> {
-        let implied = propagate(shape, |steps| self.spend(steps))?;
+        let constraints = shape.constraints.iter().map(|check| check.holds);
+        let constraints = constraints.collect_vec();
         let old = std::mem::take(&mut shape.graph);
         let checks = [
             &mut shape.preconditions,
@@ -68,7 +96,9 @@ impl Machine<'_> {
             .iter()
             .map(|var| var.0)
             .filter(|node| in_use.binary_search(node).is_ok());
-        for node in answers.iter().copied().chain(locals).unique() {
+        let kept = answers.iter().copied().chain(locals).unique().collect_vec();
+        let implied = self.implied_bounds(&old, &constraints, &kept)?;
+        for node in kept {
             let mut domain = old.domain(node);
             if let Ok(found) = self
                 .unbounded

@@ -9,19 +9,19 @@ use std::collections::BinaryHeap;
 use itertools::Itertools;
 
 use super::machine::Eval;
-use crate::ir::{Bounds, Graph, INFINITY, Node, Op, Shape};
+use crate::ir::{Bounds, Graph, INFINITY, Node, Op};
 
 /// So many rounds visit every node. A chain of definitions needs a round for each link.
 const WHOLE_ROUNDS: usize = 4;
 
 /// What every solution implies for each node. With no solution, anything is implied.
-struct Intervals<'g> {
-    graph: &'g Graph,
-    of: Vec<Bounds>,
+pub struct Intervals<'g> {
+    pub graph: &'g Graph,
+    pub of: Vec<Bounds>,
     /// The nodes whose bounds have changed of late.
-    changed: Vec<Node>,
-    made_finite: bool,
-    is_infeasible: bool,
+    pub changed: Vec<Node>,
+    pub made_finite: bool,
+    pub is_infeasible: bool,
 }
 
 /// Stands for an infinite bound in sums, which no finite terms can bring back.
@@ -35,15 +35,55 @@ fn wide(bound: i64) -> i128 {
     }
 }
 
-impl Intervals<'_> {
-    fn get(&self, node: Node) -> (i128, i128) {
+impl<'g> Intervals<'g> {
+    /// What is known before any propagation, given that the constraints hold.
+    pub fn new(graph: &'g Graph, cone: &[Node], constraints: &[Node]) -> Self {
+        let mut intervals = Self {
+            graph,
+            of: vec![Bounds::exactly(0); graph.node_count()],
+            changed: Vec::new(),
+            made_finite: true,
+            is_infeasible: false,
+        };
+        for &node in cone {
+            intervals.of[node.index()] = graph.bounds(node);
+        }
+        (constraints.iter()).for_each(|&root| intervals.narrow(root, (1, 1)));
+        intervals
+    }
+
+    pub fn propagate(
+        &mut self,
+        cone: &[Node],
+        mut go_on: impl FnMut(usize) -> Eval<()>,
+    ) -> Eval<()> {
+        self.made_finite = true;
+        for _ in 0..WHOLE_ROUNDS {
+            if !std::mem::take(&mut self.made_finite) {
+                break;
+            }
+            go_on(self.graph.size())?;
+            self.changed.clear();
+            cone.iter().rev().for_each(|&node| self.push_down(node));
+            cone.iter().for_each(|&node| self.pull_up(node));
+        }
+        if self.made_finite {
+            let mut agenda = Agenda::new(self.graph, cone);
+            while std::mem::take(&mut self.made_finite) {
+                go_on(agenda.sweep(self, DOWN) + agenda.sweep(self, UP))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn get(&self, node: Node) -> (i128, i128) {
         (
             wide(self.of[node.index()].low),
             wide(self.of[node.index()].high),
         )
     }
 
-    fn narrow(&mut self, node: Node, (low, high): (i128, i128)) {
+    pub fn narrow(&mut self, node: Node, (low, high): (i128, i128)) {
         let (old, limit) = (self.of[node.index()], i128::from(INFINITY));
         let new = Bounds {
             low: old.low.max(low.clamp(-limit, limit - 1) as i64),
@@ -60,7 +100,7 @@ impl Intervals<'_> {
     }
 
     /// Narrows `node` by what is known of its operands.
-    fn pull_up(&mut self, node: Node) {
+    pub fn pull_up(&mut self, node: Node) {
         let Bounds { low, high } = self
             .graph
             .bounds_given(node, |operand| self.of[operand.index()]);
@@ -74,7 +114,7 @@ impl Intervals<'_> {
     }
 
     /// Narrows the operands of `node` by what is known of its value.
-    fn push_down(&mut self, node: Node) {
+    pub fn push_down(&mut self, node: Node) {
         let (low, high) = self.get(node);
         match self.graph.op(node) {
             Op::Not(inner) => self.narrow(*inner, (1 - high, 1 - low)),
@@ -227,43 +267,4 @@ impl Agenda {
             }
         }
     }
-}
-
-/// The bounds of each node, or `None` when the constraints have no solution.
-pub fn propagate(
-    shape: &Shape,
-    mut go_on: impl FnMut(usize) -> Eval<()>,
-) -> Eval<Option<Vec<Bounds>>> {
-    let graph = &shape.graph;
-    let roots = || shape.constraints.iter().map(|check| check.holds);
-    let cone = graph.cone(roots().chain(graph.vars().iter().map(|var| var.0)));
-    let mut intervals = Intervals {
-        graph,
-        of: vec![Bounds::exactly(0); graph.node_count()],
-        changed: Vec::new(),
-        made_finite: true,
-        is_infeasible: false,
-    };
-    for &node in &cone {
-        intervals.of[node.index()] = graph.bounds(node);
-    }
-    roots().for_each(|root| intervals.narrow(root, (1, 1)));
-    for _ in 0..WHOLE_ROUNDS {
-        if !std::mem::take(&mut intervals.made_finite) {
-            break;
-        }
-        go_on(graph.size())?;
-        intervals.changed.clear();
-        cone.iter()
-            .rev()
-            .for_each(|&node| intervals.push_down(node));
-        cone.iter().for_each(|&node| intervals.pull_up(node));
-    }
-    if intervals.made_finite {
-        let mut agenda = Agenda::new(graph, &cone);
-        while std::mem::take(&mut intervals.made_finite) {
-            go_on(agenda.sweep(&mut intervals, DOWN) + agenda.sweep(&mut intervals, UP))?;
-        }
-    }
-    Ok((!intervals.is_infeasible).then_some(intervals.of))
 }

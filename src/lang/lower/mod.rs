@@ -6,6 +6,7 @@
 mod arithmetic;
 mod array;
 mod bound;
+mod cases;
 mod claim;
 mod declare;
 mod evaluate;

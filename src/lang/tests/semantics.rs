@@ -179,6 +179,81 @@ fn bounds_are_inferred_from_the_root_constraints() {
 }
 
 #[test]
+fn bounds_are_inferred_case_by_case() {
+    for (text, expected) in [
+        ("constraint x = 7 \\/ x = -2;", "-2, 7"),
+        ("constraint exists(k in 1..3)(x = k * k);", "1, 4, 9"),
+        (
+            "var bool: b; constraint if b then x = 5 else x in 1..2 endif;",
+            "1 0, 2 0, 5 1",
+        ),
+        (
+            "var bool: b; constraint b -> x = 5; constraint not b -> x = 1;",
+            "1 0, 5 1",
+        ),
+        (
+            "var 1..3: m; constraint forall(k in [2, 3, 1])(m = k -> x = 10 * k);",
+            "10 1, 20 2, 30 3",
+        ),
+        (
+            "var 1..3: m; constraint if m = 1 then x = 4 elseif m = 2 then x = 0 else x = -m endif;",
+            "-3 3, 0 2, 4 1",
+        ),
+        (
+            "var int: y; var int: z; constraint x = y + 1 \\/ x = y - 1;
+             constraint y = 2 * z; constraint z = 0 \\/ z = 5;",
+            "-1 0 0, 1 0 0, 9 10 5, 11 10 5",
+        ),
+        (
+            "var int: y; constraint table([x, y], [| 1, 20 | -3, 4 |]);",
+            "-3 4, 1 20",
+        ),
+        ("var int: y; constraint circuit([x, y]);", "2 1"),
+        ("constraint x > 3 \\/ x = 0; constraint x < 5;", "0, 4"),
+    ] {
+        let text = format!("include \"globals.mzn\"; var int: x; {text}");
+        assert_eq!(answers(&text), expected, "{text}");
+    }
+}
+
+/// Each random model is lowered twice: with `var int`, and with domains that are wide enough.
+#[test]
+fn inferred_bounds_lose_no_answer() {
+    use rand::{Rng, SeedableRng};
+    let mut chance = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let mut bounded = 0;
+    for _ in 0..150 {
+        let mut pick = |items: &[&str]| items[chance.random_range(0..items.len())].to_owned();
+        let mut text = "var bool: b; var 1..3: m;".to_owned();
+        for (var, other) in [("x", "m"), ("y", "x")] {
+            let [one, two, three] = [(); 3].map(|()| {
+                let relation = pick(&["=", "=", "=", "=", "=", "=", "<=", "!="]);
+                let term = pick(&["0", "m", other, "b", "-m"]);
+                format!("{var} {relation} {term} + {}", pick(&["-2", "0", "1", "3"]))
+            });
+            let guard = pick(&["b", "m = 1", "m != 2", "m > 1", "x > 0", "y = 1"]);
+            text += &format!(
+                "constraint {};",
+                pick(&[
+                    &format!("{one} \\/ {two} \\/ {three}"),
+                    &format!("if {guard} then {one} else {two} \\/ {three} endif"),
+                    &format!("({guard} -> {one}) /\\ (not ({guard}) -> {two})"),
+                    &format!("(m = 1 -> {one}) /\\ (m = 3 -> {two}) /\\ (m = 2 -> {three})"),
+                    &format!("not (not ({one}) /\\ not ({two} /\\ {guard}))"),
+                ])
+            );
+        }
+        let open = format!("var int: x; var int: y; {text}");
+        if lower(&parse(&open).unwrap(), &[]).is_ok() {
+            let wide = format!("var -12..12: x; var -12..12: y; {text}");
+            assert_eq!(answers(&open), answers(&wide), "{text}");
+            bounded += 1;
+        }
+    }
+    assert!(bounded >= 30, "only {bounded} models got bounds");
+}
+
+#[test]
 fn answers_come_first_and_in_order_even_when_one_needs_a_later_one() {
     assert_eq!(
         answers("array[index_set(b)] of var 5..5: a; array[1..1] of var 0..1: b;"),
