@@ -142,10 +142,6 @@ fn build(graph: &mut Graph, formula: &Formula, copies: &[Node], [low, high]: [No
     };
     match formula {
         Formula::Equal(form) => sum(form),
-        Formula::Either(condition, forms) => {
-            let [then, otherwise] = forms.each_ref().map(sum);
-            graph.ite(copies[condition.index()], then, otherwise)
-        }
         Formula::AtLeast(forms) => {
             let limits: Vec<Node> = forms.iter().map(sum).chain([low]).collect();
             graph.max(limits)

@@ -14,6 +14,7 @@ use crate::budget::Budget;
 #[cfg(test)]
 use crate::encode::sabotage::{Bug, planted};
 use crate::engine::contract::{Engine, Goal, Query, Search, Stop};
+use crate::engine::rewrite::as_equations;
 use crate::ir::{Bounds, Domain, Evaluator, Graph, Node, Task};
 
 /// Finds definitions. Equations go first, since the objective often has one.
@@ -42,11 +43,11 @@ impl Engine for Elimination {
                 Ok(evaluate(
                     &bound.graph,
                     &values,
-                    &solver.solve(&bound, &FINDERS)?,
+                    &solver.solve_whole(&bound)?,
                 ))
             })
         } else {
-            solver.solve(task, &FINDERS)
+            solver.solve_whole(task)
         };
         match outcome {
             Ok(answer) => Ok(Some(answer)),
@@ -79,6 +80,13 @@ impl Solver<'_> {
     }
 
     /// The task has no inputs.
+    fn solve_whole(&self, task: &Task) -> Outcome {
+        match as_equations(task).map(|restated| self.solve(&restated, &FINDERS)) {
+            None | Some(Err(Halt::TooWide)) => self.solve(task, &FINDERS),
+            Some(outcome) => Ok(outcome?[..task.graph.vars().len()].to_vec()),
+        }
+    }
+
     fn solve(&self, task: &Task, finders: &[Finder]) -> Outcome {
         self.check()?;
         let domains = task.narrowed_domains().ok_or(Halt::NoAnswer)?;

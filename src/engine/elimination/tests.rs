@@ -214,6 +214,18 @@ fn auxiliary_variables_change_no_best_answer() {
             "solve minimize sum(i in 1..n)(if x[i] > 0 then a[i] else b[i] - 4 endif);",
         ),
         (
+            "array[0..n] of var -3..5000: s; constraint s[0] = 0 /\\ forall(i in 1..n)((x[i] = 0 /\\ s[i] = s[i - 1]) \\/ (x[i] > 0 /\\ s[i] = s[i - 1] + a[i] * x[i])); solve minimize s[n];",
+            "constraint min(level) >= -3; solve minimize level[n];",
+        ),
+        (
+            "array[1..n] of var -9000..9000: c; constraint forall(i in 1..n)((x[i] = 0 -> c[i] = b[i]) /\\ (x[i] = 1 -> c[i] = a[i]) /\\ (x[i] = 2 -> c[i] = -2)); solve minimize sum(c);",
+            "solve minimize sum(i in 1..n)([b[i], a[i], -2][x[i] + 1]);",
+        ),
+        (
+            "array[1..n] of var -9000..9000: c; constraint forall(i in 1..n)(c[i] = a[i] * x[i] \\/ c[i] = 3 - b[i]); solve minimize sum(c);",
+            "solve minimize sum(i in 1..n)(min(a[i] * x[i], 3 - b[i]));",
+        ),
+        (
             "var 2..1000000: z; constraint forall(i in 1..n)(z > b[i] + a[i] * x[i]); solve minimize z;",
             "solve minimize max([2] ++ [b[i] + a[i] * x[i] + 1 | i in 1..n]);",
         ),

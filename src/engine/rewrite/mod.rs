@@ -5,6 +5,8 @@
 //! has an answer if the original has, and its least key is the same.
 
 mod arithmetic;
+mod cases;
+mod conditions;
 mod decouple;
 mod define;
 mod domains;
@@ -14,8 +16,11 @@ mod scopes;
 mod sequence;
 mod symmetry;
 mod tabulate;
+#[cfg(test)]
+mod tests;
 
-pub use arithmetic::{ceiling, floor};
+pub use arithmetic::{SHORT_EQUATION, SMALL_DOMAIN, ceiling, floor, short_difference, solve_for};
+pub use cases::as_equations;
 pub use reduced::{Reduced, translate};
 pub use scopes::{MAX_VARS, Scopes};
 
@@ -42,6 +47,9 @@ pub fn reduce(task: &Task, budget: Budget) -> Result<(Reduced, Vec<Node>), Stop>
         return Err(too_large());
     }
     let mut reduced = domains::restate(task);
+    if let Some(task) = as_equations(&reduced.task) {
+        reduced.task = task;
+    }
     let mut scopes = scopes_of(&reduced)?;
     while define::eliminate(&mut reduced, &scopes) {
         scopes = scopes_of(&reduced)?;

@@ -71,7 +71,28 @@ fn models() -> Vec<(String, usize)> {
             format!("{ORDER} array[1..2] of var 0..20: f; constraint forall(i in 1..2)(
                 if w[p[i]] > 4 then f[i] = c - p[i] else f[i] = 2 * w[p[i + 1]] endif);
                 solve maximize f[1] - f[2];"),
-            256 * 21 * 21,
+            256,
+        ),
+        (
+            "array[1..2] of var bool: x; array[0..2] of var 0..20: s; constraint s[0] = 0;
+             constraint forall(i in 1..2)((x[i] /\\ s[i] = s[i - 1] + w[i]) \\/ (not x[i] /\\ s[i] = s[i - 1]));
+             constraint s[2] <= c; solve maximize s[2];".to_owned(),
+            4,
+        ),
+        (
+            "array[1..2] of var 1..3: k; array[1..2] of var -9..20: g; constraint forall(i in 1..2)(
+               (k[i] = 1 -> g[i] = w[i]) /\\ (k[i] = 2 -> g[i] = c - w[i]) /\\ (k[i] > 2 -> g[i] = -w[i + 1]));
+             solve minimize abs(g[1] + g[2] - c);".to_owned(),
+            9,
+        ),
+        (
+            "array[1..3] of var 1..20: b; constraint forall(i in 1..3)(b[i] = 1 \\/ b[i] = 2 * w[i]);
+             solve maximize abs(b[1] - b[2]) + abs(b[2] - b[3]);".to_owned(),
+            8,
+        ),
+        (
+            "var bool: y; var 0..20: g; constraint y -> g = w[1]; solve minimize abs(g - c) - 3 * y;".to_owned(),
+            42,
         ),
         (format!("{ORDER} constraint all_different(i in 1..4)(p[i] + w[i] mod 3); solve maximize p[1];"), 256),
         (
