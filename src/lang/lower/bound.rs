@@ -50,11 +50,12 @@ impl Machine<'_> {
         loop {
             intervals.propagate(&cone, |steps| self.spend(steps))?;
             let is_bounded = |var: &Node| intervals.of[var.index()].is_finite();
-            if self.is_open()
-                || intervals.is_infeasible
-                || vars.iter().all(is_bounded)
-                || !Cases::new(&mut intervals, constraints).narrow(|steps| self.spend(steps))?
-            {
+            let is_done = self.is_open() || intervals.is_infeasible || vars.iter().all(is_bounded);
+            let mut gains = |has_guards| {
+                let mut cases = Cases::new(&mut intervals, constraints, has_guards);
+                cases.narrow(|steps| self.spend(steps))
+            };
+            if is_done || !(gains(false)? || gains(true)?) {
                 return Ok((!intervals.is_infeasible).then_some(intervals.of));
             }
         }

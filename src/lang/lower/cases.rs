@@ -25,16 +25,20 @@ pub struct Cases<'a, 'g> {
     cones: Vec<Vec<Node>>,
     /// For each such variable, the cones that have it.
     mentions: FxHashMap<Node, Vec<usize>>,
+    /// For each bounded variable, the cones of the other short constraints that have it. They may
+    /// rule out a case, as `k != 1` does, which is what an instance can leave of `k = 1 -> ...`.
+    guards: Option<FxHashMap<Node, Vec<usize>>>,
     steps: usize,
 }
 
 impl<'a, 'g> Cases<'a, 'g> {
-    pub fn new(intervals: &'a mut Intervals<'g>, constraints: &[Node]) -> Self {
+    pub fn new(intervals: &'a mut Intervals<'g>, constraints: &[Node], has_guards: bool) -> Self {
         let mut cases = Self {
             graph: intervals.graph,
             intervals,
             cones: Vec::new(),
             mentions: FxHashMap::default(),
+            guards: has_guards.then(FxHashMap::default),
             steps: 0,
         };
         let mut pending = constraints.to_vec();
@@ -79,7 +83,20 @@ impl<'a, 'g> Cases<'a, 'g> {
                 self.mentions.entry(var).or_default().push(self.cones.len());
             }
             self.cones.push(cone);
+        } else if let (Some(guards), ..=SHORT) = (&mut self.guards, size) {
+            for var in variables(graph, &cone) {
+                guards.entry(var).or_default().push(self.cones.len());
+            }
+            self.cones.push(cone);
         }
+    }
+
+    /// Some cones, and the guards of the variables in them.
+    fn guarded(&self, own: &[usize]) -> Option<Vec<usize>> {
+        let guards = self.guards.as_ref()?;
+        let vars = (own.iter()).flat_map(|&cone| variables(self.graph, &self.cones[cone]));
+        let found = vars.filter_map(|var| guards.get(&var)).flatten();
+        Some(own.iter().chain(found.take(SHORT)).copied().collect())
     }
 
     /// Narrows the unbounded variables, and says whether a side of one has become finite.
@@ -92,7 +109,8 @@ impl<'a, 'g> Cases<'a, 'g> {
             let (own, before) = (self.mentions[&var].clone(), self.steps);
             self.intervals.made_finite = false;
             // One at a time first, since the cases of several constraints multiply.
-            for group in own.chunks(1).chain((own.len() > 1).then_some(&own[..])) {
+            let all = (self.guarded(&own)).or_else(|| (own.len() > 1).then(|| own.clone()));
+            for group in own.chunks(1).chain(all.as_deref()) {
                 if self.is_unbounded(var) {
                     let nodes = group.iter().map(|&cone| &self.cones[cone]).kmerge();
                     let cone = nodes.copied().dedup().collect_vec();
@@ -222,4 +240,11 @@ impl<'a, 'g> Cases<'a, 'g> {
             Some((*open.filter(|_| !is_met)?, wanted.into()))
         })
     }
+}
+
+/// The variables that the nodes of a cone have as operands.
+fn variables<'a>(graph: &'a Graph, cone: &'a [Node]) -> impl Iterator<Item = Node> + 'a {
+    let operands = cone.iter().flat_map(|&node| graph.op(node).operands());
+    let vars = operands.filter(|&&node| matches!(graph.op(node), Op::Var(_)));
+    vars.copied().unique()
 }

@@ -210,6 +210,14 @@ fn bounds_are_inferred_case_by_case() {
         ),
         ("var int: y; constraint circuit([x, y]);", "2 1"),
         ("constraint x > 3 \\/ x = 0; constraint x < 5;", "0, 4"),
+        (
+            "var 1..3: m; constraint forall(k in 1..3)(m = k -> x = 10 * k /\\ k != 2);",
+            "10 1, 30 3",
+        ),
+        (
+            "var 1..2: m; var bool: b; constraint m = 1 -> b; constraint b -> x = 4; constraint m = 2 -> x = 4;",
+            "4 1 1, 4 2 0, 4 2 1",
+        ),
     ] {
         let text = format!("include \"globals.mzn\"; var int: x; {text}");
         assert_eq!(answers(&text), expected, "{text}");
