@@ -65,6 +65,13 @@ MODELS: dict[str, tuple[str, Callable[[int], str]]] = {
         ),
         row,
     ),
+    "stretch": (
+        (
+            f"{ROW} var 1..n: l; var 1..n: r; constraint l <= r;"
+            "solve maximize sum(i in l..r)(a[i] - 500000000);"
+        ),
+        row,
+    ),
     "wide": (f"{TREE} {FLAGS} {EDGES} {APART} solve maximize sum(x);", tree),
 }
 

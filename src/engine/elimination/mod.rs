@@ -5,8 +5,8 @@
 //! sums become running totals in the tables, so a count or a capacity multiplies that time by its
 //! number of states. It uses no encoding and is exact; on a wide task it refuses.
 //!
-//! `definitions` and `inline` remove auxiliary variables, `factorize` makes a `network`, `order`
-//! and `plan` lay out the steps, and `run` carries them out.
+//! `thresholds` spells positions as flags, `definitions` and `inline` remove auxiliary variables,
+//! `factorize` makes a `network`, `order` and `plan` lay out the steps, and `run` carries them out.
 
 mod accumulator;
 mod definitions;
@@ -23,5 +23,6 @@ mod solve;
 mod table;
 #[cfg(test)]
 mod tests;
+mod thresholds;
 
 pub use solve::Elimination;

@@ -10,6 +10,7 @@ use super::inline::inline;
 use super::pace::Halt;
 use super::plan::Plan;
 use super::run::run;
+use super::thresholds::as_flags;
 use crate::budget::Budget;
 #[cfg(test)]
 use crate::encode::sabotage::{Bug, planted};
@@ -81,6 +82,16 @@ impl Solver<'_> {
 
     /// The task has no inputs.
     fn solve_whole(&self, task: &Task) -> Outcome {
+        if let Some(flags) = as_flags(task) {
+            match self.solve_by_cases(&flags.task) {
+                Err(Halt::TooWide) => {}
+                outcome => return Ok(evaluate(&flags.task.graph, &flags.values, &outcome?)),
+            }
+        }
+        self.solve_by_cases(task)
+    }
+
+    fn solve_by_cases(&self, task: &Task) -> Outcome {
         match as_equations(task).map(|restated| self.solve(&restated, &FINDERS)) {
             None | Some(Err(Halt::TooWide)) => self.solve(task, &FINDERS),
             Some(outcome) => Ok(outcome?[..task.graph.vars().len()].to_vec()),

@@ -8,6 +8,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Elimination;
+use super::thresholds::as_flags;
 use crate::budget::Budget;
 use crate::engine::contract::{Engine, Goal, Query, Search, Stop};
 use crate::ir::{Evaluator, Task};
@@ -340,6 +341,42 @@ fn long_models_agree_with_their_recurrences() {
         best(format!("{grid} {worth}")),
         *ending.iter().max().unwrap()
     );
+}
+
+#[test]
+fn positions_in_a_row_agree_with_enumeration() {
+    let constraints = [
+        "l <= r",
+        "l < r /\\ r != #0",
+        "r - l >= 2 /\\ a[l] > a[r]",
+        "r - l + 1 <= 1#",
+        "l = r + 1 \\/ l + 3 = r",
+        "l <= r /\\ forall(i in l..r)(a[i] > -#)",
+        "l <= r /\\ sum(i in l..r)(a[i] > 0) = #",
+        "a[l] > 0 /\\ (a[r - 2] > # \\/ l > 6#)",
+        "([5 + (v > 0) | v in a][l] - 5) * a[r] < -#",
+    ];
+    let objectives = [
+        "maximize sum(i in l..r)(a[i])",
+        "maximize a[r] - a[l]",
+        "minimize sum(i in 1..n where i < l \\/ i > r)(a[i]) + r - l",
+        "maximize sum(i in 1..n)(if i < l then a[i] elseif i = r then 9 else -a[i] endif)",
+        "minimize max(i in 1..n)(a[i] * (l <= i /\\ i <= r)) - a[l + 1]",
+    ];
+    let cases = constraints.iter().cartesian_product(objectives);
+    let mut spelled = 0;
+    for (seed, (constraint, objective)) in (0..).zip(cases.clone().chain(cases)) {
+        let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+        let (a, constraint) = (numbers(rng, 72, -8, 8), fill(constraint, rng));
+        let model = format!(
+            "int: n = 72; any: a = {a:?}; var 1..n: l; var 3..n + 1: r;
+             constraint {constraint}; solve {objective};"
+        );
+        let task = task(&model, ["", "[l, r]", "[-r, l]"].choose(rng).unwrap());
+        assert_eq!(best_key(&task), least_key(&task), "{model}");
+        spelled += usize::from(as_flags(&task).is_some());
+    }
+    assert_eq!(spelled, 90);
 }
 
 #[test]
