@@ -5,6 +5,7 @@
 //! has an answer if the original has, and its least key is the same.
 
 mod arithmetic;
+mod breakpoints;
 mod cases;
 mod conditions;
 mod decouple;
@@ -14,6 +15,7 @@ mod order;
 mod reduced;
 mod scopes;
 mod sequence;
+mod swaps;
 mod symmetry;
 mod tabulate;
 #[cfg(test)]
@@ -54,7 +56,7 @@ pub fn reduce(task: &Task, budget: Budget) -> Result<(Reduced, Vec<Node>), Stop>
     while define::eliminate(&mut reduced, &scopes) {
         scopes = scopes_of(&reduced)?;
     }
-    if sequence::eliminate(&mut reduced, &scopes) {
+    if sequence::eliminate(&mut reduced, &scopes) || breakpoints::eliminate(&mut reduced, &scopes) {
         scopes = scopes_of(&reduced)?;
     }
     let mut groups = symmetry::interchangeable(&mut reduced.task, &scopes);
@@ -64,7 +66,12 @@ pub fn reduce(task: &Task, budget: Budget) -> Result<(Reduced, Vec<Node>), Stop>
         groups = symmetry::interchangeable(&mut reduced.task, &scopes);
     }
     let order = order::of(&reduced.task, &scopes);
+    let pairs = swaps::sorted_pairs(&reduced.task, &scopes, &order);
     tabulate::objective(&mut reduced.task, &scopes);
+    for (first, second) in pairs {
+        let task = &mut reduced.task;
+        task.constraints.push(task.graph.le(first, second));
+    }
     for group in groups {
         group.keep_first_uses_in_order(&mut reduced.task, &order);
     }

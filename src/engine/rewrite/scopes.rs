@@ -111,7 +111,7 @@ impl Scopes {
 
 /// Whether `node` may move along with its operand at `place`, and whether against it. One of the
 /// two always holds, so that the trend covers the whole scope.
-fn follows(graph: &Graph, node: Node, place: usize) -> (bool, bool) {
+pub(super) fn follows(graph: &Graph, node: Node, place: usize) -> (bool, bool) {
     let (along, against, both) = ((true, false), (false, true), (true, true));
     let by_sign = |low: i64, high: i64| match (low >= 0, high <= 0) {
         (true, _) => along,

@@ -91,8 +91,31 @@ fn models() -> Vec<(String, usize)> {
             8,
         ),
         (
+            "array[1..2] of var 0..40: x; constraint forall(i in 1..3)(exists(a in x)(w[i] <= a /\\ a <= w[i] + i));
+             solve satisfy;".to_owned(),
+            10,
+        ),
+        (
+            "array[1..3] of var 0..19: b; constraint increasing(b); solve minimize sum(i in 1..3)(abs(w[i] - b[i]));".to_owned(),
+            5,
+        ),
+        (
+            "array[1..2] of var -9..20: x; solve minimize sum(i in 1..4)(i * min(a in x)(abs(a - w[i])));".to_owned(),
+            21,
+        ),
+        (
+            "array[1..3] of var 1..4: s; constraint all_different(s);
+             solve maximize min(i, j in 1..3 where i < j)(abs(w[s[i]] - w[s[j]]));".to_owned(),
+            20,
+        ),
+        (
+            "array[1..3] of var 1..4: s; constraint all_different(s);
+             solve maximize min(i in 1..2)(abs(w[s[i]] - w[s[i + 1]]));".to_owned(),
+            64,
+        ),
+        (
             "var bool: y; var 0..20: g; constraint y -> g = w[1]; solve minimize abs(g - c) - 3 * y;".to_owned(),
-            42,
+            8,
         ),
         (format!("{ORDER} constraint all_different(i in 1..4)(p[i] + w[i] mod 3); solve maximize p[1];"), 256),
         (
