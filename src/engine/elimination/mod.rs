@@ -6,7 +6,8 @@
 //! number of states. It uses no encoding and is exact; on a wide task it refuses.
 //!
 //! `thresholds` spells positions as flags, `definitions` and `inline` remove auxiliary variables,
-//! `factorize` makes a `network`, `order` and `plan` lay out the steps, and `run` carries them out.
+//! `remainders` shrinks running totals, `factorize` makes a `network`, `order` and `plan` lay out
+//! the steps, and `run` carries them out.
 
 mod accumulator;
 mod definitions;
@@ -18,6 +19,7 @@ mod network;
 mod order;
 mod pace;
 mod plan;
+mod remainders;
 mod run;
 mod solve;
 mod table;

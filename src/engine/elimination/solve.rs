@@ -9,6 +9,7 @@ use super::factorize::{Requirement, at_least, at_most, factorize};
 use super::inline::inline;
 use super::pace::Halt;
 use super::plan::Plan;
+use super::remainders::carried;
 use super::run::run;
 use super::thresholds::as_flags;
 use crate::budget::Budget;
@@ -55,7 +56,9 @@ impl Engine for Elimination {
             Err(Halt::NoAnswer) => Ok(None),
             Err(Halt::Stopped) => Err(Stop::Limit(None)),
             Err(Halt::TooWide) => Err(Stop::Refusal(
-                "the constraints are too interwoven for the elimination engine".to_owned(),
+                "the constraints are too interwoven for the elimination engine, or its running \
+                 states have too many values"
+                    .to_owned(),
             )),
         }
     }
@@ -111,7 +114,7 @@ impl Solver<'_> {
                 }
             }
         }
-        self.settle(task, &domains)
+        self.settle(carried(task).as_ref().unwrap_or(task), &domains)
     }
 
     /// A generous domain would make a running total of the objective itself. So it is left out at

@@ -227,6 +227,14 @@ fn auxiliary_variables_change_no_best_answer() {
             "solve minimize sum(i in 1..n)(min(a[i] * x[i], 3 - b[i]));",
         ),
         (
+            "array[0..n] of var 0..5000: s; constraint s[0] = 1 /\\ forall(i in 1..n)(s[i] = s[i - 1] + b[i] * x[i]); solve minimize sum(i in 1..n)(a[i] * (s[i] mod 3)) + s[4] mod 5;",
+            "solve minimize sum(i in 1..n)(a[i] * ((1 + sum(j in 1..i)(b[j] * x[j])) mod 3)) + (1 + sum(j in 1..4)(b[j] * x[j])) mod 5;",
+        ),
+        (
+            "array[0..n] of var -5000..5000: s; constraint s[0] = 9 /\\ forall(i in 1..n)(s[i] = s[i - 1] + a[i] * x[i]); solve minimize sum(i in 1..n)(b[i] * (s[i] mod 4));",
+            "solve minimize sum(i in 1..n)(b[i] * ((9 + sum(j in 1..i)(a[j] * x[j])) mod 4));",
+        ),
+        (
             "var 2..1000000: z; constraint forall(i in 1..n)(z > b[i] + a[i] * x[i]); solve minimize z;",
             "solve minimize max([2] ++ [b[i] + a[i] * x[i] + 1 | i in 1..n]);",
         ),
@@ -286,6 +294,15 @@ fn long_models_agree_with_their_recurrences() {
     });
     let street = "constraint forall(i in 2..n)(not (x[i - 1] /\\ x[i])) /\\ sum(x) <= 5;";
     assert_eq!(best(format!("{street} {worth}")), chosen[5]);
+
+    // An alternating sum: the best with an even and an odd number of terms.
+    let (even, odd) = a.iter().fold((0, i64::MIN / 2), |(even, odd), &term| {
+        (i64::max(even, odd - term), i64::max(odd, even + term))
+    });
+    let alternating = "array[0..n] of var 0..n: s;
+        constraint s[0] = 0 /\\ forall(i in 1..n)(s[i] = s[i - 1] + x[i]);
+        solve maximize sum(i in 1..n where x[i])(if s[i] mod 2 = 1 then a[i] else -a[i] endif);";
+    assert_eq!(best(alternating.to_owned()), even.max(odd));
 
     // An independent set of a tree, part of it a star.
     let up = (0..n)
