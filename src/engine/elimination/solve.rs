@@ -11,7 +11,7 @@ use super::pace::Halt;
 use super::plan::Plan;
 use super::remainders::carried;
 use super::run::run;
-use super::thresholds::as_flags;
+use super::thresholds::{FEW_VALUES, as_flags};
 use crate::budget::Budget;
 #[cfg(test)]
 use crate::encode::sabotage::{Bug, planted};
@@ -85,7 +85,7 @@ impl Solver<'_> {
 
     /// The task has no inputs.
     fn solve_whole(&self, task: &Task) -> Outcome {
-        if let Some(flags) = as_flags(task) {
+        if let Some(flags) = as_flags(task, FEW_VALUES) {
             match self.solve_by_cases(&flags.task) {
                 Err(Halt::TooWide) => {}
                 outcome => return Ok(evaluate(&flags.task.graph, &flags.values, &outcome?)),

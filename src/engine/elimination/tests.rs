@@ -295,6 +295,18 @@ fn long_models_agree_with_their_recurrences() {
     let street = "constraint forall(i in 2..n)(not (x[i - 1] /\\ x[i])) /\\ sum(x) <= 5;";
     assert_eq!(best(format!("{street} {worth}")), chosen[5]);
 
+    // The best stretch, and the best single trade.
+    let gains = a.iter().map(|rent| rent - 500_000_000);
+    let endings = gains.scan(0, |run, gain| {
+        *run = gain + i64::max(*run, 0);
+        Some(*run)
+    });
+    let ends = "var 1..n: l; var 1..n: r; constraint l <= r; solve maximize";
+    let stretch = format!("{ends} sum(i in l..r)(a[i] - 500000000);");
+    assert_eq!(Some(best(stretch)), endings.max());
+    let trades = a.iter().tuple_combinations().map(|(buy, sell)| sell - buy);
+    assert_eq!(Some(best(format!("{ends} a[r] - a[l];"))), trades.max());
+
     // An alternating sum: the best with an even and an odd number of terms.
     let (even, odd) = a.iter().fold((0, i64::MIN / 2), |(even, odd), &term| {
         (i64::max(even, odd - term), i64::max(odd, even + term))
@@ -381,7 +393,6 @@ fn positions_in_a_row_agree_with_enumeration() {
         "minimize max(i in 1..n)(a[i] * (l <= i /\\ i <= r)) - a[l + 1]",
     ];
     let cases = constraints.iter().cartesian_product(objectives);
-    let mut spelled = 0;
     for (seed, (constraint, objective)) in (0..).zip(cases.clone().chain(cases)) {
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
         let (a, constraint) = (numbers(rng, 72, -8, 8), fill(constraint, rng));
@@ -390,10 +401,16 @@ fn positions_in_a_row_agree_with_enumeration() {
              constraint {constraint}; solve {objective};"
         );
         let task = task(&model, ["", "[l, r]", "[-r, l]"].choose(rng).unwrap());
-        assert_eq!(best_key(&task), least_key(&task), "{model}");
-        spelled += usize::from(as_flags(&task).is_some());
+        let flags = as_flags(&task, 16).expect(&model);
+        let answer = search(&Rc::new(flags.task.clone()), Goal::Best).unwrap();
+        let key = answer.map(|answer| {
+            let mut evaluator = Evaluator::new(&flags.task.graph, flags.values.iter().copied());
+            let values = evaluator.run(&[], &answer);
+            let positions = flags.values.iter().map(|&node| values.value(node));
+            ranker(&task)(&positions.collect_vec()).expect(&model)
+        });
+        assert_eq!(key, least_key(&task), "{model}");
     }
-    assert_eq!(spelled, 90);
 }
 
 #[test]

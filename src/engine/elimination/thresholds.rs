@@ -11,7 +11,7 @@ use crate::engine::rewrite::{Reduced, short_difference, translate};
 use crate::ir::{Bounds, Domain, Graph, LinearForm, Node, Op, Task};
 
 /// A variable with no more values is tried value by value.
-const FEW_VALUES: u64 = 64;
+pub const FEW_VALUES: u64 = 256;
 /// With more positions than this, one cut through their chains would be too wide.
 const MAX_POSITIONS: usize = 12;
 /// Two positions that must be further apart are compared by counting their flags.
@@ -34,9 +34,9 @@ impl Chain {
     }
 }
 
-/// `None` if the task has no such position.
-pub fn as_flags(task: &Task) -> Option<Reduced> {
-    let positions = positions(task);
+/// `None` if the task has no such position with more than `few` values.
+pub fn as_flags(task: &Task, few: u64) -> Option<Reduced> {
+    let positions = positions(task, few);
     (1..=MAX_POSITIONS)
         .contains(&positions.len())
         .then_some(())?;
@@ -100,31 +100,36 @@ fn spelled(graph: &mut Graph, chains: &Chains, node: Node, operands: &[Node]) ->
 }
 
 /// The wide variables that are compared with a constant, or pick an item, for half their values.
-fn positions(task: &Task) -> Vec<Node> {
+fn positions(task: &Task, few: u64) -> Vec<Node> {
     let graph = &task.graph;
-    let is_long = |domain: &Domain| {
-        domain.ranges().len() == 1
-            && (FEW_VALUES + 1..=2 * graph.size() as u64).contains(&domain.size())
-    };
+    let sizes = few + 1..=2 * graph.size() as u64;
+    let is_long = |domain: &Domain| domain.ranges().len() == 1 && sizes.contains(&domain.size());
     let long = graph.vars().iter().filter(|var| is_long(&var.1));
-    let mut uses: FxHashMap<Node, u64> = long.clone().map(|var| (var.0, 0)).collect();
-    for node in graph
-        .nodes()
-        .take(if uses.is_empty() { 0 } else { usize::MAX })
-    {
-        let (found, count) = match graph.op(node) {
-            &(Op::Le([a, b]) | Op::Eq([a, b])) => {
-                (shifted(graph, [a, b]).or_else(|| shifted(graph, [b, a])), 1)
-            }
-            Op::Element(nodes) => (shifted(graph, [nodes[0], Node::FALSE]), nodes.len() as u64),
+    // For each: its comparisons, and the items that it picks from.
+    let mut uses: FxHashMap<Node, [u64; 2]> = long.clone().map(|var| (var.0, [0; 2])).collect();
+    if uses.is_empty() {
+        return Vec::new();
+    }
+    for node in graph.nodes() {
+        let (found, kind, count) = match graph.op(node) {
+            &(Op::Le([a, b]) | Op::Eq([a, b])) => (
+                shifted(graph, [a, b]).or_else(|| shifted(graph, [b, a])),
+                0,
+                1,
+            ),
+            Op::Element(nodes) => (shifted(graph, [nodes[0], Node::FALSE]), 1, nodes.len()),
             _ => continue,
         };
         if let Some(uses) = found.and_then(|found| uses.get_mut(&found.0)) {
-            *uses += count;
+            uses[kind] += count as u64;
         }
     }
-    let is_position = |var: &&(Node, Domain)| 2 * uses[&var.0] >= var.1.size();
-    long.filter(is_position).map(|var| var.0).collect()
+    let is_position = |var: &&(Node, Domain)| 2 * uses[&var.0].iter().sum::<u64>() >= var.1.size();
+    match long.filter(is_position).map(|var| var.0).collect_vec() {
+        // A lone index costs one look-up for each value as it is.
+        lone if lone.len() == 1 && uses[&lone[0]][0] <= few => Vec::new(),
+        positions => positions,
+    }
 }
 
 /// The node and the constant whose sum is the first side less the second.

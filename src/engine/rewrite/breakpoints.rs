@@ -104,7 +104,14 @@ impl<'a> Turns<'a> {
         }
 
         let mut roles = vec![Role::default(); old.node_count()];
-        (task.constraints.iter()).for_each(|node| roles[node.index()].must_not_fall = true);
+        for &node in &task.constraints {
+            roles[node.index()].must_not_fall = true;
+            // A test of a number between 0 and 1 is that number itself.
+            if turns.has_slope[node.index()] {
+                turns.pieces[Node::TRUE.index()] = Some(vec![Node::TRUE]);
+                turns.keep(Node::TRUE, node, 0)?;
+            }
+        }
         for node in &task.key {
             let role = &mut roles[node.index()];
             (role.must_not_rise, role.is_priced) = (true, true);

@@ -102,7 +102,12 @@ impl Writer {
 
     fn comparison(&mut self, depth: usize) -> Node {
         let (a, b) = (self.bent(depth), self.bent(0));
-        match self.rng.random_range(0..7) {
+        match self.rng.random_range(0..8) {
+            7 => {
+                let gap = self.graph.sum([(1, a), (-1, b)], 0);
+                let raised = self.graph.max([gap, Node::FALSE]);
+                self.graph.min([raised, Node::TRUE])
+            }
             0 => self.graph.eq(a, b),
             1 => self.graph.ne(a, b),
             2 => self.graph.lt(a, b),

@@ -114,6 +114,10 @@ fn models() -> Vec<(String, usize)> {
             64,
         ),
         (
+            "var 0..100: x; var 1..3: k; constraint max(0, 2 - x - k) >= 1; solve maximize (x > c) + k;".to_owned(),
+            6,
+        ),
+        (
             "var bool: y; var 0..20: g; constraint y -> g = w[1]; solve minimize abs(g - c) - 3 * y;".to_owned(),
             8,
         ),
