@@ -21,12 +21,7 @@ pub fn carried(task: &Task) -> Option<Task> {
     moduli.iter().any(builds_on_another).then_some(())?;
 
     let (mut graph, mut remainders) = (old.clone(), FxHashMap::default());
-    let roots = task
-        .constraints
-        .iter()
-        .chain(&task.key)
-        .copied()
-        .collect_vec();
+    let roots = task.roots().collect_vec();
     let mut copies = translate(&mut graph, &roots, |graph, node, operands| {
         if let Some(&modulus) = moduli.get(&node) {
             let terms = old.op(node).operands().iter().zip(operands);

@@ -64,7 +64,7 @@ impl Engine for Elimination {
     }
 }
 
-fn evaluate(graph: &Graph, nodes: &[Node], vars: &[i64]) -> Vec<i64> {
+pub(super) fn evaluate(graph: &Graph, nodes: &[Node], vars: &[i64]) -> Vec<i64> {
     let mut evaluator = Evaluator::new(graph, nodes.iter().copied());
     let values = evaluator.run(&[], vars);
     nodes.iter().map(|&node| values.value(node)).collect()

@@ -8,6 +8,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Elimination;
+use super::solve::evaluate;
 use super::thresholds::as_flags;
 use crate::budget::Budget;
 use crate::engine::contract::{Engine, Goal, Query, Search, Stop};
@@ -404,10 +405,8 @@ fn positions_in_a_row_agree_with_enumeration() {
         let flags = as_flags(&task, 16).expect(&model);
         let answer = search(&Rc::new(flags.task.clone()), Goal::Best).unwrap();
         let key = answer.map(|answer| {
-            let mut evaluator = Evaluator::new(&flags.task.graph, flags.values.iter().copied());
-            let values = evaluator.run(&[], &answer);
-            let positions = flags.values.iter().map(|&node| values.value(node));
-            ranker(&task)(&positions.collect_vec()).expect(&model)
+            let positions = evaluate(&flags.task.graph, &flags.values, &answer);
+            ranker(&task)(&positions).expect(&model)
         });
         assert_eq!(key, least_key(&task), "{model}");
     }

@@ -51,8 +51,7 @@ pub fn as_flags(task: &Task, few: u64) -> Option<Reduced> {
         chains.insert(var, Chain { low, flags });
     }
     let vars = task.graph.vars().iter().map(|var| var.0);
-    let roots = task.constraints.iter().chain(&task.key).copied();
-    let roots = roots.chain(vars).collect_vec();
+    let roots = task.roots().chain(vars).collect_vec();
     let mut copies = translate(&mut graph, &roots, |graph, node, operands| {
         let copy = match spelled(graph, &chains, node, operands) {
             Some(copy) => copy,

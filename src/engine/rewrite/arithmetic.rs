@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::ir::{Graph, LinearForm, Node, Op};
+use crate::ir::{Bounds, Graph, LinearForm, Node, Op};
 
 /// A variable with no more values is cheaper to try than to carry.
 pub const SMALL_DOMAIN: u64 = 16;
@@ -83,6 +83,18 @@ pub fn choose(graph: &mut Graph, condition: Node, branches: [Node; 2]) -> Node {
         }
     }
     graph.ite(condition, branches[0], branches[1])
+}
+
+/// A stand-in for a variable, kept within its bounds, since the graph was simplified with them.
+pub fn clamp(graph: &mut Graph, mut value: Node, Bounds { low, high }: Bounds) -> Node {
+    let (floor, ceiling) = (graph.constant(low), graph.constant(high));
+    if graph.bounds(value).low < low {
+        value = graph.max([value, floor]);
+    }
+    if graph.bounds(value).high > high {
+        value = graph.min([value, ceiling]);
+    }
+    value
 }
 
 /// A form that is at most zero exactly when `a <= b` has this truth.

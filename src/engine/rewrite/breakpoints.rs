@@ -10,10 +10,10 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::arithmetic::{SMALL_DOMAIN, ceiling};
+use super::arithmetic::{SMALL_DOMAIN, ceiling, clamp};
 use super::reduced::Reduced;
 use super::scopes::{Scopes, VarSet, follows};
-use crate::ir::{Bounds, Domain, Graph, LinearForm, Node, Op, Task};
+use crate::ir::{Domain, Graph, LinearForm, Node, Op, Task};
 use crate::order::Ordered;
 
 /// A variable with more values than the first is wide. If that fails, indexes may be to blame.
@@ -98,6 +98,7 @@ impl<'a> Turns<'a> {
                 is_priced: false,
             });
         }
+        turns.pieces[Node::TRUE.index()] = Some(vec![Node::TRUE]);
         for &node in &cone {
             turns.has_slope[node.index()] = turns.slope(node)?;
             turns.pieces[node.index()] = turns.pieces_of(node);
@@ -108,7 +109,6 @@ impl<'a> Turns<'a> {
             roles[node.index()].must_not_fall = true;
             // A test of a number between 0 and 1 is that number itself.
             if turns.has_slope[node.index()] {
-                turns.pieces[Node::TRUE.index()] = Some(vec![Node::TRUE]);
                 turns.keep(Node::TRUE, node, 0)?;
             }
         }
@@ -292,17 +292,8 @@ impl<'a> Turns<'a> {
         let graph = &mut self.graph;
         let lists = lists.into_iter().ordered_by_key(|list| list.0);
         let choices = lists.map(|(var, values)| {
-            let Bounds { low, high } = graph.bounds(var);
-            let ends = [low, high].map(|end| graph.constant(end));
-            let values = values.into_iter().map(|mut value| {
-                if graph.bounds(value).low < low {
-                    value = graph.max([value, ends[0]]);
-                }
-                if graph.bounds(value).high > high {
-                    value = graph.min([value, ends[1]]);
-                }
-                value
-            });
+            let bounds = graph.bounds(var);
+            let values = values.into_iter().map(|value| clamp(graph, value, bounds));
             let values = values.ordered().dedup().collect_vec();
             (2 * values.len() as u64 <= graph.domain(var).size()).then_some(())?;
             let position = graph.var(Domain::range(0, values.len() as i64 - 1));

@@ -10,10 +10,10 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::arithmetic::{at_most_zero, ceiling, difference};
+use super::arithmetic::{at_most_zero, ceiling, clamp, difference};
 use super::reduced::{Reduced, Terms};
 use super::scopes::{Scopes, VarSet};
-use crate::ir::{Bounds, Graph, LinearForm, Node, Op, Task};
+use crate::ir::{Graph, LinearForm, Node, Op, Task};
 use crate::order::Order;
 
 /// How deep below a constraint a bound is looked for.
@@ -66,23 +66,15 @@ fn apply(reduced: &mut Reduced, scopes: &Scopes, definitions: &[Definition]) {
     for definition in definitions {
         let (var, value) = (scopes.vars[definition.var], definition.value);
         constraints.retain(|constraint| !definition.met.contains(constraint));
-        // The graph was simplified with the variable's bounds, so its stand-in must keep to them.
-        // Only the objective's own terms can do without, which leaves their sums in plain view.
-        let Bounds { low, high } = graph.bounds(var);
-        let (floor, ceiling) = (graph.constant(low), graph.constant(high));
+        let bounds = graph.bounds(var);
+        let (floor, ceiling) = (graph.constant(bounds.low), graph.constant(bounds.high));
         // Two comparisons show which way each side presses, which a test of membership hides.
         constraints.extend(match graph.domain(var).ranges() {
             [_] => vec![graph.le(floor, value), graph.le(value, ceiling)],
             _ => vec![graph.member(value, &graph.domain(var))],
         });
-        let mut within = value;
-        if graph.bounds(within).low < low {
-            within = graph.max([within, floor]);
-        }
-        if graph.bounds(within).high > high {
-            within = graph.min([within, ceiling]);
-        }
-        replacements.insert(var, within);
+        replacements.insert(var, clamp(graph, value, bounds));
+        // Only the objective's own terms need no clamp, which leaves their sums in plain view.
         if let Some(term) = objective.form.terms.iter_mut().find(|term| term.1 == var) {
             term.1 = value;
             key[0] = objective.join(graph, &objective.form.terms, objective.form.constant);

@@ -59,6 +59,14 @@ pub(super) fn substitute(
     translate(graph, roots, |_, node, _| replacements.get(&node).copied())
 }
 
+/// The constraints, then the key without those of `vars` that are elements of the tie-break.
+pub(super) fn unranked_roots(task: &Task, vars: &[Node]) -> Vec<Node> {
+    let (objective, tie_break) = task.key.split_at(task.has_objective.into());
+    let rest = tie_break.iter().filter(|node| !vars.contains(node));
+    let roots = task.constraints.iter().chain(objective).chain(rest);
+    roots.copied().collect()
+}
+
 /// The objective as the sum or the greatest of some terms.
 pub(super) struct Terms {
     pub is_maximum: bool,

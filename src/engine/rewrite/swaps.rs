@@ -8,7 +8,7 @@
 use itertools::Itertools;
 
 use super::arithmetic::SHORT_EQUATION;
-use super::reduced::translate;
+use super::reduced::{translate, unranked_roots};
 use super::scopes::Scopes;
 use crate::ir::{Graph, Node, Op, Task};
 use crate::order::Ordered;
@@ -27,11 +27,7 @@ pub fn sorted_pairs(task: &Task, scopes: &Scopes, order: &[Node]) -> Vec<(Node, 
         return Vec::new();
     }
     // Sorting can only improve the variables that are elements of the tie-break.
-    let ranked = task.key.iter().enumerate();
-    let key = ranked
-        .filter(|&(place, node)| place < task.has_objective.into() || !order.contains(node))
-        .map(|element| element.1);
-    let roots = task.constraints.iter().chain(key).copied().collect_vec();
+    let roots = unranked_roots(task, order);
     let mut graph = task.graph.clone();
     let mut copy = |pair| {
         let mut constraints = swapped(&mut graph, &roots, pair);

@@ -10,7 +10,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::reduced::{substitute, translate};
+use super::reduced::{substitute, translate, unranked_roots};
 use super::scopes::Scopes;
 use crate::ir::{Domain, Graph, Node, Op, Task};
 use crate::order::Ordered;
@@ -67,11 +67,7 @@ pub fn interchangeable(task: &mut Task, scopes: &Scopes) -> Vec<Group> {
 /// The constraints and the key, less what the kept naming can only improve: the variables that
 /// are elements of the tie-break, and their maximum where a smaller one never hurts.
 fn what_must_not_change(task: &mut Task, vars: &[Node]) -> Option<(Vec<Node>, Vec<Node>)> {
-    let ranked = task.key.iter().enumerate();
-    let key =
-        ranked.filter(|&(place, node)| place < task.has_objective.into() || !vars.contains(node));
-    let mut roots = task.constraints.clone();
-    roots.extend(key.map(|element| element.1));
+    let mut roots = unranked_roots(task, vars);
     let (graph, split) = (&mut task.graph, task.constraints.len());
     let maximum = (graph.cone(roots.iter().copied()).into_iter())
         .find(|&node| matches!(graph.op(node), Op::Max(nodes) if **nodes == *vars));
